@@ -59,6 +59,9 @@ function writeOperator(plan: op.Plan, w: Writer): Select {
       return withLimit(writeSort(plan, w), plan);
     case 'Limit':
       return withLimit(inputOf(plan, w, Clause.OrderBy), plan);
+    case 'Barrier':
+      // DuckDB moves no condition past an OFFSET.
+      return w.nest({ ...inputOf(plan, w, Clause.OrderBy), clause: Clause.Limit, limit: 'OFFSET 0' }, plan);
     case 'Join':
     case 'DependentJoin':
     case 'AsofJoin':

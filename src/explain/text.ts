@@ -142,6 +142,8 @@ class Describer {
         ];
       case 'Sort':
         return [this.writer.sortKeys(plan.keys, true).join(', ')];
+      case 'Barrier':
+        return [];
       case 'Limit':
         return [plan.count?.toString(), plan.offset > 0n && `offset ${plan.offset}`];
       case 'TopN':

@@ -91,6 +91,7 @@ export const logicalGenerate = unary('Generate');
 export const logicalSort = unary('Sort');
 export const logicalLimit = unary('Limit');
 export const logicalTopN = unary('TopN');
+export const logicalBarrier = unary('Barrier');
 export const logicalCteProducer = unary('CteProducer');
 export const logicalResult = unary('Result');
 

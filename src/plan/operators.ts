@@ -100,6 +100,12 @@ export interface TopN<Input extends Plan = Plan> extends Unary<'TopN', Input> {
 }
 
 /**
+ * Passes on all its input's rows. It stands above a table's row filter, and no expression that may fail crosses it,
+ * here or in the engine, since an error could show a value of a hidden row.
+ */
+export type Barrier<Input extends Plan = Plan> = Unary<'Barrier', Input>;
+
+/**
  * - `semi` and `anti` keep the left rows with and without a match.
  * - `mark` keeps all left rows, and adds a column that says whether each has a match.
  * - `single` is a left join that raises an error where a row has several matches.
@@ -208,6 +214,7 @@ export type Plan =
   | Sort
   | Limit
   | TopN
+  | Barrier
   | Join
   | DependentJoin
   | AsofJoin

@@ -66,6 +66,7 @@ export const outputOf = memoizeBriefly((plan: Plan): ColumnSet => {
     case 'Filter':
     case 'Sort':
     case 'Limit':
+    case 'Barrier':
     case 'TopN':
       return outputOf(plan.input);
     case 'Sequence':
