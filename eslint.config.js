@@ -20,13 +20,14 @@ const PURE_LAYERS = [
   'explain',
   'planner',
 ];
-const LAYERS = [...PURE_LAYERS, 'node', 'cli'];
+const LAYERS = [...PURE_LAYERS, 'substrait', 'node', 'cli'];
 
 const layering = LAYERS.map((layer, depth) => {
   const forbidden = [...LAYERS.slice(depth + 1).map((later) => `${later}/`), 'index\\.js'];
   const patterns = [
     { regex: `^(\\.\\./)+(${forbidden.join('|')})`, message: `${layer}/ imports only from the layers before it.` },
   ];
+  if (layer === 'node') patterns.push({ regex: '/substrait/', message: 'Only the command line loads the exporter.' });
   if (PURE_LAYERS.includes(layer)) {
     patterns.push({ regex: '^[^.]', message: 'The planner imports neither node:* nor a package.' });
   }
@@ -34,7 +35,7 @@ const layering = LAYERS.map((layer, depth) => {
 });
 
 export default defineConfig(
-  { ignores: ['dist'] },
+  { ignores: ['dist', 'src/**/generated'] },
   js.configs.recommended,
   {
     files: ['**/*.js'],

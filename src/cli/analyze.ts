@@ -1,7 +1,13 @@
-import { type CommonOptions, withSession } from './options.js';
+import { Command } from 'commander';
+import { type CommonOptions, withSession, withTableOptions } from './options.js';
 import { print } from './output.js';
 
-export async function analyze(tables: string[], options: CommonOptions): Promise<void> {
+export const analyzeCommand = withTableOptions(new Command('analyze'))
+  .description('gather statistics that improve later plans, and keep them in the cache')
+  .argument('[tables...]', 'the tables to analyze (default: all)')
+  .action(analyze);
+
+async function analyze(tables: string[], options: CommonOptions): Promise<void> {
   if (!options.cache) throw new Error('With --no-cache there is nowhere to keep statistics');
   await withSession(options, async (session) => {
     const analyzed = Object.entries(await session.analyze({ tables: tables.length > 0 ? tables : undefined }));

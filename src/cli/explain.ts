@@ -1,6 +1,7 @@
+import { Command, Option } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import type { Profile } from '../node/session.js';
-import { type CommonOptions, readSql, withSession } from './options.js';
+import { type CommonOptions, readSql, withSession, withQueryOptions } from './options.js';
 import { print, printSummary } from './output.js';
 
 interface ExplainOptions extends CommonOptions {
@@ -9,7 +10,14 @@ interface ExplainOptions extends CommonOptions {
   readonly partitions?: boolean;
 }
 
-export async function explain(argument: string | undefined, options: ExplainOptions): Promise<void> {
+export const explainCommand = withQueryOptions(new Command('explain'))
+  .description('print the plan of a query and what it would read')
+  .addOption(new Option('--sql', 'print the SQL that DuckDB would run, in place of the plan').conflicts('partitions'))
+  .option('--partitions', 'say of each partition whether it is kept, and which condition ruled it out')
+  .option('--analyze', 'run the query, and print the plan as it ran with the files, bytes and time spent')
+  .action(explain);
+
+async function explain(argument: string | undefined, options: ExplainOptions): Promise<void> {
   const sql = await readSql(argument, options);
   await withSession(options, async (session) => {
     const startedAt = performance.now();

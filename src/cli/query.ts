@@ -1,6 +1,7 @@
+import { Command, Option } from 'commander';
 import type { Session } from '../node/session.js';
 import { FORMATS } from './formats.js';
-import { type CommonOptions, readSql, withSession } from './options.js';
+import { type CommonOptions, readSql, withSession, withQueryOptions } from './options.js';
 import { count, print, printSummary } from './output.js';
 
 interface QueryOptions extends CommonOptions {
@@ -8,7 +9,13 @@ interface QueryOptions extends CommonOptions {
   readonly output?: string;
 }
 
-export async function query(argument: string | undefined, options: QueryOptions): Promise<void> {
+export const queryCommand = withQueryOptions(new Command('query'))
+  .description('run a query and print its rows')
+  .addOption(new Option('--format <format>', 'how to print the rows').choices(Object.keys(FORMATS)).default('table'))
+  .addOption(new Option('-o, --output <file>', 'save the rows as a .parquet or .csv file').conflicts('format'))
+  .action(query);
+
+async function query(argument: string | undefined, options: QueryOptions): Promise<void> {
   const sql = await readSql(argument, options);
   await withSession(options, (session) =>
     options.output === undefined ? show(session, sql, options.format) : save(session, sql, options.output),

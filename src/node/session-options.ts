@@ -1,5 +1,6 @@
 import { CoppiceError } from '../common/errors.js';
 import type { PlannerOptions, PlanOptions } from '../planner/options.js';
+import type { EngineOptions } from './engines/open.js';
 import type { Progress } from './lake/lake-index.js';
 import type { LakeTable } from './lake/lakes.js';
 
@@ -25,10 +26,7 @@ export interface TableOptions {
   readonly onProgress?: (progress: Progress) => void;
 }
 
-export interface SessionOptions extends PlannerOptions, TableOptions {
-  /** Whether DuckDB must keep the plan's join order and build sides, where it would otherwise choose its own. */
-  readonly pinJoinOrder?: boolean;
-}
+export interface SessionOptions extends PlannerOptions, TableOptions, EngineOptions {}
 
 export interface QueryOptions extends PlanOptions {
   /** Aborting it makes the call fail with the code `cancelled`. */

@@ -6,6 +6,7 @@ import { analyzeTables } from './analyze.js';
 import { type Attempt, attempt } from './attempts.js';
 import { measureBytesRead } from './engines/duckdb-profile.js';
 import type { Engine } from './engines/engine.js';
+import { openEngine } from './engines/open.js';
 import { type Description, type Execution, prepare, runWhole } from './execution.js';
 import { saveResult } from './output.js';
 import type { QueryResult, Row } from './result.js';
@@ -136,13 +137,9 @@ export class Session {
     return attempt(sql, this.tables, { ...this.options, params, signal }, work);
   }
 
-  /** DuckDB is slow to load, and a session that only plans does without it. */
   private openEngine(): Promise<Engine> {
     this.checkOpen();
-    const { timeZone, database, pinJoinOrder } = this.options;
-    this.engine ??= import('./engines/duckdb.js').then(({ DuckDbEngine }) =>
-      DuckDbEngine.open({ timeZone, database, pinJoinOrder }),
-    );
+    this.engine ??= openEngine(this.options);
     return this.engine.catch((error: unknown) => {
       // A database that is locked now may be free for the next query.
       this.engine = undefined;

@@ -27,6 +27,7 @@ export interface DuckDbOptions {
   readonly timeZone: string;
   /** A DuckDB file, to attach read-only. */
   readonly database?: string;
+  /** Whether DuckDB must keep the plan's join order and build sides, where it would otherwise choose its own. */
   readonly pinJoinOrder?: boolean;
 }
 
