@@ -16,6 +16,7 @@ interface Unaries<Input extends Plan> {
   Generate: op.Generate<Input>;
   Sort: op.Sort<Input>;
   Limit: op.Limit<Input>;
+  Barrier: op.Barrier<Input>;
   TopN: op.TopN<Input>;
   CteProducer: op.CteProducer<Input>;
   Result: op.Result<Input>;

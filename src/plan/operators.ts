@@ -103,7 +103,10 @@ export interface TopN<Input extends Plan = Plan> extends Unary<'TopN', Input> {
  * Passes on all its input's rows. It stands above a table's row filter, and no expression that may fail crosses it,
  * here or in the engine, since an error could show a value of a hidden row.
  */
-export type Barrier<Input extends Plan = Plan> = Unary<'Barrier', Input>;
+export interface Barrier<Input extends Plan = Plan> {
+  readonly kind: 'Barrier';
+  readonly input: Input;
+}
 
 /**
  * - `semi` and `anti` keep the left rows with and without a match.
