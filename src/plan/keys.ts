@@ -80,7 +80,6 @@ function derive(plan: Plan): readonly Key[] {
     case 'Aggregate':
       return plan.groupingSets ? [] : [{ columns: plan.keys, nullsRepeat: false }, ...keysOf(plan.input)];
     case 'Limit':
-    case 'Barrier':
     case 'TopN':
       return plan.count !== undefined && plan.count <= 1n ? AT_MOST_ONE_ROW : keysOf(plan.input);
     case 'Join':
