@@ -1,32 +1,43 @@
 /** Says for each partition of a scan whether it is read, and if not, which filter ruled it out. */
 import type { Fragment, Selection } from '../catalog/table.js';
-import { groupBy } from '../common/collections.js';
+import { groupBy, memoize } from '../common/collections.js';
 import type { Expr } from '../expr/expr.js';
 import type { Scan } from '../plan/operators.js';
 import { pruneTable } from '../prune/index.js';
 
-/** One line for each declared partition, or else for each Hive folder, or else for each file. */
-export function explainPartitions(scan: Scan, timeZone: string, describe: (expr: Expr) => string): string[] {
+export interface PartitionVerdict {
+  readonly name: string;
+  readonly kept: boolean;
+  /** Such as `kept, 2 of 3 files`, `ruled out by k = 2` or `empty`. */
+  readonly reason: string;
+}
+
+/** One verdict for each declared partition, or else for each Hive folder, or else for each file. */
+export function explainPartitions(scan: Scan, timeZone: string, describe: (expr: Expr) => string): PartitionVerdict[] {
   const { partitioning, lake } = scan.table;
   const isKept = keeps(scan.selection);
   const culpritsOf = blame(scan, timeZone);
-  const ruledOut = (fragments: readonly Fragment[], level: Level): string => {
-    const reasons = new Set(fragments.map((fragment) => culpritsOf(fragment, level).map(describe).join(' AND ')));
+  const textOf = memoize(describe);
+  const ruledOut = (name: string, fragments: readonly Fragment[], level: Level): PartitionVerdict => {
+    const reasons = new Set(fragments.map((fragment) => culpritsOf(fragment, level).map(textOf).join(' AND ')));
     reasons.delete('');
-    return reasons.size > 0 ? `ruled out by ${[...reasons].join('; ')}` : 'empty';
+    return { name, kept: false, reason: reasons.size > 0 ? `ruled out by ${[...reasons].join('; ')}` : 'empty' };
   };
-  const ofFiles = (files: readonly Fragment[]): string => {
+  const ofFiles = (name: string, files: readonly Fragment[]): PartitionVerdict => {
     const kept = files.filter((file) => isKept(file, 'files')).length;
-    if (kept === files.length) return 'kept';
-    return kept === 0 ? ruledOut(files, 'files') : `kept, ${kept} of ${files.length} files`;
+    if (kept === files.length) return { name, kept: true, reason: 'kept' };
+    return kept === 0
+      ? ruledOut(name, files, 'files')
+      : { name, kept: true, reason: `kept, ${kept} of ${files.length} files` };
   };
 
   const folders = groupBy(lake?.files ?? [], (file) => file.partition ?? file.path);
-  if (!partitioning) return [...folders].map(([name, files]) => `${name}: ${ofFiles(files)}`);
-  return partitioning.partitions.map((partition) => {
-    const isOut = !isKept(partition, 'partitions');
-    return `${partition.name}: ${isOut ? ruledOut([partition], 'partitions') : ofFiles(folders.get(partition.name) ?? [])}`;
-  });
+  if (!partitioning) return [...folders].map(([name, files]) => ofFiles(name, files));
+  return partitioning.partitions.map((partition) =>
+    isKept(partition, 'partitions')
+      ? ofFiles(partition.name, folders.get(partition.name) ?? [])
+      : ruledOut(partition.name, [partition], 'partitions'),
+  );
 }
 
 type Level = keyof Selection;

@@ -70,7 +70,8 @@ describe('explainPartitions', () => {
     const prunedBy = filters.flatMap((filter) => conjuncts(table, filter));
     const { selection } = pruneTable(table, prunedBy, 'UTC');
     const scan: Scan = { kind: 'Scan', table, alias: 't', columns: [], selection, prunedBy, implied: [] };
-    return explainPartitions(scan, 'UTC', (expr: Expr) => filters[prunedBy.indexOf(expr)] ?? '');
+    const verdicts = explainPartitions(scan, 'UTC', (expr: Expr) => filters[prunedBy.indexOf(expr)] ?? '');
+    return verdicts.map(({ name, reason }) => `${name}: ${reason}`);
   }
 
   it('names the filter, or the filters, that ruled a partition out', () => {

@@ -1,0 +1,172 @@
+/** Puts operators and expressions into the words that every form of explain shares. */
+import { groupBy, sum } from '../common/collections.js';
+import { ExpressionWriter } from '../emit/expression.js';
+import { atom, Binding, Has, identifier, operand } from '../emit/sql.js';
+import type { Column, Expr } from '../expr/expr.js';
+import type { Assignment, Plan, Scan } from '../plan/operators.js';
+import { definedBy } from '../plan/properties.js';
+import { childrenOf } from '../plan/traverse.js';
+
+export interface OperatorWords {
+  readonly operator: Plan['kind'] | 'Empty';
+  /** Its table, columns and expressions, for people to read. */
+  readonly details: string;
+  /** The columns that a `Generate` copies to each row. */
+  readonly keeps?: string;
+}
+
+/** Columns that share a name are told apart by a number: `id#1`, `id#2`. */
+function nameColumns(roots: readonly Plan[]): Map<Column, string> {
+  const defined = new Set<Column>();
+  const visit = (plan: Plan): void => {
+    childrenOf(plan).forEach(visit);
+    for (const column of definedBy(plan)) defined.add(column);
+  };
+  roots.forEach(visit);
+  const namesakes = [...groupBy(defined, (column) => column.name).values()];
+  return new Map(
+    namesakes.flatMap((columns) =>
+      columns.map((column, i) => [column, identifier(column.name) + (columns.length > 1 ? `#${i + 1}` : '')]),
+    ),
+  );
+}
+
+export class Describer {
+  private readonly writer: ExpressionWriter;
+
+  /** A column has one name in all of these plans. */
+  constructor(...roots: Plan[]) {
+    const names = nameColumns(roots);
+    this.writer = new ExpressionWriter({
+      column: (column) => atom(names.get(column) ?? identifier(column.name), Has.Column),
+      parameter: (column) => column.name,
+    });
+  }
+
+  expr(expr: Expr): string {
+    return this.writer.write(expr).text;
+  }
+
+  private list(exprs: readonly Expr[]): string {
+    return exprs.map((expr) => this.expr(expr)).join(', ');
+  }
+
+  private condition(conjuncts: readonly Expr[]): string {
+    return conjuncts
+      .map((conjunct) => operand(this.writer.write(conjunct), conjuncts.length > 1 ? Binding.And : 0))
+      .join(' AND ');
+  }
+
+  private assignments(assignments: readonly Assignment[]): string {
+    return assignments
+      .map(({ column, expr }) => (column === expr ? this.expr(column) : `${this.expr(column)} := ${this.expr(expr)}`))
+      .join(', ');
+  }
+
+  operator(plan: Plan): OperatorWords {
+    return {
+      operator: plan.kind === 'Values' && plan.rows.length === 0 ? 'Empty' : plan.kind,
+      details: this.details(plan).filter(Boolean).join(' '),
+      ...(plan.kind === 'Generate' && { keeps: this.list(plan.keep) || 'nothing' }),
+    };
+  }
+
+  /** A part that does not apply is empty or false. */
+  private details(plan: Plan): (string | false | undefined)[] {
+    const labelled = (label: string, text: string): string => text && `${label} ${text}`;
+    switch (plan.kind) {
+      case 'Scan':
+        return [
+          plan.table.name,
+          `[${this.list(plan.columns.map(({ column }) => column))}]`,
+          ...selectionOf(plan),
+          labelled('implied', this.condition(plan.implied)),
+        ];
+      case 'Values':
+        return [
+          `[${this.list(plan.columns)}]`,
+          plan.rows.length > 0 && `${plan.rows.length} ${plan.rows.length === 1 ? 'row' : 'rows'}`,
+        ];
+      case 'TableFunction':
+        return [`${plan.name}(${this.list(plan.args)})`, `[${this.list(plan.columns)}]`];
+      case 'Filter':
+        return [this.condition(plan.conjuncts)];
+      case 'Project':
+        return [this.assignments(plan.assignments)];
+      case 'Aggregate': {
+        const keys = plan.groupingSets?.map((set) => `(${this.list(set)})`).join(', ') ?? this.list(plan.keys);
+        return [
+          plan.aggregates
+            .map(({ column, call }) => `${this.expr(column)} := ${this.writer.aggregate(call).text}`)
+            .join(', '),
+          labelled('by', keys),
+        ];
+      }
+      case 'Window':
+        return [
+          plan.windows.map(({ column, call }) => `${this.expr(column)} := ${this.writer.window(call).text}`).join(', '),
+        ];
+      case 'Generate':
+        return [
+          plan.outer && 'outer',
+          plan.lists.map(({ column, expr }) => `${this.expr(column)} in ${this.expr(expr)}`).join(', '),
+        ];
+      case 'Sort':
+        return [this.writer.sortKeys(plan.keys, true).join(', ')];
+      case 'Barrier':
+        return [];
+      case 'Limit':
+        return [plan.count?.toString(), plan.offset > 0n && `offset ${plan.offset}`];
+      case 'TopN':
+        return [
+          String(plan.count),
+          plan.offset > 0n && `offset ${plan.offset}`,
+          labelled('by', this.writer.sortKeys(plan.keys, true).join(', ')),
+        ];
+      case 'Join':
+      case 'DependentJoin':
+        return [
+          plan.type,
+          plan.mark && this.expr(plan.mark),
+          labelled('on', this.condition(plan.conjuncts)),
+          labelled('null-aware', this.condition(plan.nullAware ?? [])),
+          plan.kind === 'Join' && plan.distribution && `[${plan.distribution}]`,
+        ];
+      case 'AsofJoin':
+        return [plan.type, labelled('on', this.condition(plan.conjuncts))];
+      case 'Subplan':
+        return [`${this.expr(plan.column)} := ${plan.value ? this.expr(plan.value) : 'exists'}`];
+      case 'SetOperation':
+        return [plan.operator, plan.all && 'all', `[${this.list(plan.columns)}]`];
+      case 'Sequence':
+        return [];
+      case 'CteProducer':
+      case 'RecursiveCte':
+        return [plan.cte.name, `[${this.list(plan.columns)}]`];
+      case 'CteConsumer':
+        return [plan.cte.name, `[${this.list(plan.columns.map(({ column }) => column))}]`];
+      case 'Result':
+        return [`[${this.list(plan.columns)}]`];
+    }
+  }
+}
+
+const MAX_NAMED_PARTITIONS = 10;
+
+function selectionOf({ table: { partitioning, lake }, selection }: Scan): string[] {
+  const parts: string[] = [];
+  if (partitioning) {
+    const kept = selection.partitions ?? partitioning.partitions;
+    const names =
+      kept.length > 0 && kept.length <= MAX_NAMED_PARTITIONS ? ` (${kept.map(({ name }) => name).join(', ')})` : '';
+    parts.push(`partitions ${kept.length}/${partitioning.partitions.length}${names}`);
+  }
+  if (lake) {
+    const kept = selection.files ?? lake.files;
+    parts.push(
+      `files ${kept.length}/${lake.files.length}`,
+      `bytes ${sum(kept.map((file) => file.bytes))}/${sum(lake.files.map((file) => file.bytes))}`,
+    );
+  }
+  return parts;
+}

@@ -1,0 +1,50 @@
+/** A plan as plain data, from which the text and the page are drawn. */
+import { memoize, sum } from '../common/collections.js';
+import type { Estimator } from '../cost/estimate/estimator.js';
+import { costOf, type CostModel } from '../cost/model.js';
+import type { Plan } from '../plan/operators.js';
+import { childrenOf } from '../plan/traverse.js';
+import { Describer, type OperatorWords } from './describer.js';
+import { explainPartitions, type PartitionVerdict } from './partitions.js';
+
+export interface ExplainOptions {
+  /** Also say of each partition whether it is kept, and which condition ruled it out. */
+  readonly partitions?: boolean;
+  /** Show each operator's estimated rows, and its cost with its inputs. The default is true. */
+  readonly estimates?: boolean;
+}
+
+export interface ExplainSetting {
+  readonly timeZone: string;
+  readonly estimator: Estimator;
+  readonly model: CostModel;
+}
+
+export interface OperatorDescription extends OperatorWords {
+  /** Its estimated rows, and its cost with its inputs. */
+  readonly estimate?: { readonly rows: number; readonly cost: number };
+  /** On a scan: a verdict for each declared partition, or else for each Hive folder, or else for each file. */
+  readonly partitions?: readonly PartitionVerdict[];
+  readonly inputs: readonly OperatorDescription[];
+}
+
+export function describePlan(
+  root: Plan,
+  { timeZone, estimator, model }: ExplainSetting,
+  { partitions, estimates = true }: ExplainOptions = {},
+): OperatorDescription {
+  const describer = new Describer(root);
+  const rowsOf = (plan: Plan): number => estimator.estimate(plan).rows;
+  const totalCost = memoize(
+    (plan: Plan): number =>
+      sum(childrenOf(plan).map(totalCost)) + costOf(plan, rowsOf(plan), childrenOf(plan).map(rowsOf), model),
+  );
+  const describe = (plan: Plan): OperatorDescription => ({
+    ...describer.operator(plan),
+    ...(estimates && { estimate: { rows: Math.round(rowsOf(plan)), cost: Math.round(totalCost(plan)) } }),
+    ...(partitions &&
+      plan.kind === 'Scan' && { partitions: explainPartitions(plan, timeZone, (expr) => describer.expr(expr)) }),
+    inputs: childrenOf(plan).map(describe),
+  });
+  return describe(root);
+}

@@ -1,0 +1,34 @@
+/** What one firing of a rule changed, as lines of text to compare. */
+import type { Step } from '../pattern/driver.js';
+import type { Plan } from '../plan/operators.js';
+import { childrenOf } from '../plan/traverse.js';
+import { Describer } from './describer.js';
+import { lineOf } from './text.js';
+
+export interface PlanLine {
+  readonly depth: number;
+  readonly text: string;
+}
+
+/** A subtree that the rule left alone is cut to its first line, so that a step is as long as its change. */
+export function linesOfStep({ before, after }: Step): { before: PlanLine[]; after: PlanLine[] } {
+  const describer = new Describer(before, after);
+  const [old, fresh] = [operatorsOf(before), operatorsOf(after)];
+  const linesOf = (root: Plan): PlanLine[] => {
+    const lines: PlanLine[] = [];
+    const visit = (plan: Plan, depth: number): void => {
+      const isCut = old.has(plan) && fresh.has(plan) && childrenOf(plan).length > 0;
+      lines.push({ depth, text: lineOf(describer.operator(plan)) + (isCut ? ' …' : '') });
+      if (!isCut) for (const child of childrenOf(plan)) visit(child, depth + 1);
+    };
+    visit(root, 0);
+    return lines;
+  };
+  return { before: linesOf(before), after: linesOf(after) };
+}
+
+function operatorsOf(plan: Plan, found = new Set<Plan>()): Set<Plan> {
+  found.add(plan);
+  for (const child of childrenOf(plan)) operatorsOf(child, found);
+  return found;
+}
