@@ -1,0 +1,71 @@
+/** All limits on what is planned. They count sizes and steps, never time, so a text is accepted on every machine or on none. */
+import { CoppiceError, errorAt, type Located } from './errors.js';
+
+export const LIMITS = {
+  queryLength: { max: 16_000_000, of: 'characters in a query' },
+  ddlLength: { max: 128_000_000, of: 'characters of DDL' },
+  syntaxSize: { max: 1_000_000, of: 'expressions, tables and types in one text' },
+  nesting: { max: 600, of: 'levels of nesting' },
+  expansion: { max: 300_000, of: 'steps to expand views, macros, aliases, stars and parameters' },
+  expressionSize: { max: 2_000_000, of: 'terms in the expressions of a plan' },
+  typeLength: { max: 1_000_000, of: 'characters in the name of a type' },
+  planSize: { max: 50_000, of: 'operators in a plan' },
+  planDepth: { max: 1_000, of: 'levels of operators in a plan' },
+  width: { max: 20_000, of: 'columns in a table or a result' },
+  columns: { max: 1_000_000, of: 'columns in all the operators of a plan' },
+  groupingSets: { max: 4_096, of: 'grouping sets' },
+  partitions: { max: 1_000_000, of: 'partitions made by series' },
+  rewriting: { max: 1_000_000, of: 'rewrites of a plan' },
+} as const;
+
+export type LimitName = keyof typeof LIMITS;
+
+export function checkLimit(name: LimitName, amount: number, at?: Located): void {
+  if (amount > LIMITS[name].max) exceed(name, at);
+}
+
+export function exceed(name: LimitName, at?: Located): never {
+  const { max, of } = LIMITS[name];
+  const message = `This exceeds the limit of ${max.toLocaleString('en')} ${of} (${name})`;
+  throw at ? errorAt('limit', message, at) : new CoppiceError('limit', message);
+}
+
+/** What binding one text has used so far. */
+export class Budget {
+  private depth = 0;
+  private readonly used = { expansion: 0, partitions: 0 };
+
+  /** Goes one level deeper. An error ends all binding, so only a level that succeeds needs to `leave`. */
+  enter(at: Located): void {
+    if (++this.depth > LIMITS.nesting.max) exceed('nesting', at);
+    this.expand(1, at);
+  }
+
+  leave(): void {
+    this.depth--;
+  }
+
+  /** What the text spells out is no expansion, so each of its characters allows one more step. */
+  expand(steps: number, at: Located): void {
+    if ((this.used.expansion += steps) > LIMITS.expansion.max + at.source.length) exceed('expansion', at);
+  }
+
+  addPartition(at: Located): void {
+    checkLimit('partitions', ++this.used.partitions, at);
+  }
+}
+
+/**
+ * Each limit fits Node's default stack. Several of them met at once may not, and a caller may have used much of the
+ * stack itself. That too is reported as a limit.
+ */
+export function withinStack<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (cause) {
+    if (!(cause instanceof RangeError && cause.message.includes('call stack'))) throw cause;
+    throw new CoppiceError('limit', 'This exceeds the limit of nesting that the call stack can hold (stack)', {
+      cause,
+    });
+  }
+}
