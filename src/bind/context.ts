@@ -1,5 +1,6 @@
 import type { Definitions } from '../catalog/definitions.js';
 import { errorAt, type Located } from '../common/errors.js';
+import type { Budget } from '../common/limits.js';
 import { didYouMean } from '../common/names.js';
 import type { Column, ColumnFactory, Expr } from '../expr/expr.js';
 import type { Plan } from '../plan/operators.js';
@@ -17,6 +18,7 @@ export interface Environment {
   /** The instant of `now()`, in microseconds. */
   readonly now: bigint;
   readonly params: Parameters;
+  readonly budget: Budget;
   /** Where to look first for a name without a schema. */
   readonly schema?: string;
   readonly ctes?: CteBinding;

@@ -4,6 +4,7 @@ import { type Table, type TableColumn, tableColumn } from '../catalog/table.js';
 import { at as elementAt, groupBy, uniqueBy } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { foldCase, sameName } from '../common/names.js';
+import { Budget } from '../common/limits.js';
 import { ColumnFactory, type Expr } from '../expr/expr.js';
 import type { Dialect } from '../syntax/ast.js';
 import type * as ddl from '../syntax/ddl/ast.js';
@@ -26,6 +27,7 @@ export function bindDdl(text: string, dialect: Dialect): Definitions {
     now: 0n,
     params: [],
     expanding: [],
+    budget: new Budget(),
   };
   for (const statement of withAmendments(statements)) {
     const name = entryName(statement.name);

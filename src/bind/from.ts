@@ -1,8 +1,9 @@
 import { isView, type View } from '../catalog/definitions.js';
-import type { Table } from '../catalog/table.js';
+import type { Table, TableColumn } from '../catalog/table.js';
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { didYouMean } from '../common/names.js';
+import type { Column } from '../expr/expr.js';
 import type { Scan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
 import { type Environment, fail, type Relation, type Source } from './context.js';
@@ -46,16 +47,18 @@ function bindTableName({ parts, at }: ast.TableName, env: Environment): Source {
     return fail(at, `There is no table "${parts.join('.')}".${didYouMean(name, known)}`);
   }
   return sourceOf(
-    isView(relation) ? expandView(relation, at, env) : scanTable(relation, env),
+    isView(relation)
+      ? expandView(relation, at, env)
+      : scanOf(relation, ({ name, type }) => env.columns.fresh(name, type)),
     relation.name,
     relation.schema,
   );
 }
 
-function scanTable(table: Table, env: Environment): Relation {
-  const columns = table.columns.map((source) => ({ column: env.columns.fresh(source.name, source.type), source }));
+export function scanOf(table: Table, columnFor: (source: TableColumn) => Column): Relation & { readonly plan: Scan } {
+  const columns = table.columns.map((source) => ({ column: columnFor(source), source }));
   const plan: Scan = { kind: 'Scan', table, alias: table.name, columns, selection: {}, prunedBy: [], implied: [] };
-  return { plan, fields: columns.map(({ column }) => ({ name: column.name, column })) };
+  return { plan, fields: columns.map(({ column, source }) => ({ name: source.name, column })) };
 }
 
 /** A view sees nothing of the query that uses it. */

@@ -1,5 +1,6 @@
 import { at } from '../common/collections.js';
-import { foldCase } from '../common/names.js';
+import { CoppiceError } from '../common/errors.js';
+import { didYouMean, foldCase } from '../common/names.js';
 import type { Query } from '../syntax/ast.js';
 import type { MacroOverload } from '../syntax/ddl/ast.js';
 import type { SqlType } from '../types/type.js';
@@ -16,10 +17,14 @@ interface Entry {
 export interface View extends Entry {
   readonly columns: readonly string[];
   readonly query: Query;
+  /** Its CREATE statement. */
+  readonly text?: string;
 }
 
 export interface Macro extends Entry {
   readonly overloads: readonly MacroOverload[];
+  /** Its CREATE statement. */
+  readonly text?: string;
 }
 
 export interface StatisticsEntry extends Entry {
@@ -33,6 +38,11 @@ export interface UserType extends Entry {
 /** Splits `name`, `schema.name` or `database.schema.name`. There is one database, whatever it is called. */
 export function entryName(parts: readonly string[]): Entry {
   return { schema: parts.at(-2) ?? DEFAULT_SCHEMA, name: at(parts, -1) };
+}
+
+/** As users write it: without the default schema. */
+export function qualifiedName({ schema, name }: Entry): string {
+  return schema === DEFAULT_SCHEMA ? name : `${schema}.${name}`;
 }
 
 /** Entries of one kind, by schema and name in any case. */
@@ -88,6 +98,16 @@ export class Definitions {
     this.types = new Namespace(sources.map((source) => source.types));
     this.statistics = new Namespace(sources.map((source) => source.statistics));
     this.indirectTables = sources.flatMap((source) => source.indirectTables);
+  }
+
+  /** The table that an option names. A misspelt name must not leave a table unguarded. */
+  tableFor(option: string, name: string): Table {
+    const relation = this.relations.find([name]) ?? this.relations.find(name.split('.'));
+    if (relation && !isView(relation)) return relation;
+    const advice = relation
+      ? ' It is a view: name the tables that it reads.'
+      : didYouMean(name, this.relations.all().map(qualifiedName));
+    throw new CoppiceError('bind', `${option} names "${name}", which is no table.${advice}`);
   }
 }
 

@@ -1,4 +1,6 @@
+import { memoize } from '../common/collections.js';
 import type { Column, Expr } from '../expr/expr.js';
+import { type ColumnSet, columnsOfAll } from '../expr/properties.js';
 import type { Field, SqlType } from '../types/type.js';
 import type { ValueSet } from '../types/value-set.js';
 
@@ -86,3 +88,9 @@ export interface Selection {
 export function keptFiles({ lake }: Table, { files }: Selection): readonly DataFile[] {
   return files ?? lake?.files ?? [];
 }
+
+/** The columns that decide a row's partition or folder. */
+export const partitionColumns = memoize(({ partitioning, lake }: Table): ColumnSet => {
+  const keys = [...(partitioning?.keys ?? []), ...(lake?.derivedKeys ?? [])];
+  return columnsOfAll([...(lake?.keyColumns ?? []), ...keys.map(({ expr }) => expr)]);
+});

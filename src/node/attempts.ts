@@ -1,10 +1,13 @@
 /** Plans a query on the last index of its tables, and starts again whenever that turns out not to hold. */
 import { isView } from '../catalog/definitions.js';
 import { CoppiceError } from '../common/errors.js';
+import type { Step } from '../pattern/driver.js';
 import { type Catalog, definitionsIn } from '../planner/catalog.js';
+import { hasGuards } from '../planner/guards.js';
 import type { PlannerOptions } from '../planner/options.js';
-import { bind, type BoundQuery, optimize, parse, tablesNamedBy } from '../planner/pipeline.js';
+import { bind, type BoundQuery, guard, optimize, parse, tablesNamedBy } from '../planner/pipeline.js';
 import type { Query } from '../planner/query.js';
+import { useMetadata } from '../planner/runtime/metadata.js';
 import type { Statement } from '../syntax/ast.js';
 import { throwIfCancelled } from './cancellation.js';
 import { FileChanged } from './lake/changes.js';
@@ -35,18 +38,27 @@ export async function attempt<T>(
   const declarations = await tables.external.addTo(tables.declarations, [], signal);
   const names = tablesNamedBy(statement, declarations);
 
+  // The caller hears only of the attempt that stands.
+  const steps: Step[] = [];
+  const recording = { ...options, onStep: options.onStep && ((step: Step) => steps.push(step)) };
+
   async function plan(view: LakeView): Promise<Attempt> {
+    steps.length = 0;
     const withTables = await tables.external.addTo(await view.catalog(), names, signal);
     const catalog = await tables.statistics.addTo(withTables, names);
     let bound: BoundQuery;
     try {
-      bound = bind(statement, catalog, options, options.params);
+      bound = bind(statement, catalog, recording);
     } catch (error) {
       // A column that is unknown, or of the wrong type, may be in a file that is not indexed yet.
       throw error instanceof CoppiceError && (await view.checkAll()) ? new Outdated() : error;
     }
     const planned = optimize(bound);
     await view.checkRewrites(bound.plan, planned.plan);
+    if (hasGuards(options)) {
+      await view.checkReachable(planned.plan);
+      guard(useMetadata(planned.plan), bound);
+    }
     return { bound, planned, view };
   }
 
@@ -64,7 +76,9 @@ export async function attempt<T>(
     const view = new LakeView(tables.lakes, names, tables.freshness === 'snapshot' && retries === 0, signal);
     try {
       if (retries > 0 || mayReadAnyColumn(statement, declarations)) await view.checkAll();
-      return await workOn(view);
+      const outcome = await workOn(view);
+      for (const step of steps) options.onStep?.(step);
+      return outcome;
     } catch (error) {
       if (!(error instanceof FileChanged) || retries === MAX_RETRIES) throw error;
     }

@@ -7,8 +7,9 @@ import type { Batch, Step } from '../pattern/driver.js';
 import type { Rule } from '../pattern/rule.js';
 import { OPTIONAL_RULES } from '../rules/pipeline.js';
 import { type Dialect, DIALECTS } from '../syntax/ast.js';
+import type { Guards } from './guards.js';
 
-export interface PlannerOptions {
+export interface PlannerOptions extends Guards {
   /** The SQL that queries are written in. The default is `duckdb`. */
   readonly dialect?: Dialect;
   /**
@@ -23,14 +24,28 @@ export interface PlannerOptions {
   /** An IANA name, which the engine must use too. The default is `UTC`. */
   readonly timeZone?: string;
   readonly costModel?: CostModel;
+  /** By table, a condition that hides the rows which fail it from every query: `{ events: 'tenant_id = $tenant' }`. */
+  readonly rowFilters?: Readonly<Record<string, string>>;
   /** Called each time that a rule fires. */
   readonly onStep?: (step: Step) => void;
   /** Check the plan after each built-in rule, as is always done after a user's. */
   readonly checkInvariants?: boolean;
 }
 
-export interface PlanOptions {
+export interface PlanOptions extends Pick<PlannerOptions, 'onStep'> {
   readonly params?: Parameters;
+  /** Values for the row filters alone, which the query cannot read. Without them, the filters use `params`. */
+  readonly filterParams?: Parameters;
+  /** With `false`, the plan is left as it was bound, and no rule runs. */
+  readonly optimize?: boolean;
+}
+
+/** Takes only what a query may set, so that options from a request cannot lift a guard or a row filter. */
+export function withQueryOptions<T extends PlannerOptions>(
+  options: T,
+  { params, filterParams, optimize, onStep = options.onStep }: PlanOptions,
+): T & PlanOptions {
+  return { ...options, params, filterParams, optimize, onStep };
 }
 
 /** The names of the built-in rules that can be disabled. */
@@ -53,9 +68,11 @@ export function checkOptions({
   disabledRules = [],
   cteThreshold = 1,
   timeZone = 'UTC',
+  maxScanBytes = 0,
 }: PlannerOptions): void {
   checkDialect(dialect);
   if (!(cteThreshold >= 0)) throw new CoppiceError('bind', `cteThreshold must be 0 or more, not ${cteThreshold}`);
+  if (!(maxScanBytes >= 0)) throw new CoppiceError('bind', `maxScanBytes must be 0 or more, not ${maxScanBytes}`);
   const names = [...BUILT_IN_RULES, ...allRules(rules).map((rule) => rule.name)];
   const unknown = disabledRules.find((name) => !names.includes(name));
   if (unknown !== undefined)

@@ -1,10 +1,8 @@
 /** The planner's stages. They do no I/O, so a session can fetch what it needs between them. */
-import type { Parameters } from '../bind/literal.js';
 import { bindQuery } from '../bind/query.js';
-import { isView } from '../catalog/definitions.js';
-import type { TableStatistics } from '../catalog/statistics.js';
-import type { Table } from '../catalog/table.js';
+import { type Definitions, isView } from '../catalog/definitions.js';
 import { bug } from '../common/errors.js';
+import { Budget, withinStack } from '../common/limits.js';
 import { Estimator } from '../cost/estimate/estimator.js';
 import { defaultCostModel } from '../cost/model.js';
 import { chooseByCost } from '../cost/optimizer.js';
@@ -16,21 +14,44 @@ import { BATCHES } from '../rules/pipeline.js';
 import type { Statement } from '../syntax/ast.js';
 import { parseStatement } from '../syntax/query.js';
 import { type Catalog, definitionsIn } from './catalog.js';
-import { allRules, checkOptions, type PlannerOptions } from './options.js';
+import { checkGuards } from './guards.js';
+import { allRules, checkOptions, type PlannerOptions, type PlanOptions } from './options.js';
 import { describeQuery, type Query } from './query.js';
+import { applyRowFilters, parseRowFilters, type RowFilter } from './row-filters.js';
+
+/** The planner's options with those of one query. */
+export type Options = PlannerOptions & PlanOptions;
+
+export interface Parsed extends Statement {
+  readonly rowFilters: readonly RowFilter[];
+}
 
 export interface BoundQuery {
   readonly plan: Result;
+  /** The plan before any rule or row filter. */
+  readonly written: Result;
   readonly labels: readonly string[];
   readonly context: PlannerContext;
-  readonly options: PlannerOptions;
-  readonly statisticsOf: (table: Table) => TableStatistics | undefined;
+  readonly options: Options;
+  readonly definitions: Definitions;
 }
 
-export function parse(sql: string, options: PlannerOptions): Statement {
-  checkOptions(options);
-  return parseStatement(sql, options.dialect ?? 'duckdb');
+/** All the stages, for a catalog that needs no fetching. */
+export function planQuery(sql: string, catalog: Catalog, options: Options): Query {
+  const bound = bind(parse(sql, options), catalog, options);
+  const query = optimize(bound);
+  guard(query.plan, bound);
+  return query;
 }
+
+export const parse = stage((sql: string, options: Options): Parsed => {
+  checkOptions(options);
+  const { dialect = 'duckdb' } = options;
+  const statement = parseStatement(sql, dialect);
+  const rowFilters = parseRowFilters(options.rowFilters ?? {}, dialect);
+  const tableNames = [...statement.tableNames, ...rowFilters.flatMap((filter) => filter.tableNames)];
+  return { ...statement, tableNames, rowFilters };
+});
 
 /** A superset of the tables that a statement can read. */
 export function tablesNamedBy({ tableNames }: Statement, catalog: Catalog): (readonly string[])[] {
@@ -39,57 +60,61 @@ export function tablesNamedBy({ tableNames }: Statement, catalog: Catalog): (rea
   return [...tableNames, ...(namesView || macros.all().length > 0 ? indirectTables : [])];
 }
 
-export function bind(
-  { query }: Statement,
-  catalog: Catalog,
-  options: PlannerOptions,
-  params: Parameters = [],
-): BoundQuery {
-  const { dialect = 'duckdb', cteThreshold = 1, timeZone = 'UTC' } = options;
-  const columns = new ColumnFactory();
-  const now = BigInt(Date.now()) * 1000n;
-  const { plan, fields } = bindQuery(query, {
-    definitions: definitionsIn(catalog),
-    columns,
-    timeZone,
-    now,
-    params,
-    expanding: [],
-  });
+/** Resolves names and types, and then applies the user's rewrites and row filters. */
+export const bind = stage(({ query, rowFilters }: Parsed, catalog: Catalog, options: Options): BoundQuery => {
+  const { dialect = 'duckdb', cteThreshold = 1, timeZone = 'UTC', params = [], filterParams = params } = options;
+  const [definitions, columns, now] = [definitionsIn(catalog), new ColumnFactory(), BigInt(Date.now()) * 1000n];
+  const env = { definitions, columns, timeZone, now, params, expanding: [], budget: new Budget() };
+  const { plan: input, fields } = bindQuery(query, env);
+  const written: Result = { kind: 'Result', columns: fields.map((field) => field.column), input };
+  const context = { catalog, columns, options: { dialect, cteThreshold, timeZone } };
+  const rewritten = options.optimize === false ? written : rewrite(written, userBatches(options), { context, options });
   return {
-    plan: { kind: 'Result', columns: fields.map((field) => field.column), input: plan },
+    plan: applyRowFilters(rowFilters, { bound: written, rewritten }, { ...env, params: filterParams }),
+    written,
     labels: fields.map((field) => field.name),
-    context: { catalog, columns, options: { dialect, cteThreshold, timeZone } },
+    context,
     options,
-    statisticsOf: (table) => definitionsIn(catalog).statistics.get(table)?.statistics,
+    definitions,
   };
-}
+});
 
-export function optimize(bound: BoundQuery): Query {
-  return reoptimize({ ...bound, plan: rewrite(bound.plan, userBatches(bound.options), bound) });
-}
-
-/** The built-in stages alone, for a plan that the user's rewrites have already seen. */
-export function reoptimize(bound: BoundQuery): Query {
+/** Normalizes the plan by the built-in rules, and then searches for its cheapest form. */
+export const optimize = stage((bound: BoundQuery): Query => {
   const { context, options } = bound;
+  if (options.optimize === false) return describe(bound);
   const normalized = rewrite(bound.plan, BATCHES, bound);
-  const estimator = new Estimator(normalized, bound.statisticsOf);
+  const estimator = estimatorFor(normalized, bound.definitions);
   const userRules = allRules(options.rules).filter((rule) => rule.promise !== 'rewrite');
   const model = options.costModel ?? defaultCostModel;
   const plan = chooseByCost(normalized, { ...driverOptions(options), context, estimator, model, userRules });
   return describe({ ...bound, plan: asResult(plan) }, estimator);
+});
+
+export const reoptimize = optimize;
+
+export function guard(planned: Result, { context, options, definitions }: BoundQuery): void {
+  checkGuards(planned, options, definitions, context.options.timeZone);
 }
 
 /** A plan as a query, with no further optimization. */
 export function describe(
-  { plan, labels, context, options, statisticsOf }: BoundQuery,
-  estimator = new Estimator(plan, statisticsOf),
+  { plan, written, labels, context, options, definitions }: BoundQuery,
+  estimator = estimatorFor(plan, definitions),
 ): Query {
-  return describeQuery(plan, labels, {
+  return describeQuery(plan, written, labels, {
     timeZone: context.options.timeZone,
     estimator,
     model: options.costModel ?? defaultCostModel,
   });
+}
+
+function stage<Args extends unknown[], T>(run: (...args: Args) => T): (...args: Args) => T {
+  return (...args) => withinStack(() => run(...args));
+}
+
+function estimatorFor(plan: Plan, { statistics }: Definitions): Estimator {
+  return new Estimator(plan, (table) => statistics.get(table)?.statistics);
 }
 
 function userBatches({ rules = [] }: PlannerOptions): Batch[] {
@@ -100,7 +125,11 @@ function userBatches({ rules = [] }: PlannerOptions): Batch[] {
     : [{ name: 'User rules', rules: loose, order: 'bottom-up', repeat: 'fixed-point' }, ...batches];
 }
 
-function rewrite(root: Result, batches: readonly Batch[], { context, options }: BoundQuery): Result {
+function rewrite(
+  root: Result,
+  batches: readonly Batch[],
+  { context, options }: Pick<BoundQuery, 'context' | 'options'>,
+): Result {
   const driver = new Driver(context, driverOptions(options));
   return asResult(batches.reduce<Plan>((plan, batch) => driver.run(plan, batch), root));
 }

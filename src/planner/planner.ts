@@ -1,6 +1,6 @@
 import type { Catalog } from './catalog.js';
-import { checkOptions, type PlannerOptions, type PlanOptions } from './options.js';
-import { bind, optimize, parse } from './pipeline.js';
+import { checkOptions, type PlannerOptions, type PlanOptions, withQueryOptions } from './options.js';
+import { planQuery } from './pipeline.js';
 import type { Query } from './query.js';
 
 export type { PlannerOptions, PlanOptions };
@@ -14,7 +14,7 @@ export class Planner {
     checkOptions(options);
   }
 
-  plan(sql: string, { params }: PlanOptions = {}): Query {
-    return optimize(bind(parse(sql, this.options), this.catalog, this.options, params));
+  plan(sql: string, options: PlanOptions = {}): Query {
+    return planQuery(sql, this.catalog, withQueryOptions(this.options, options));
   }
 }

@@ -8,11 +8,20 @@
  */
 import { partition, zip } from '../common/collections.js';
 import type { Expr } from '../expr/expr.js';
-import { columnsOf, distinctExprs, isSafeToMove, isVolatile, readsAllFrom, sizeOfExpr } from '../expr/properties.js';
-import { operandsOf, substitute } from '../expr/traverse.js';
+import {
+  columnsOf,
+  distinctExprs,
+  isSafeToMove,
+  isVolatile,
+  isWidened,
+  readsAllFrom,
+  sizeOfExpr,
+} from '../expr/properties.js';
+import { operandsOf, someExpr, substitute } from '../expr/traverse.js';
 import {
   any,
   logicalAggregate,
+  logicalBarrier,
   logicalFilter,
   logicalGenerate,
   logicalProject,
@@ -26,6 +35,7 @@ import { definitionsOf, filter } from '../plan/build.js';
 import type { Filter, Plan } from '../plan/operators.js';
 import { padsLeft, readsOnly } from '../plan/properties.js';
 import { equalMeansIdentical } from '../types/type.js';
+import { isHint } from './pruning.js';
 
 /** Moves the conjuncts that pass a test into the filter's input. */
 function push(
@@ -83,9 +93,9 @@ export const pushFilterBelowProject = logicalFilter(logicalProject())
     const [below, above] = partition(
       inlined,
       ([original, moved]) =>
+        sizeOfExpr(moved) <= sizeOfExpr(original) + MAX_GROWTH &&
         isSafeToMove(moved) &&
-        readsOnly(moved, project.input) &&
-        sizeOfExpr(moved) <= sizeOfExpr(original) + MAX_GROWTH,
+        readsOnly(moved, project.input),
     );
     if (below.length === 0) return undefined;
     return filter(
@@ -132,6 +142,18 @@ export const pushFilterBelowGenerate = logicalFilter(logicalGenerate())
 export const pushFilterBelowSort = logicalFilter(logicalSort())
   .thenApply(({ root }) => pushToInput(root, isSafeToMove))
   .toRule('PushFilterBelowSort');
+
+/**
+ * Only plain comparisons go on to the hidden rows, so that no error about those can depend on our being right that
+ * a function never fails. Any other conjunct still prunes, through its hint.
+ */
+export const pushFilterBelowBarrier = logicalFilter(logicalBarrier())
+  .thenApply(({ root }) => pushToInput(root, (c) => isHint(c) || !someExpr(c, computes)))
+  .toRule('PushFilterBelowBarrier');
+
+function computes(expr: Expr): boolean {
+  return expr.kind === 'call' || (expr.kind === 'cast' && !isWidened(expr));
+}
 
 export const pushFilterBelowSubplan = logicalFilter(logicalSubplan())
   .thenApply(({ root }) => pushToInput(root, (c) => !isVolatile(c)))

@@ -32,6 +32,7 @@ const PUSH_FILTERS: readonly Rule[] = [
   filters.pushFilterBelowWindow,
   filters.pushFilterBelowGenerate,
   filters.pushFilterBelowSort,
+  filters.pushFilterBelowBarrier,
   filters.pushFilterBelowSubplan,
   filters.pushFilterBelowSequence,
   filters.pushFilterIntoSetOperation,

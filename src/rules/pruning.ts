@@ -1,6 +1,6 @@
 /** Gets predicates to the scans, also those that may not be evaluated there, and hands them to the pruner. */
 import { partition } from '../common/collections.js';
-import { and, conjunctsOf, isCallOf, or } from '../expr/build.js';
+import { and, conjunctsOf, isCallOf } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { distinctExprs, isSafeToMove, isVolatile, mayFail } from '../expr/properties.js';
 import { substitute } from '../expr/traverse.js';
@@ -11,6 +11,7 @@ import type { Filter, Join, Plan, Scan } from '../plan/operators.js';
 import { anywhere, readsOnly } from '../plan/properties.js';
 import { transformPlan } from '../plan/traverse.js';
 import { pruneTable } from '../prune/index.js';
+import { weakenedTo } from '../prune/weaken.js';
 import { BOOLEAN } from '../types/type.js';
 
 export function asHint(predicate: Expr): Expr {
@@ -28,15 +29,6 @@ export function unwrapHint(conjunct: Expr): Expr {
 const hasParts = anywhere(
   (plan) => plan.kind === 'Scan' && (plan.table.partitioning !== undefined || (plan.table.lake?.files.length ?? 0) > 1),
 );
-
-/** What `(a1 AND b1) OR (a2 AND b2)` says of one table alone: `a1 OR a2`. */
-function weakenedTo(side: Plan, predicate: Expr): Expr | undefined {
-  if (readsOnly(predicate, side)) return predicate;
-  if (predicate.kind !== 'and' && predicate.kind !== 'or') return undefined;
-  const parts = predicate.operands.flatMap((operand) => weakenedTo(side, operand) ?? []);
-  if (predicate.kind === 'or') return parts.length === predicate.operands.length ? or(parts) : undefined;
-  return parts.length > 0 ? and(parts) : undefined;
-}
 
 /** The plans whose columns a predicate over this one can be split by. */
 function sourcesOf(plan: Plan): Plan[] {
@@ -58,7 +50,7 @@ function withHints(plan: Filter | Join): Plan {
     if (isVolatile(conjunct) || isHint(conjunct)) return [];
     const parts =
       conjunct.kind === 'or' && !isOnScan
-        ? sourcesOf(plan).flatMap((source) => weakenedTo(source, conjunct) ?? [])
+        ? sourcesOf(plan).flatMap((source) => weakenedTo(conjunct, (test) => readsOnly(test, source)) ?? [])
         : [];
     return mayFail(conjunct) || (plan.kind === 'Filter' && !isOnScan) ? [conjunct, ...parts] : parts;
   };

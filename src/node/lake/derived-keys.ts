@@ -5,6 +5,7 @@ import { Scope } from '../../bind/scope.js';
 import { Definitions } from '../../catalog/definitions.js';
 import type { Partitioning, Table } from '../../catalog/table.js';
 import { CoppiceError } from '../../common/errors.js';
+import { Budget } from '../../common/limits.js';
 import { didYouMean, sameName } from '../../common/names.js';
 import { ColumnFactory, type Expr } from '../../expr/expr.js';
 import { columnsOf, isVolatile } from '../../expr/properties.js';
@@ -36,6 +37,7 @@ function bindKeyExpr(sql: string, table: Table): Expr {
     now: 0n,
     params: [],
     expanding: [],
+    budget: new Budget(),
   };
   const expr = bindExpr(written, clauseContext(env, 'a derived key', scope));
   if (isVolatile(expr) || columnsOf(expr).size === 0) fail(written.at, 'A derived key must follow from columns alone');

@@ -2,12 +2,13 @@
 import type { Box, Fragment, Table, TableColumn } from '../../catalog/table.js';
 import { at, getOrCreate, memoize } from '../../common/collections.js';
 import { foldCase } from '../../common/names.js';
-import { and, or } from '../../expr/build.js';
-import type { Column, Expr } from '../../expr/expr.js';
+import { and } from '../../expr/build.js';
+import type { Column } from '../../expr/expr.js';
 import { columnsOfAll, readsAllFrom } from '../../expr/properties.js';
 import type { Scan } from '../../plan/operators.js';
 import { Question } from '../../prune/question.js';
 import { Sieve } from '../../prune/sieve.js';
+import { weakenedTo } from '../../prune/weaken.js';
 import { allValues } from '../../types/value-set.js';
 import { EVERYWHERE, type Folder, type Reach } from './folder-tree.js';
 import { fitsKeyType, type HiveFolder, hiveFolders, hiveValue, keyValues } from './hive.js';
@@ -37,7 +38,9 @@ const partitionNames = memoize(
 function reachByKeys({ table, prunedBy }: Scan, timeZone: string): Reach {
   const { keyColumns = [], derivedKeys = [] } = table.lake ?? {};
   const keys = [...keyColumns.map((column) => ({ column, expr: column })), ...derivedKeys];
-  const condition = pathCondition(and(prunedBy), columnsOfAll(keys.map(({ expr }) => expr)));
+  const bounded = columnsOfAll(keys.map(({ expr }) => expr));
+  // The rest is dropped even where its types make it false, as `n > 3000000000` is for an INTEGER: a new file may widen them.
+  const condition = weakenedTo(and(prunedBy), (test) => readsAllFrom(test, bounded));
   if (!condition) return EVERYWHERE;
   const sieve = new Sieve(new Question(condition, 'true', { keys, timeZone }), FOLDER_BUDGET);
   return (siblings, root) => {
@@ -48,19 +51,6 @@ function reachByKeys({ table, prunedBy }: Scan, timeZone: string): Reach {
     const { positions } = sieve.keep({ fragments });
     return positions ? new Set([...positions, ...misfits]) : siblings.keys();
   };
-}
-
-/**
- * What a predicate implies of the columns that paths bound. The rest is dropped even where its types make it false,
- * as `n > 3000000000` is for an INTEGER: a new file may widen them.
- */
-function pathCondition(predicate: Expr, bounded: ReadonlySet<Column>): Expr | undefined {
-  if (predicate.kind !== 'and' && predicate.kind !== 'or') {
-    return predicate.kind !== 'literal' && readsAllFrom(predicate, bounded) ? predicate : undefined;
-  }
-  const parts = predicate.operands.flatMap((operand) => pathCondition(operand, bounded) ?? []);
-  if (predicate.kind === 'or') return parts.length === predicate.operands.length ? or(parts) : undefined;
-  return parts.length > 0 ? and(parts) : undefined;
 }
 
 interface Names {

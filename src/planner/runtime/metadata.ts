@@ -22,15 +22,14 @@ export function useMetadata(root: Result): Result {
 
 /** The scan of a lake, if the plan gives exactly one row for each row of its kept files. */
 function unfilteredScan(plan: Plan): Scan | undefined {
-  return plan.kind === 'Project'
-    ? unfilteredScan(plan.input)
-    : plan.kind === 'Scan' && plan.table.lake
-      ? plan
-      : undefined;
+  // A row filter is gone from below its barrier only where pruning proved it for every row of the kept files.
+  if (plan.kind === 'Project' || plan.kind === 'Barrier') return unfilteredScan(plan.input);
+  return plan.kind === 'Scan' && plan.table.lake ? plan : undefined;
 }
 
 function tableColumnOf(expr: Expr, plan: Plan): TableColumn | undefined {
   if (plan.kind === 'Project') return tableColumnOf(substitute(expr, definitionsOf(plan.assignments)), plan.input);
+  if (plan.kind === 'Barrier') return tableColumnOf(expr, plan.input);
   const source = plan.kind === 'Scan' ? plan.columns.find(({ column }) => column === expr)?.source : undefined;
   return source && isOrdered(source.type) ? source : undefined;
 }
