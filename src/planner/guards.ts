@@ -5,7 +5,7 @@ import { sum } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { hintsFor } from '../explain/hints.js';
 import type { Expr } from '../expr/expr.js';
-import { readsAllFrom } from '../expr/properties.js';
+import { columnsOf, readsAllFrom } from '../expr/properties.js';
 import type { Result, Scan } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import { obstacleIn } from '../prune/obstacle.js';
@@ -42,7 +42,7 @@ function guardedAmong(scans: Scan[], { requirePartitionFilter = false }: Guards,
 function checkPartitionFilter(scan: Scan, timeZone: string): void {
   const keys = partitionColumns(scan.table);
   const boundsKey = (test: Expr): boolean =>
-    readsAllFrom(test, keys) && !isNotNullTest(test) && obstacleIn(test, scan.table, timeZone) === undefined;
+    readsAllFrom(test, keys) && !boundsNothing(test) && obstacleIn(test, scan.table, timeZone) === undefined;
   if (keys.size === 0 || scan.prunedBy.some((conjunct) => weakenedTo(conjunct, boundsKey))) return;
   const read = describeScan(scan);
   if (read.partitions.length * 2 < read.partitionCount) return;
@@ -54,8 +54,10 @@ function checkPartitionFilter(scan: Scan, timeZone: string): void {
   );
 }
 
-function isNotNullTest(test: Expr): boolean {
-  return test.kind === 'not' && test.input.kind === 'isNull';
+/** `day IS NOT NULL` and `day = day` name a key, and leave out none of its values. */
+function boundsNothing(test: Expr): boolean {
+  if (test.kind === 'not') return test.input.kind === 'isNull';
+  return test.kind === 'comparison' && columnsOf(test.left).size > 0 && columnsOf(test.right).size > 0;
 }
 
 function checkBytes(scans: readonly Scan[], maximum: number): void {

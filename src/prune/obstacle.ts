@@ -16,7 +16,7 @@ export function obstacleIn(filter: Expr, table: Table, timeZone: string): Call |
   if (!readsAny(filter, keys)) return undefined;
   const around = appliedTo(keys, filter);
   const isEscapable = filter.kind === 'or' && !weakenedTo(filter, (test) => readsAny(test, keys));
-  const suspect = isEscapable ? filter : (around.find(isOpaque) ?? around[0]);
+  const suspect = isEscapable ? filter : (around.find(isOpaque) ?? around.find(transforms) ?? around[0]);
   return suspect && decidesNothing(filter, table, timeZone) ? suspect : undefined;
 }
 
@@ -24,12 +24,12 @@ export function obstacleIn(filter: Expr, table: Table, timeZone: string): Call |
 function appliedTo(keys: ColumnSet, expr: Expr): (Call | Cast)[] {
   if (!readsAny(expr, keys)) return [];
   const inner = operandsOf(expr).flatMap((operand) => appliedTo(keys, operand));
-  // The binder's own casts come last, as the user may not have written them.
-  return expr.kind === 'call' || expr.kind === 'cast' ? [...inner, expr].sort(callsFirst) : inner;
+  return expr.kind === 'call' || expr.kind === 'cast' ? [...inner, expr] : inner;
 }
 
-function callsFirst(left: Expr, right: Expr): number {
-  return Number(left.kind === 'cast') - Number(right.kind === 'cast');
+/** A cast may be the binder's own, and a test such as LIKE does prune on a bare key. */
+function transforms(expr: Call | Cast): boolean {
+  return expr.kind === 'call' && !expr.fn.passing;
 }
 
 function isOpaque(expr: Call | Cast): boolean {
