@@ -24,7 +24,7 @@ async function rowsOf(sql, options = {}) {
 // DuckDB runs cheap conditions first, so the second filter is made to look costly.
 describe.each([
   'tenant = $tenant',
-  "regexp_matches(md5(tenant::VARCHAR), md5('1'))",
+  "md5(tenant::VARCHAR) = md5('1')",
   "tenant IN (SELECT k FROM u WHERE who = 'ann')",
   "EXISTS (FROM u WHERE u.k = t.tenant AND who = 'ann')",
 ])('with the filter %s, a query is as if the hidden rows did not exist', (filter) => {
@@ -57,11 +57,10 @@ describe.each([
   });
 });
 
-test('without the barrier, DuckDB would show the secret', async () => {
-  const sql = whole
-    .plan('FROM t WHERE s::INT > 0', { rowFilters: { t: "tenant IN (SELECT k FROM u WHERE who = 'ann')" } })
-    .toSql();
-  await expect(whole.run(sql.replace('OFFSET 0', ''))).rejects.toThrow('secret');
+test('in one WHERE clause, DuckDB would show the secret', async () => {
+  const [filter, probe] = ["md5(tenant::VARCHAR) = md5('1')", 's::INT = 10'];
+  await expect(whole.run(`FROM t WHERE ${filter} AND ${probe}`)).rejects.toThrow('secret');
+  expect(await rowsOf(`SELECT s FROM t WHERE ${probe}`, { rowFilters: { t: filter } })).toEqual(['["10"]', '["10"]']);
 });
 
 test('a rule can neither drop a filter nor read another table in its place', async () => {
