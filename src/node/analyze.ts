@@ -7,7 +7,7 @@ import { Catalog } from '../planner/catalog.js';
 import type { Query } from '../planner/query.js';
 import { analysisSql, countingSql, statisticsFrom } from '../planner/runtime/analysis.js';
 import { attempt } from './attempts.js';
-import type { Engine } from './engines/engine.js';
+import type { Engines } from './engines/open.js';
 import { prepare } from './execution.js';
 import type { Row } from './result.js';
 import type { Tables } from './tables.js';
@@ -17,13 +17,13 @@ export async function analyzeTables(
   tables: Tables,
   names: readonly string[] | undefined,
   options: { readonly timeZone: string; readonly signal?: AbortSignal },
-  plain: Engine,
+  engines: Engines,
 ): Promise<Record<string, TableStatistics>> {
   const run = (sql: string): Promise<{ rows: Row[]; planned: Query }> =>
     attempt(sql, tables, options, async (attempted) => {
       tables.checkHaveFiles(attempted.planned);
-      const { query, engine } = await prepare(attempted, plain, options.signal);
-      return { rows: await engine.run(query, options.signal), planned: attempted.planned };
+      const { runner } = await prepare(attempted, engines, options.signal);
+      return { rows: await runner.run(options.signal), planned: attempted.planned };
     });
 
   const analyzed: [string, TableStatistics][] = [];

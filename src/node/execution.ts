@@ -1,9 +1,9 @@
 /** Runs a planned query, and lets no answer stand whose files changed while they were read. */
-import { CoppiceError } from '../common/errors.js';
 import { findAll } from '../plan/traverse.js';
 import type { ColumnDescription, Query, ScanDescription } from '../planner/query.js';
 import type { Attempt } from './attempts.js';
-import type { Engine } from './engines/engine.js';
+import { type Engine, isQueryFailure } from './engines/engine.js';
+import type { Engines } from './engines/open.js';
 import { traceToFile } from './lake/corruption.js';
 import type { LakeView } from './lake/lake-view.js';
 import { Refiner } from './refine.js';
@@ -18,22 +18,21 @@ export interface Description {
 export interface Execution {
   readonly query: Query;
   readonly described: Description;
-  /** The engine to run the query on. */
-  readonly engine: Engine;
+  readonly runner: WatchedRunner;
 }
 
 /** Narrows the query by what is known at run time, and checks the folders that it then reaches. */
-export async function prepare(attempt: Attempt, plain: Engine, signal?: AbortSignal): Promise<Execution> {
-  const { checkFolders, ...execution } = await narrow(attempt, plain, signal);
+export async function prepare(attempt: Attempt, engines: Engines, signal?: AbortSignal): Promise<Execution> {
+  const { checkFolders, ...execution } = await narrow(attempt, engines, signal);
   await checkFolders();
   return execution;
 }
 
 /** Nobody sees a row before all are there, so the engine can run while the folders are checked. */
-export async function runWhole(attempt: Attempt, plain: Engine, signal?: AbortSignal): Promise<QueryResult> {
-  const { checkFolders, query, described, engine } = await narrow(attempt, plain, signal);
+export async function runWhole(attempt: Attempt, engines: Engines, signal?: AbortSignal): Promise<QueryResult> {
+  const { checkFolders, described, runner } = await narrow(attempt, engines, signal);
   const outdated = new AbortController();
-  const running = engine.run(query, signal ? AbortSignal.any([signal, outdated.signal]) : outdated.signal);
+  const running = runner.run(signal ? AbortSignal.any([signal, outdated.signal]) : outdated.signal);
   const ended = Promise.allSettled([running]);
   try {
     await checkFolders();
@@ -47,43 +46,52 @@ export async function runWhole(attempt: Attempt, plain: Engine, signal?: AbortSi
 
 async function narrow(
   { bound, planned, view }: Attempt,
-  plain: Engine,
+  engines: Engines,
   signal?: AbortSignal,
 ): Promise<Execution & { readonly checkFolders: () => Promise<void> }> {
+  const engine = await engines.main();
+  engine.check?.(planned);
+  const runnerOf = (query: Query): WatchedRunner => new WatchedRunner(query, engine, engines, view);
   const refiner = new Refiner(bound, {
-    run: (question) => new WatchedEngine(plain, view, question).run(question, signal),
+    run: (question) => runnerOf(question).run(signal),
     verify: (plan) => view.checkReachable(plan),
   });
   const { query, reaching } = await refiner.refine(planned);
   return {
     query,
     described: { columns: planned.columns, scans: [...query.scans, ...refiner.scans] },
-    engine: new WatchedEngine(plain, view, query),
+    runner: runnerOf(query),
     checkFolders: () => view.checkReachable(reaching),
   };
 }
 
-/** An engine for one query, which fails if the query's files are no longer those that it was planned on. */
-class WatchedEngine implements Engine {
+/** Runs one query, and fails if its files are no longer those that it was planned on. */
+export class WatchedRunner {
   constructor(
-    private readonly engine: Engine,
-    private readonly view: LakeView,
     private readonly query: Query,
+    private readonly engine: Engine,
+    private readonly engines: Engines,
+    private readonly view: LakeView,
   ) {}
 
-  run(query: Query, signal?: AbortSignal): Promise<Row[]> {
-    return this.watch(this.engine.run(query, signal), signal);
+  run(signal?: AbortSignal): Promise<Row[]> {
+    return this.watch(this.engine.run(this.query, signal), signal);
   }
 
-  runSql(sql: string, signal?: AbortSignal): Promise<Row[]> {
-    return this.watch(this.engine.runSql(sql, signal), signal);
+  measure(signal?: AbortSignal): Promise<number> {
+    return this.watch(this.engine.measure(this.query, signal), signal);
+  }
+
+  /** Runs a statement that has the query's DuckDB SQL inside it. */
+  runInDuckDb(sql: string, signal?: AbortSignal): Promise<Row[]> {
+    return this.watch(this.engines.askDuckDb(sql, signal), signal);
   }
 
   /** Rows cannot be taken back, so the files are checked before the first is handed over, and again after the last. */
-  async *stream(query: Query, signal?: AbortSignal): AsyncIterable<Row[]> {
+  async *stream(signal?: AbortSignal): AsyncIterable<Row[]> {
     let isFirst = true;
     try {
-      for await (const batch of this.engine.stream(query, signal)) {
+      for await (const batch of this.engine.stream(this.query, signal)) {
         if (isFirst) await this.checkFiles();
         isFirst = false;
         yield batch;
@@ -94,21 +102,17 @@ class WatchedEngine implements Engine {
     await this.checkFiles();
   }
 
-  close(): void {
-    this.engine.close();
-  }
-
-  private async watch(running: Promise<Row[]>, signal?: AbortSignal): Promise<Row[]> {
-    const rows = await running.catch((error: unknown) => this.blame(error, signal));
+  private async watch<T>(running: Promise<T>, signal?: AbortSignal): Promise<T> {
+    const answer = await running.catch((error: unknown) => this.blame(error, signal));
     await this.checkFiles();
-    return rows;
+    return answer;
   }
 
   /** The engine's error may be the fault of a file that has changed, or of one that is corrupt. */
   private async blame(error: unknown, signal?: AbortSignal): Promise<never> {
-    if (!(error instanceof CoppiceError && error.code === 'engine')) throw error;
+    if (!isQueryFailure(error)) throw error;
     await this.checkFiles();
-    throw await traceToFile(error, findAll(this.query.plan, 'Scan'), this.engine, signal);
+    throw await traceToFile(error, findAll(this.query.plan, 'Scan'), (sql) => this.engines.askDuckDb(sql, signal));
   }
 
   private checkFiles(): Promise<void> {

@@ -9,7 +9,7 @@ import { findAll } from '../plan/traverse.js';
 import type { Query } from '../planner/query.js';
 import { decimalType, MAX_DECIMAL_WIDTH, type SqlType } from '../types/type.js';
 import { convertedSql } from './engines/duckdb-sql.js';
-import type { Engine } from './engines/engine.js';
+import type { Execution } from './execution.js';
 import { wouldHold } from './external/membership.js';
 
 interface Format {
@@ -32,8 +32,7 @@ const FORMATS: Readonly<Record<string, Format>> = {
  * `protectedLocations` are the files, folders and globs of tables, none of which may gain or change a file.
  */
 export async function saveResult(
-  engine: Engine,
-  query: Query,
+  { query, runner }: Execution,
   path: string,
   protectedLocations: readonly string[],
   signal?: AbortSignal,
@@ -56,7 +55,7 @@ export async function saveResult(
     const rows = `SELECT * FROM (\n${convertedSql(query, format.storedType)}\n) AS result (${labels})`;
     // To keep an order that nobody asked for, DuckDB would buffer more and more of the result.
     const options = `${format.options}, PRESERVE_ORDER ${String(sorts(query))}`;
-    const [written] = await engine.runSql(`COPY (${rows}) TO ${quoteText(draft)} (${options})`, signal);
+    const [written] = await runner.runInDuckDb(`COPY (${rows}) TO ${quoteText(draft)} (${options})`, signal);
     await saving(path, rename(draft, target));
     return Number(written?.[0]);
   } finally {

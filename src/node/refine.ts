@@ -3,11 +3,12 @@ import { CoppiceError } from '../common/errors.js';
 import type { Expr } from '../expr/expr.js';
 import type { Result } from '../plan/operators.js';
 import { isRepeatable } from '../plan/repeatable.js';
-import { type BoundQuery, describe, reoptimize } from '../planner/pipeline.js';
+import { type BoundQuery, describe, optimize } from '../planner/pipeline.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import * as joins from '../planner/runtime/join-keys.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
 import { findEarlySubplans, subplanQuestion, subplanValue, withSubplanValues } from '../planner/runtime/subplans.js';
+import { isQueryFailure } from './engines/engine.js';
 import type { Row } from './result.js';
 
 export interface Runner {
@@ -62,7 +63,7 @@ export class Refiner {
   }
 
   private replan(plan: Result, labels: readonly string[]): Query {
-    return reoptimize({ ...this.bound, plan, labels });
+    return optimize({ ...this.bound, plan, labels });
   }
 
   /** A question that fails is dropped, and its part stays in the query, which fails only if it needs that part. */
@@ -75,7 +76,8 @@ export class Refiner {
       this.scans.push(...query.scans);
       return rows;
     } catch (error) {
-      if (error instanceof CoppiceError && error.code === 'engine') return undefined;
+      // An engine may refuse a question for its own sake, such as for printing a type as text.
+      if (isQueryFailure(error) || (error instanceof CoppiceError && error.code === 'unsupported')) return undefined;
       throw error;
     }
   }

@@ -1,12 +1,9 @@
 import type { TableStatistics } from '../catalog/statistics.js';
-import { CoppiceError } from '../common/errors.js';
-import { checkOptions } from '../planner/options.js';
+import { checkOptions, withQueryOptions } from '../planner/options.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import { analyzeTables } from './analyze.js';
 import { type Attempt, attempt } from './attempts.js';
-import { measureBytesRead } from './engines/duckdb-profile.js';
-import type { Engine } from './engines/engine.js';
-import { openEngine } from './engines/open.js';
+import { Engines } from './engines/open.js';
 import { type Description, type Execution, prepare, runWhole } from './execution.js';
 import { saveResult } from './output.js';
 import type { QueryResult, Row } from './result.js';
@@ -27,7 +24,7 @@ export interface Profile {
   /** The query as it ran, narrowed by what was found at run time. */
   readonly query: Query;
   readonly scans: readonly ScanDescription[];
-  /** What the engine read for that query, which is less than its files where it skips columns or row groups. */
+  /** What the engine read for that query. DuckDB leaves out skipped columns and row groups, and Spark counts whole files. */
   readonly bytesRead: number;
   readonly milliseconds: number;
 }
@@ -47,13 +44,15 @@ export function connect(options: SessionOptions = {}): Promise<Session> {
 export class Session {
   private readonly options: SessionOptions & { readonly timeZone: string };
   private readonly tables: Tables;
-  private engine: Promise<Engine> | undefined;
-  private isClosed = false;
+  private readonly engines: Engines;
+  private closed: Promise<void> | undefined;
 
-  constructor({ timeZone = 'UTC', ...options }: SessionOptions) {
+  /** `engine` is kept out of the options that are handed on, as it may hold a token. */
+  constructor({ timeZone = 'UTC', engine, ...options }: SessionOptions) {
     this.options = { ...options, timeZone };
     checkOptions(this.options);
-    this.tables = new Tables(this.options, () => this.openEngine());
+    this.engines = new Engines({ ...this.options, engine });
+    this.tables = new Tables(this.options, this.engines);
   }
 
   /** Plans a query without running it. Of Parquet files it reads only the footers. */
@@ -67,7 +66,7 @@ export class Session {
   query(sql: string, options: QueryOptions = {}): Promise<QueryResult> {
     return this.attempt(sql, options, async (attempted) => {
       this.tables.checkHaveFiles(attempted.planned);
-      return runWhole(attempted, await this.openEngine(), options.signal);
+      return runWhole(attempted, this.engines, options.signal);
     });
   }
 
@@ -78,76 +77,55 @@ export class Session {
 
   /** Like `stream`, for a caller that needs the columns before the first row. */
   cursor(sql: string, options: QueryOptions = {}): Promise<Cursor> {
-    return this.execute(sql, options, ({ query, described, engine }) => {
-      return { ...described, batches: engine.stream(query, options.signal) };
+    return this.execute(sql, options, ({ described, runner }) => {
+      return { ...described, batches: runner.stream(options.signal) };
     });
   }
 
   /** Writes the rows to a `.parquet` or `.csv` file, whole or not at all, and never among a table's files. */
-  save(sql: string, path: string, options: QueryOptions = {}): Promise<SavedResult> {
-    return this.execute(sql, options, async ({ query, described: { scans }, engine }) => {
-      return { rowCount: await saveResult(engine, query, path, this.tables.paths, options.signal), scans };
+  async save(sql: string, path: string, options: QueryOptions = {}): Promise<SavedResult> {
+    this.engines.requireDuckDb('Saving a result');
+    return this.execute(sql, options, async (execution) => {
+      const rowCount = await saveResult(execution, path, this.tables.paths, options.signal);
+      return { rowCount, scans: execution.described.scans };
     });
   }
 
   /** Runs a query for what it costs, and discards its rows. */
   profile(sql: string, options: QueryOptions = {}): Promise<Profile> {
     const startedAt = performance.now();
-    return this.execute(sql, options, async ({ query, described: { scans }, engine }) => {
-      const bytesRead = await measureBytesRead(engine, query, options.signal);
+    return this.execute(sql, options, async ({ query, described: { scans }, runner }) => {
+      const bytesRead = await runner.measure(options.signal);
       return { query, scans, bytesRead, milliseconds: performance.now() - startedAt };
     });
   }
 
   /** Gathers statistics for some tables, by default all that have rows, and keeps them for later queries and sessions. */
   async analyze({ tables, signal }: AnalyzeOptions = {}): Promise<Record<string, TableStatistics>> {
-    this.checkOpen();
-    const engine = await this.openEngine();
-    return analyzeTables(this.tables, tables, { timeZone: this.options.timeZone, signal }, engine);
+    this.engines.checkOpen();
+    return analyzeTables(this.tables, tables, { timeZone: this.options.timeZone, signal }, this.engines);
   }
 
   /** Brings every Parquet table that has been used up to date, which only `freshness: 'snapshot'` needs. */
   async refresh({ signal }: Pick<QueryOptions, 'signal'> = {}): Promise<void> {
-    this.checkOpen();
+    this.engines.checkOpen();
     await this.tables.lakes.refresh(signal);
   }
 
   /** Cancels the queries that still run, frees the engine, and saves the indexes that have changed. */
-  async close(): Promise<void> {
-    if (this.isClosed) return;
-    this.isClosed = true;
-    const [engine] = await Promise.allSettled([this.engine]);
-    if (engine.status === 'fulfilled') engine.value?.close();
-    await this.tables.lakes.save();
+  close(): Promise<void> {
+    return (this.closed ??= this.engines.close().then(() => this.tables.lakes.save()));
   }
 
   private execute<T>(sql: string, options: QueryOptions, work: (execution: Execution) => T | Promise<T>): Promise<T> {
     return this.attempt(sql, options, async (attempted) => {
       this.tables.checkHaveFiles(attempted.planned);
-      return work(await prepare(attempted, await this.openEngine(), options.signal));
+      return work(await prepare(attempted, this.engines, options.signal));
     });
   }
 
-  private async attempt<T>(
-    sql: string,
-    { params, signal }: QueryOptions,
-    work: (attempt: Attempt) => Promise<T>,
-  ): Promise<T> {
-    this.checkOpen();
-    return attempt(sql, this.tables, { ...this.options, params, signal }, work);
-  }
-
-  private openEngine(): Promise<Engine> {
-    this.checkOpen();
-    this.engine ??= openEngine(this.options);
-    return this.engine.catch((error: unknown) => {
-      // A database that is locked now may be free for the next query.
-      this.engine = undefined;
-      throw error;
-    });
-  }
-
-  private checkOpen(): void {
-    if (this.isClosed) throw new CoppiceError('cancelled', 'The session is closed');
+  private async attempt<T>(sql: string, options: QueryOptions, work: (attempt: Attempt) => Promise<T>): Promise<T> {
+    this.engines.checkOpen();
+    return attempt(sql, this.tables, { ...withQueryOptions(this.options, options), signal: options.signal }, work);
   }
 }

@@ -9,7 +9,7 @@ import { foldCase } from '../common/names.js';
 import { findAll } from '../plan/traverse.js';
 import { Catalog } from '../planner/catalog.js';
 import type { Query } from '../planner/query.js';
-import type { Engine } from './engines/engine.js';
+import type { Engines } from './engines/open.js';
 import { ExternalTables, isTextLocation } from './external/index.js';
 import { IndexCache } from './lake/index-cache.js';
 import { Lakes } from './lake/lakes.js';
@@ -29,7 +29,7 @@ export class Tables {
   readonly paths: readonly string[];
   private readonly declared: ReadonlySet<Table>;
 
-  constructor(options: SessionOptions & { readonly timeZone: string }, openEngine: () => Promise<Engine>) {
+  constructor(options: SessionOptions & { readonly timeZone: string }, engines: Engines) {
     const { tables = {}, ddl = '', dialect, database, cache = true, onProgress, timeZone } = options;
     this.freshness = checkFreshness(options.freshness);
     this.declarations = Catalog.fromDdl(ddl, { dialect });
@@ -58,7 +58,7 @@ export class Tables {
 
     const [text, parquet] = partition(given, ({ path }) => isTextLocation(path));
     const textTables = Object.fromEntries(text.map(({ name, path }) => [name, path]));
-    this.external = new ExternalTables({ textTables, database, declarations: this.declarations }, openEngine);
+    this.external = new ExternalTables({ textTables, database, declarations: this.declarations }, engines);
     this.lakes = new Lakes(this.declarations, parquet, {
       storage: new LocalStorage(),
       cache: cacheFolder === undefined ? undefined : new IndexCache(cacheFolder),

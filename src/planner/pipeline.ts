@@ -91,8 +91,6 @@ export const optimize = stage((bound: BoundQuery): Query => {
   return describe({ ...bound, plan: asResult(plan) }, estimator);
 });
 
-export const reoptimize = optimize;
-
 export function guard(planned: Result, { context, options, definitions }: BoundQuery): void {
   checkGuards(planned, options, definitions, context.options.timeZone);
 }

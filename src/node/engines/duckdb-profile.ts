@@ -1,8 +1,7 @@
-import type { Query } from '../../planner/query.js';
-import type { Engine } from './engine.js';
+import type { Row } from '../result.js';
 
-export async function measureBytesRead(engine: Engine, query: Query, signal?: AbortSignal): Promise<number> {
-  const rows = await engine.runSql(`EXPLAIN (ANALYZE, FORMAT json) ${query.toSql('duckdb')}`, signal);
+/** Reads the answer to `EXPLAIN (ANALYZE, FORMAT json)`. */
+export function bytesReadIn(rows: readonly Row[]): number {
   const profile = rows[0]?.[1];
   const parsed: unknown = typeof profile === 'string' ? JSON.parse(profile) : undefined;
   return Number(memberOf(memberOf(parsed, 'io'), 'total_bytes_read') ?? 0);

@@ -3,6 +3,7 @@ import { parse, resolve } from 'node:path';
 import { foldCase, quoteName, quoteText } from '../../common/names.js';
 import type { Query } from '../../planner/query.js';
 import * as t from '../../types/type.js';
+import { mapScalars } from './scalars.js';
 
 const RESERVED_DATABASE_NAMES = ['main', 'memory', 'system', 'temp'];
 
@@ -25,22 +26,4 @@ export function convertedSql(query: Query, convert: (scalar: t.SqlType) => t.Sql
     return t.sameType(type, target) ? `#${index + 1}` : `CAST(#${index + 1} AS ${target.name})`;
   });
   return items.every((item) => item.startsWith('#')) ? sql : `SELECT ${items.join(', ')} FROM (\n${sql}\n)`;
-}
-
-function mapScalars(type: t.SqlType, convert: (scalar: t.SqlType) => t.SqlType): t.SqlType {
-  switch (type.kind) {
-    case 'LIST':
-      return t.listType(mapScalars(type.element, convert), type.size);
-    case 'MAP':
-      return t.mapType(mapScalars(type.key, convert), mapScalars(type.value, convert));
-    case 'STRUCT':
-    case 'TUPLE':
-    case 'UNION':
-      return t.recordType(
-        type.kind,
-        type.fields.map((field) => ({ name: field.name, type: mapScalars(field.type, convert) })),
-      );
-    default:
-      return convert(type);
-  }
 }

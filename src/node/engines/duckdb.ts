@@ -14,6 +14,7 @@ import { quoteText } from '../../common/names.js';
 import type { Query } from '../../planner/query.js';
 import { throwIfCancelled } from '../cancellation.js';
 import type { Row } from '../result.js';
+import { bytesReadIn } from './duckdb-profile.js';
 import { attachSql } from './duckdb-sql.js';
 import { printingSql, rowsOf } from './duckdb-values.js';
 import type { Engine } from './engine.js';
@@ -68,7 +69,14 @@ export class DuckDbEngine implements Engine {
     return this.runSql(printingSql(query), signal);
   }
 
-  /** DuckDB computes the whole result first, which is faster than a stream where all of it is wanted. */
+  async measure(query: Query, signal?: AbortSignal): Promise<number> {
+    return bytesReadIn(await this.runSql(`EXPLAIN (ANALYZE, FORMAT json) ${query.toSql('duckdb')}`, signal));
+  }
+
+  /**
+   * Runs a statement that Coppice wrote. A user's text is never passed through.
+   * DuckDB computes the whole result first, which is faster than a stream where all of it is wanted.
+   */
   async runSql(sql: string, signal?: AbortSignal): Promise<Row[]> {
     const signals = this.signalsWith(signal);
     const connection = await this.connect(signals);

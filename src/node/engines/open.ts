@@ -1,10 +1,73 @@
-import type { DuckDbOptions } from './duckdb.js';
+import { CoppiceError } from '../../common/errors.js';
+import type { Row } from '../result.js';
+import type { DuckDbEngine, DuckDbOptions } from './duckdb.js';
 import type { Engine } from './engine.js';
+import { type Endpoint, parseConnectionString } from './spark/connection-string.js';
+import { ClusterPaths } from './spark/paths.js';
 
-export type EngineOptions = Omit<DuckDbOptions, 'timeZone'>;
+export interface EngineOptions extends Omit<DuckDbOptions, 'timeZone'> {
+  /** `duckdb`, the default, or a Spark Connect string such as `sc://host:15002`. */
+  readonly engine?: string;
+  /** For local folders, where Spark finds the same files: `{ '/mnt/lake': 's3a://bucket/lake' }`. */
+  readonly enginePaths?: Readonly<Record<string, string>>;
+}
 
-/** An engine is slow to load, and a session that only plans does without one. */
-export async function openEngine(options: EngineOptions & { readonly timeZone: string }): Promise<Engine> {
-  const { DuckDbEngine } = await import('./duckdb.js');
-  return DuckDbEngine.open(options);
+/** A session's engine. It is slow to load, so it opens on first use, and a session that only plans does without. */
+export class Engines {
+  /** Hidden from `console.log`, as it may hold a token. */
+  readonly #endpoint: Endpoint | undefined;
+  private readonly paths: ClusterPaths;
+  private readonly options: DuckDbOptions;
+  private local: Promise<DuckDbEngine> | undefined;
+  private remote: Promise<Engine> | undefined;
+  private isClosed = false;
+
+  constructor({ engine = 'duckdb', enginePaths, timeZone, database, pinJoinOrder }: EngineOptions & DuckDbOptions) {
+    this.#endpoint = engine === 'duckdb' ? undefined : parseConnectionString(engine);
+    this.paths = new ClusterPaths(enginePaths);
+    this.options = { timeZone, database, pinJoinOrder };
+    if (database !== undefined) this.requireDuckDb('Reading a DuckDB file');
+  }
+
+  get isRemote(): boolean {
+    return this.#endpoint !== undefined;
+  }
+
+  /** The engine that runs the session's queries. */
+  main(): Promise<Engine> {
+    this.requireDuckDb('Running a query');
+    return this.duckDb();
+  }
+
+  /** Refuses, in a session on Spark, what only DuckDB can do. */
+  requireDuckDb(activity: string): void {
+    if (!this.isRemote) return;
+    throw new CoppiceError('unsupported', `${activity} is not supported on Spark. Use the engine "duckdb" for it.`);
+  }
+
+  /** Runs a statement that Coppice wrote in DuckDB's SQL. */
+  async askDuckDb(sql: string, signal?: AbortSignal): Promise<Row[]> {
+    return (await this.duckDb()).runSql(sql, signal);
+  }
+
+  private duckDb(): Promise<DuckDbEngine> {
+    this.checkOpen();
+    this.local ??= import('./duckdb.js').then(({ DuckDbEngine }) => DuckDbEngine.open(this.options));
+    return this.local.catch((error: unknown) => {
+      // A database that is locked now may be free for the next query.
+      this.local = undefined;
+      throw error;
+    });
+  }
+
+  checkOpen(): void {
+    if (this.isClosed) throw new CoppiceError('cancelled', 'The session is closed');
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    for (const opened of await Promise.allSettled([this.local, this.remote])) {
+      if (opened.status === 'fulfilled') await opened.value?.close();
+    }
+  }
 }

@@ -4,7 +4,7 @@ import type { Table } from '../../catalog/table.js';
 import { at } from '../../common/collections.js';
 import { foldCase } from '../../common/names.js';
 import { type Catalog, definitionsIn } from '../../planner/catalog.js';
-import type { Engine } from '../engines/engine.js';
+import type { Engines } from '../engines/open.js';
 import { Database } from './database.js';
 import type { Ask } from './inquiry.js';
 import { catalogWith, refusedRelation } from './refusals.js';
@@ -25,7 +25,7 @@ export class ExternalTables {
 
   constructor(
     { textTables, database, declarations }: ExternalOptions,
-    private readonly openEngine: () => Promise<Engine>,
+    private readonly engines: Engines,
   ) {
     this.textTables = Object.entries(textTables).map(
       ([name, location]) =>
@@ -37,11 +37,14 @@ export class ExternalTables {
   /** The catalog with the database's objects, and with the text tables that `names` can read, as they are now. */
   async addTo(catalog: Catalog, names: readonly (readonly string[])[], signal?: AbortSignal): Promise<Catalog> {
     // Queries share the reading of the database, so none of them may cancel it.
-    const stored = await this.database?.refresh(async (sql) => (await this.openEngine()).runSql(sql));
+    const stored = await this.database?.refresh((sql) => this.engines.askDuckDb(sql));
     const known = stored ? catalog.merge(stored) : catalog;
     if (this.textTables.length === 0) return known;
 
-    const ask: Ask = async (sql) => (await this.openEngine()).runSql(sql, signal);
+    const ask: Ask = async (sql) => {
+      this.engines.requireDuckDb('Reading a CSV or JSON table');
+      return this.engines.askDuckDb(sql, signal);
+    };
     const reachable = reachableNames(known, names);
     const relations: (Table | View)[] = [];
     for (const table of this.textTables) {

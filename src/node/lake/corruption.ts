@@ -4,25 +4,21 @@ import { CoppiceError } from '../../common/errors.js';
 import { quoteName } from '../../common/names.js';
 import { lakeSource } from '../../emit/lake.js';
 import type { Scan } from '../../plan/operators.js';
-import type { Engine } from '../engines/engine.js';
+import { isQueryFailure } from '../engines/engine.js';
+import type { Ask } from '../external/inquiry.js';
 import { filesReadBy } from './data-file.js';
 
 /** How DuckDB's message starts when it fails to decode a page, and does not say of which file. */
 const UNDECODABLE = 'Invalid Error';
 
 /** The error as the fault of one of the scans' files, or else as it is. */
-export async function traceToFile(
-  error: CoppiceError,
-  scans: readonly Scan[],
-  engine: Engine,
-  signal?: AbortSignal,
-): Promise<CoppiceError> {
+export async function traceToFile(error: CoppiceError, scans: readonly Scan[], askDuckDb: Ask): Promise<CoppiceError> {
   const { message, cause } = error;
   if (scans.flatMap(filesReadBy).some(({ path }) => message.includes(path)))
     return new CoppiceError('data', message, { cause });
   if (!message.startsWith(UNDECODABLE)) return error;
   for (const scan of scans) {
-    const file = await firstUnreadable(filesReadBy(scan), (files) => canRead(scan, files, engine, signal));
+    const file = await firstUnreadable(filesReadBy(scan), (files) => canRead(scan, files, askDuckDb));
     if (file) return new CoppiceError('data', `"${file.path}" is not a readable Parquet file: ${message}`, { cause });
   }
   return error;
@@ -40,22 +36,14 @@ async function firstUnreadable(
   );
 }
 
-async function canRead(
-  { table, columns }: Scan,
-  files: readonly DataFile[],
-  engine: Engine,
-  signal?: AbortSignal,
-): Promise<boolean> {
+async function canRead({ table, columns }: Scan, files: readonly DataFile[], askDuckDb: Ask): Promise<boolean> {
   const sources = columns.map(({ source }) => source);
   const hashes = sources.map(({ name }) => `max(hash(${quoteName(name)}))`);
   try {
-    await engine.runSql(
-      `SELECT ${['count(*)', ...hashes].join(', ')} FROM ${lakeSource(table, files, sources)}`,
-      signal,
-    );
+    await askDuckDb(`SELECT ${['count(*)', ...hashes].join(', ')} FROM ${lakeSource(table, files, sources)}`);
     return true;
   } catch (error) {
-    if (error instanceof CoppiceError && error.code === 'engine') return false;
+    if (isQueryFailure(error)) return false;
     throw error;
   }
 }

@@ -1,0 +1,8 @@
+version: v2
+clean: true
+inputs:
+  - directory: proto/spark
+plugins:
+  - local: protoc-gen-es
+    out: src/node/engines/spark/generated
+    opt: [target=ts, import_extension=js]

@@ -1,0 +1,28 @@
+/** The flags that choose an engine. */
+import { type Command, InvalidArgumentError } from 'commander';
+import type { EngineOptions } from '../node/engines/open.js';
+
+export interface EngineFlags {
+  readonly engine?: string;
+  readonly enginePath?: Readonly<Record<string, string>>;
+}
+
+/** The session checks `--engine`, since Commander would print a bad value with its token. */
+export function withEngineOptions(command: Command): Command {
+  return command
+    .option('--engine <engine>', 'duckdb, or a Spark Connect string such as sc://host:15002 (default: duckdb)')
+    .option('--engine-path <local=remote>', 'where Spark finds the files of a local folder (repeatable)', addPath);
+}
+
+export function engineOptionsOf({ engine, enginePath }: EngineFlags): EngineOptions {
+  return { engine, enginePaths: enginePath };
+}
+
+/** Either side may have `key=value` folders, so the split is where an absolute path or a URI starts. */
+function addPath(value: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const [, local, remote] = /^(.+?)=((?:[a-z][\w+.-]*:)?\/.*)$/is.exec(value) ?? [];
+  if (local === undefined || remote === undefined)
+    throw new InvalidArgumentError('Write it as in /mnt/lake=s3a://bucket/lake.');
+  if (Object.hasOwn(earlier, local)) throw new InvalidArgumentError(`The folder "${local}" is given twice.`);
+  return { ...earlier, [local]: remote };
+}

@@ -1,0 +1,111 @@
+/** The gRPC connection to a Spark Connect server, and the wording of its failures. */
+import { once } from 'node:events';
+import { connect } from 'node:http2';
+import { type Client, Code, ConnectError, createClient, type Interceptor } from '@connectrpc/connect';
+import { createGrpcTransport, Http2SessionManager } from '@connectrpc/connect-node';
+import { CoppiceError, messageOf } from '../../../common/errors.js';
+import { EngineUnavailable } from '../engine.js';
+import type { Endpoint } from './connection-string.js';
+import { SparkConnectService } from './generated/connect_pb.js';
+
+const GREETING_TIMEOUT_MS = 4000;
+
+export class Channel {
+  /** These two are hidden from `console.log`, as they hold the token. */
+  readonly #endpoint: Endpoint;
+  readonly #rpc: Client<typeof SparkConnectService>;
+  private readonly url: string;
+  private readonly connection: Http2SessionManager;
+
+  constructor(endpoint: Endpoint) {
+    const { address, usesTls, headers, maxMessageBytes, ping } = endpoint;
+    const addHeaders: Interceptor = (next) => (request) => {
+      for (const [name, value] of Object.entries(headers)) request.header.set(name, value);
+      return next(request);
+    };
+    this.url = `${usesTls ? 'https' : 'http'}://${address}`;
+    this.connection = new Http2SessionManager(this.url, {
+      pingIntervalMs: ping.everyMs,
+      pingTimeoutMs: ping.timeoutMs,
+      pingIdleConnection: ping.whenIdle,
+    });
+    this.#endpoint = endpoint;
+    this.#rpc = createClient(
+      SparkConnectService,
+      createGrpcTransport({
+        baseUrl: this.url,
+        sessionManager: this.connection,
+        interceptors: [addHeaders],
+        readMaxBytes: maxMessageBytes,
+      }),
+    );
+  }
+
+  get rpc(): Client<typeof SparkConnectService> {
+    return this.#rpc;
+  }
+
+  /**
+   * Fails within seconds unless the server is there. No call can have so short a deadline, as a busy driver is slow to
+   * answer one, but even a busy driver greets a new connection at once.
+   */
+  async reach(signal: AbortSignal): Promise<void> {
+    const probe = connect(this.url).on('error', () => undefined);
+    const fail = (reason: string): void => void probe.emit('error', new Error(reason));
+    const timer = setTimeout(fail, GREETING_TIMEOUT_MS, `no answer in ${GREETING_TIMEOUT_MS / 1000} seconds`);
+    probe.once('close', () => {
+      fail('it closed the connection');
+    });
+    try {
+      await once(probe, 'remoteSettings', { signal });
+    } catch (error) {
+      const hint = this.#endpoint.usesTls ? ' over TLS' : '';
+      throw this.unavailable(`Cannot reach Spark at ${this.#endpoint.address}${hint}`, reasonOf(error));
+    } finally {
+      clearTimeout(timer);
+      probe.destroy();
+    }
+  }
+
+  /** The error keeps no cause, since a server or a proxy may echo the token in its message or its headers. */
+  failure(error: unknown): CoppiceError {
+    if (error instanceof CoppiceError) return error;
+    const { address, maxMessageBytes } = this.#endpoint;
+    const { code, rawMessage } = ConnectError.from(error);
+    if (code === Code.Unauthenticated || code === Code.PermissionDenied)
+      return this.unavailable(`Spark at ${address} refused the credentials`, rawMessage);
+    if (code === Code.Unimplemented) return this.unavailable(`${address} is no Spark Connect 4 server`, rawMessage);
+    if (code === Code.DeadlineExceeded) return this.unavailable(`Spark at ${address} does not answer`, rawMessage);
+    if (isInterruption(error)) return this.unavailable(`Lost the connection to Spark at ${address}`, rawMessage);
+    const limit = code === Code.ResourceExhausted ? ` (grpc_max_message_size is ${maxMessageBytes})` : '';
+    // Spark's excerpt and plan are of the emitted SQL, which the user did not write.
+    const message = rawMessage.replace(/(\s*SQLSTATE: \w{5}|\n+== SQL)[^]*$/, '');
+    return new CoppiceError('engine', this.redacted(`Spark: ${message.trim()}${limit}`));
+  }
+
+  close(): void {
+    this.connection.abort();
+  }
+
+  private unavailable(summary: string, reason: string): EngineUnavailable {
+    return new EngineUnavailable(`${summary}: ${this.redacted(reason)}`);
+  }
+
+  private redacted(text: string): string {
+    const { token } = this.#endpoint;
+    return token === undefined ? text : text.replaceAll(token, '***').replaceAll(encodeURIComponent(token), '***');
+  }
+}
+
+/** Whether a call broke off, as against Spark answering it with an error, which is always `Internal` or `Unknown`. */
+export function isInterruption(error: unknown): boolean {
+  const { code, metadata } = ConnectError.from(error);
+  if (code === Code.Unavailable) return true;
+  return code !== Code.ResourceExhausted && !metadata.has('grpc-status');
+}
+
+/** A name with several addresses fails with an error for each. */
+function reasonOf(error: unknown): string {
+  if (error instanceof AggregateError) return reasonOf(error.errors[0]);
+  return error instanceof Error && 'reason' in error ? String(error.reason) : messageOf(error);
+}
