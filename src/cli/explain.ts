@@ -1,8 +1,10 @@
 import { Command, Option } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import type { Profile } from '../node/session.js';
-import { type CommonOptions, readSql, withSession, withQueryOptions } from './options.js';
+import { readSql } from './input.js';
+import { type CommonOptions, withQueryOptions } from './options.js';
 import { print, printSummary } from './output.js';
+import { withSession } from './session.js';
 
 interface ExplainOptions extends CommonOptions {
   readonly sql?: boolean;

@@ -1,10 +1,13 @@
 /** Rows as text. Each format streams, and prints nothing until the query has given a row or ended. */
 import { zip } from '../common/collections.js';
+import { escapeControls } from '../explain/controls.js';
 import { type Row, uniqueLabels, type RowValue, toJsonValue } from '../node/result.js';
 import type { Cursor } from '../node/session.js';
 import type { ColumnDescription } from '../planner/query.js';
 
 export const FORMATS = { table, csv, json, ndjson } satisfies Record<string, (cursor: Cursor) => AsyncIterable<string>>;
+
+export type Format = keyof typeof FORMATS;
 
 /** Gives a value's text, after whatever parts it from the value before. */
 type CellWriter = (value: RowValue) => string;
@@ -112,13 +115,4 @@ function shortestFloat(value: number): number {
     if (Math.fround(shorter) === value) return shorter;
   }
   return value;
-}
-
-/** Data must not move the terminal's cursor or change its colours. */
-function escapeControls(text: string): string {
-  const named: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
-  return text.replace(
-    /\p{Cc}/gu,
-    (control) => named[control] ?? `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`,
-  );
 }

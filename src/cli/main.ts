@@ -1,22 +1,43 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { messageOf } from '../common/errors.js';
 import { analyzeCommand } from './analyze.js';
 import { explainCommand } from './explain.js';
+import { examples } from './options.js';
+import { isClosedPipe, note, printError } from './output.js';
 import { queryCommand } from './query.js';
+
+const manifest: unknown = createRequire(import.meta.url)('../../package.json');
 
 const program = new Command('coppice')
   .description('Query Parquet files with SQL, reading only the files that can hold a matching row.')
-  .addCommand(queryCommand)
-  .addCommand(explainCommand)
-  .addCommand(analyzeCommand);
+  .version(manifest instanceof Object && 'version' in manifest ? String(manifest.version) : 'unknown')
+  .enablePositionalOptions()
+  .configureOutput({
+    outputError: (text) => {
+      note(text.trimEnd(), 'red');
+    },
+  })
+  .addHelpText(
+    'after',
+    examples(
+      `query "SELECT count(*) FROM './lake' WHERE dt = '2023-03-22'"`,
+      'explain --table events=./lake --file report.sql --output plan.html',
+      'shell --table events=./lake',
+    ),
+  );
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  // A reader such as `head` closes the pipe once it has seen enough.
-  if (!(error instanceof Error && 'code' in error && error.code === 'EPIPE')) {
-    console.error(`error: ${messageOf(error)}`);
-    process.exitCode = 1;
-  }
+for (const command of [queryCommand, explainCommand, analyzeCommand])
+  program.addCommand(command.copyInheritedSettings(program));
+
+function fail(error: unknown): void {
+  if (isClosedPipe(error)) return;
+  printError(error);
+  process.exitCode = 1;
 }
+
+// A write can fail after it has returned.
+process.stdout.on('error', fail);
+await program.parseAsync().catch((error: unknown) => {
+  if (error !== process.stdout.errored) fail(error);
+});

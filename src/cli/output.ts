@@ -1,42 +1,48 @@
-import { pipeline } from 'node:stream/promises';
-import prettyBytes from 'pretty-bytes';
-import { sum } from '../common/collections.js';
+/** All that goes to stdout and stderr. Names, values and paths are other people's text, and must not drive a terminal. */
+import { once } from 'node:events';
+import type { WriteStream } from 'node:tty';
+import picocolors from 'picocolors';
+import { messageOf } from '../common/errors.js';
+import { escapeLines } from '../explain/controls.js';
 import type { ScanDescription } from '../planner/query.js';
+import { count, sharesRead } from './figures.js';
+import { ProgressLine } from './progress.js';
 
-/** Writes to stdout no faster than it is read. It fails with EPIPE if the reader goes away. */
-export async function print(text: Iterable<string> | AsyncIterable<string>): Promise<void> {
-  await pipeline(text, process.stdout, { end: false });
+export type Colours = ReturnType<typeof picocolors.createColors>;
+
+export const progress = process.stderr.isTTY ? new ProgressLine(process.stderr) : undefined;
+
+/** Node's `hasColors` heeds NO_COLOR and TERM. */
+export function coloursOf(stream: WriteStream): Colours {
+  return picocolors.createColors(stream.isTTY === true && stream.hasColors());
 }
 
-/** Writes a line such as `1 of 1,095 files, 160 kB of 172 MB, 9 ms` to stderr. A table counts once for each scan. */
+/** Writes to stdout no faster than it is read. A file or a pipe gets the text as it is. */
+export async function print(chunks: Iterable<string> | AsyncIterable<string>, signal?: AbortSignal): Promise<void> {
+  for await (const chunk of chunks) await printEscaped(process.stdout.isTTY ? escapeLines(chunk) : chunk, signal);
+}
+
+/** For text whose only controls are our own colours. It fails with EPIPE if the reader has gone. */
+export async function printEscaped(text: string, signal?: AbortSignal): Promise<void> {
+  if (process.stdout.errored) throw process.stdout.errored;
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain', { signal });
+}
+
+/** A reader such as `head` closes the pipe once it has seen enough. */
+export function isClosedPipe(error: unknown): boolean {
+  return error instanceof Error && 'code' in error && error.code === 'EPIPE';
+}
+
+export function note(text: string, colour: 'dim' | 'yellow' | 'red' = 'dim'): void {
+  progress?.clear();
+  console.error(coloursOf(process.stderr)[colour](escapeLines(text)));
+}
+
+export function printError(error: unknown): void {
+  note(`error: ${messageOf(error)}`, 'red');
+}
+
+/** Writes a line such as `1 of 1,095 files, 160 kB of 172 MB, 9 ms` to stderr. */
 export function printSummary(scans: readonly ScanDescription[], startedAt: number): void {
-  const total = (measure: (scan: ScanDescription) => number): number => sum(scans.map(measure));
-  const parts: string[] = [];
-  if (total((scan) => scan.fileCount) > 0) {
-    parts.push(
-      share(
-        total((scan) => scan.files.length),
-        total((scan) => scan.fileCount),
-        'file',
-      ),
-    );
-    parts.push(`${prettyBytes(total((scan) => scan.bytes))} of ${prettyBytes(total((scan) => scan.totalBytes))}`);
-  } else if (total((scan) => scan.partitionCount) > 0) {
-    parts.push(
-      share(
-        total((scan) => scan.partitions.length),
-        total((scan) => scan.partitionCount),
-        'partition',
-      ),
-    );
-  }
-  console.error([...parts, `${count(Math.round(performance.now() - startedAt))} ms`].join(', '));
-}
-
-function share(kept: number, total: number, noun: string): string {
-  return `${count(kept)} of ${count(total)} ${noun}${total === 1 ? '' : 's'}`;
-}
-
-export function count(number: number): string {
-  return number.toLocaleString('en-US');
+  note([...sharesRead(scans), `${count(Math.round(performance.now() - startedAt))} ms`].join(', '));
 }

@@ -1,5 +1,6 @@
 import type { WriteStream } from 'node:tty';
-import { count } from './output.js';
+import { escapeControls } from '../explain/controls.js';
+import { count } from './figures.js';
 
 /** An indexing that ends sooner shows nothing. */
 const QUIET_MS = 500;
@@ -21,7 +22,7 @@ export class ProgressLine {
     if (done >= total) this.clear();
     if (done >= total || this.now() < this.nextDrawAt) return;
     this.clear();
-    this.terminal.write(`Indexing ${table}: ${count(done)} of ${count(total)} files`);
+    this.terminal.write(`Indexing ${escapeControls(table)}: ${count(done)} of ${count(total)} files`);
     this.isShown = true;
     this.nextDrawAt = this.now() + REDRAW_MS;
   };

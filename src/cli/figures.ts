@@ -1,0 +1,23 @@
+/** Numbers in words, for the terminal and the page. */
+import prettyBytes from 'pretty-bytes';
+import { sum } from '../common/collections.js';
+import type { ScanDescription } from '../planner/query.js';
+
+/** Such as `1 of 1,095 files` and `160 kB of 172 MB`. A table counts once for each scan. */
+export function sharesRead(scans: readonly ScanDescription[]): string[] {
+  const total = (measure: (scan: ScanDescription) => number): number => sum(scans.map(measure));
+  const [files, allFiles] = [total((scan) => scan.files.length), total((scan) => scan.fileCount)];
+  const [bytes, allBytes] = [total((scan) => scan.bytes), total((scan) => scan.totalBytes)];
+  const [partitions, allPartitions] = [total((scan) => scan.partitions.length), total((scan) => scan.partitionCount)];
+  if (allFiles > 0)
+    return [`${count(files)} of ${counted(allFiles, 'file')}`, `${prettyBytes(bytes)} of ${prettyBytes(allBytes)}`];
+  return allPartitions > 0 ? [`${count(partitions)} of ${counted(allPartitions, 'partition')}`] : [];
+}
+
+export function counted(number: number, noun: string): string {
+  return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+export function count(number: number): string {
+  return number.toLocaleString('en-US');
+}

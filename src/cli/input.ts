@@ -1,0 +1,33 @@
+/** SQL from an argument, a file or stdin. */
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { messageOf } from '../common/errors.js';
+
+export async function readSql(argument: string | undefined, { file }: { readonly file?: string }): Promise<string> {
+  if (argument !== undefined && file !== undefined)
+    throw new Error('Give the query as an argument or by --file, not both');
+  if (file !== undefined) return readText(file);
+  const sql = argument ?? (process.stdin.isTTY ? '' : await decode(buffer(process.stdin), 'stdin'));
+  if (sql.trim() === '') throw new Error('Give a query: as an argument, by --file or on stdin');
+  return sql;
+}
+
+export function readText(path: string): Promise<string> {
+  return decode(readFile(path), `"${path}"`);
+}
+
+/** Neither bad bytes nor a file's line endings may change the query's literals. */
+async function decode(reading: Promise<Uint8Array>, name: string): Promise<string> {
+  try {
+    const bytes = await reading;
+    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch (cause) {
+    throw unreadable(name, cause);
+  }
+}
+
+export function unreadable(name: string, cause: unknown): Error {
+  const advice = cause instanceof TypeError ? '. Save it as UTF-8.' : '';
+  return new Error(`Cannot read ${name}: ${messageOf(cause)}${advice}`, { cause });
+}

@@ -1,0 +1,64 @@
+/** A command's session, from its flags to its end. */
+import { sameName } from '../common/names.js';
+import type { QueryOptions, SessionOptions } from '../node/session-options.js';
+import { connect, type Session } from '../node/session.js';
+import { readText } from './input.js';
+import type { CommonOptions } from './options.js';
+import { progress } from './output.js';
+
+/** What to pass with each query. */
+export interface Run extends QueryOptions {
+  readonly signal: AbortSignal;
+}
+
+/**
+ * Dying on a signal would leave a cluster's job running, or an unfinished file behind.
+ * So the first one cancels the work and closes the session, and only a second ends the process at once.
+ */
+export async function withSession(
+  options: CommonOptions,
+  work: (session: Session, run: Run) => Promise<void>,
+  signals: readonly NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP'],
+): Promise<void> {
+  const session = await connect(await sessionOptionsOf(options));
+  const interruption = new AbortController();
+  const interrupt = (): void => {
+    interruption.abort();
+  };
+  for (const name of signals) process.once(name, interrupt);
+  try {
+    await work(session, { params: options.param, signal: interruption.signal });
+  } finally {
+    progress?.clear();
+    await session.close();
+    for (const name of signals) process.off(name, interrupt);
+  }
+}
+
+async function sessionOptionsOf(options: CommonOptions): Promise<SessionOptions> {
+  const { database, cache, dialect, timeZone, cteThreshold, pinJoinOrder } = options;
+  return {
+    tables: tablesOf(options),
+    database,
+    ddl: (await Promise.all((options.ddl ?? []).map(readText))).join('\n;\n'),
+    cache,
+    onProgress: progress?.show,
+    dialect,
+    timeZone,
+    cteThreshold,
+    pinJoinOrder,
+    disabledRules: options.disableRule,
+  };
+}
+
+function tablesOf({ table: paths = {}, derive = [] }: CommonOptions): SessionOptions['tables'] {
+  const stray = derive.find(({ table }) => !Object.keys(paths).some((name) => sameName(name, table)));
+  if (stray) throw new Error(`--derive names the table "${stray.table}", which no --table gives`);
+  return Object.fromEntries(
+    Object.entries(paths).map(([name, path]) => {
+      const keys = derive.filter(({ table }) => sameName(table, name));
+      const derivedKeys = Object.fromEntries(keys.map(({ key, expression }) => [key, expression]));
+      return [name, keys.length === 0 ? path : { path, derivedKeys }];
+    }),
+  );
+}
