@@ -1,4 +1,5 @@
 import type { Located } from '../common/errors.js';
+import { checkLimit } from '../common/limits.js';
 import type { AggregateCall, Column, Expr } from '../expr/expr.js';
 import { columnsOfAll, isVolatile, keyOf } from '../expr/properties.js';
 import { mapAggregateCall, visitedBy } from '../expr/traverse.js';
@@ -46,6 +47,7 @@ export class Collected {
     for (const { column, nullAware = [] } of this.subqueries.toReversed())
       if (used.has(column)) columnsOfAll(nullAware, used);
     const taken = this.subqueries.filter(({ column }) => used.has(column));
+    checkLimit('planDepth', this.subqueries.length, taken[0]?.at);
     this.subqueries = this.subqueries.filter(({ column }) => !used.has(column));
     return taken;
   }

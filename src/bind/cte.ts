@@ -1,6 +1,8 @@
 /** Each CTE that is used is bound once, to a producer. Whether to inline it is left to a rule. */
-import { at as elementAt } from '../common/collections.js';
-import { sameName } from '../common/names.js';
+import { at as elementAt, getOrCreate } from '../common/collections.js';
+import { bug } from '../common/errors.js';
+import { checkLimit } from '../common/limits.js';
+import { foldCase, sameName } from '../common/names.js';
 import type { CteName, Plan } from '../plan/operators.js';
 import { ctesReadBy } from '../plan/properties.js';
 import type * as ast from '../syntax/ast.js';
@@ -17,25 +19,51 @@ export interface CteBinding {
   readonly previous: CteBinding | undefined;
 }
 
+/** A CTE is bound inside the one that first reads it. A longer chain is bound from its start, to spare the stack. */
+const MAX_RECURSIVE_CHAIN = 20;
+
+/** The earlier CTEs that one names, itself or through others, and that are not yet bound. */
+function sourcesOf(cte: ast.Cte, earlier: readonly ast.Cte[], isBound: (cte: ast.Cte) => boolean): ast.Cte[] {
+  const named = new Set<string>();
+  const addNames = ({ tableNames }: ast.Cte): void => {
+    for (const parts of tableNames) named.add(foldCase(parts.join('.')));
+  };
+  addNames(cte);
+  const sources: ast.Cte[] = [];
+  for (const other of earlier.toReversed()) {
+    if (isBound(other) || !named.has(foldCase(other.name))) continue;
+    sources.push(other);
+    addNames(other);
+  }
+  return sources.reverse();
+}
+
 export function withCtes(
   ctes: readonly ast.Cte[],
   outerEnv: Environment,
   bindBody: (env: Environment) => Relation,
 ): Relation {
+  checkLimit('planDepth', ctes.length, ctes[0]?.at);
   const used = new Map<CteName, Relation>();
-  const names: CteName[] = [];
+  const bindings = new Map<ast.Cte, CteBinding>();
   let env = outerEnv;
-  for (const cte of ctes) {
-    if (names.some(({ name }) => sameName(name, cte.name))) fail(cte.at, `WITH defines "${cte.name}" twice`);
+  for (const [index, cte] of ctes.entries()) {
+    if (ctes.findIndex(({ name }) => sameName(name, cte.name)) < index)
+      fail(cte.at, `WITH defines "${cte.name}" twice`);
     const [name, visible] = [{ id: env.columns.freshId(), name: cte.name }, env];
     const fields = (): Relation['fields'] => {
-      const relation = used.get(name) ?? bindCte(cte, visible);
-      used.set(name, relation);
+      if (index >= MAX_RECURSIVE_CHAIN && !used.has(name)) {
+        for (const source of sourcesOf(cte, ctes.slice(0, index), isBound)) bindings.get(source)?.fields();
+      }
+      const relation = getOrCreate(used, name, () => bindCte(cte, visible));
       return renamed(relation.fields, cte.columns);
     };
-    names.push(name);
-    env = { ...env, ctes: { name, fields, previous: env.ctes } };
+    const binding = { name, fields, previous: env.ctes };
+    bindings.set(cte, binding);
+    env = { ...env, ctes: binding };
   }
+  const isBound = (cte: ast.Cte): boolean => used.has(bindings.get(cte)?.name ?? bug('a CTE has no binding'));
+  const names = [...bindings.values()].map(({ name }) => name);
   const body = bindBody(env);
   const plan = names.reduceRight((inner, cte): Plan => {
     const relation = used.get(cte);

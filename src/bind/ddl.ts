@@ -4,7 +4,7 @@ import { type Table, type TableColumn, tableColumn } from '../catalog/table.js';
 import { at as elementAt, groupBy, uniqueBy } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { foldCase, sameName } from '../common/names.js';
-import { Budget } from '../common/limits.js';
+import { Budget, checkLimit } from '../common/limits.js';
 import { ColumnFactory, type Expr } from '../expr/expr.js';
 import type { Dialect } from '../syntax/ast.js';
 import type * as ddl from '../syntax/ddl/ast.js';
@@ -45,10 +45,15 @@ export function bindDdl(text: string, dialect: Dialect): Definitions {
         break;
       }
       case 'view':
-        define(definitions.relations, statement, { ...name, columns: statement.columns, query: statement.query });
+        define(definitions.relations, statement, {
+          ...name,
+          columns: statement.columns,
+          query: statement.query,
+          text: statement.text,
+        });
         break;
       case 'macro':
-        define(definitions.macros, statement, { ...name, overloads: statement.overloads });
+        define(definitions.macros, statement, { ...name, overloads: statement.overloads, text: statement.text });
         break;
       case 'type':
         define(definitions.types, statement, { ...name, type: bindType(statement.type, env) });
@@ -118,6 +123,7 @@ const DUCKDB_COLLATION = /^(nocase|noaccent|nfc|[a-z]{2})(\.|$)/;
 
 function bindTable(statement: ddl.CreateTable, env: Environment): Table {
   const name = entryName(statement.name);
+  checkLimit('width', statement.columns.length, statement.at);
   const required = statement.keys.filter((key) => key.primary).flatMap((key) => key.columns.map(foldCase));
   const columns: TableColumn[] = [];
   const context = (): Context =>
@@ -148,8 +154,11 @@ function bindTable(statement: ddl.CreateTable, env: Environment): Table {
     return type?.kind === 'named' && ['char', 'character', 'bpchar', 'nchar'].includes(type.name);
   };
   const keyContext = context();
-  const partitioning = bindPartitioning(partitionBy, { ...name, columns, collationOf, isFixedLength }, (expr): Expr =>
-    bindExpr(inPartitionDialect(expr, partitionBy.system), keyContext),
+  const partitioning = bindPartitioning(
+    partitionBy,
+    { ...name, columns, collationOf, isFixedLength },
+    (expr): Expr => bindExpr(inPartitionDialect(expr, partitionBy.system), keyContext),
+    env.budget,
   );
   return { ...name, columns, keys, partitioning };
 }

@@ -7,20 +7,13 @@ import type * as ast from '../syntax/ast.js';
 import { resolveTypeName } from '../syntax/resolve-type.js';
 import { BOOLEAN, NULL, type SqlType } from '../types/type.js';
 import { bindCall } from './call.js';
-import {
-  applyFunction,
-  asPredicate,
-  castTo,
-  commonTypeOf,
-  compare,
-  compareWithList,
-  orderingTypeOf,
-} from './coerce.js';
+import { asPredicate, castTo, commonTypeOf, compare, compareWithList, orderingTypeOf } from './coerce.js';
 import { Collected } from './collected.js';
 import { type Context, type Environment, fail, type Local, within } from './context.js';
 import { castInDialect } from './dialects/index.js';
 import { bindNumber, bindParameter, bindString } from './literal.js';
 import { bindName, memberOf } from './name.js';
+import { withinSize, withValue } from './repeats.js';
 import { Scope } from './scope.js';
 import { bindAny, bindSubquery, compareWithElements } from './subquery.js';
 
@@ -35,6 +28,14 @@ export function clauseContext(
 }
 
 export function bindExpr(expr: ast.Expr, context: Context): Expr {
+  const { env } = context;
+  env.budget.enter(expr.at);
+  const bound = bindByKind(expr, context);
+  env.budget.leave();
+  return withinSize(bound, expr.at, env);
+}
+
+function bindByKind(expr: ast.Expr, context: Context): Expr {
   const bind = (inner: ast.Expr): Expr => bindExpr(inner, context);
   switch (expr.kind) {
     case 'name':
@@ -48,7 +49,7 @@ export function bindExpr(expr: ast.Expr, context: Context): Expr {
     case 'null':
       return build.literal(null, NULL);
     case 'parameter':
-      return bindParameter(expr.text, context.env.params, expr.at);
+      return bindParameter(expr.text, context.env, expr.at);
     case 'position':
       return (
         context.scope.visibleFields()[Number(expr.text) - 1]?.expr ?? fail(expr.at, `There is no column #${expr.text}`)
@@ -111,12 +112,8 @@ function bindBetween({ input, low, high, at }: ast.Between, context: Context): E
   const type = orderingTypeOf([value, from, to], at);
   const test = (subject: Expr): Expr =>
     build.and([build.comparison('>=', subject, castTo(from, type)), build.comparison('<=', subject, castTo(to, type))]);
-  if (!isVolatile(value)) return test(castTo(value, type));
-  // Both bounds must meet the same draw, which a lambda's parameter gives them.
-  const drawn = context.env.columns.fresh('drawn', type);
-  const lambda: Lambda = { kind: 'lambda', parameters: [drawn], body: test(drawn), type: BOOLEAN };
-  const results = applyFunction('list_transform', [applyFunction('list_value', [castTo(value, type)], at), lambda], at);
-  return applyFunction('list_extract', [results, build.integer(1)], at);
+  // Both bounds must meet the same draw.
+  return isVolatile(value) ? withValue(castTo(value, type), test, at, context.env) : test(castTo(value, type));
 }
 
 function bindInList({ input, items, at }: ast.InList, context: Context): Expr {

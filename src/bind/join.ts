@@ -1,4 +1,4 @@
-import { sameName } from '../common/names.js';
+import { foldCase } from '../common/names.js';
 import { literal } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
@@ -17,9 +17,13 @@ import { branchOf } from './set-operation.js';
 import { attachGenerator } from './table-function.js';
 
 export function bindJoin(node: ast.Join, env: Environment): Source {
+  env.budget.enter(node.at);
   const left = bindFrom(node.left, env);
   const right = bindFrom(node.right, { ...env, outer: clauseContext(env, 'a lateral join', left.scope) });
+  env.budget.leave();
   const both = left.scope.with(right.scope);
+  env.budget.add('columns', both.fields.length, node.at);
+  env.budget.add('planSize', 2, node.at);
   const context = clauseContext(env, 'a join condition', both, 'subquery');
   const using = node.using && bindUsing(node, node.using, left.scope, right.scope);
   const conjuncts = using?.conjuncts ?? (node.on ? [asPredicate(bindExpr(node.on, context))] : []);
@@ -41,12 +45,13 @@ function bindUsing(
   left: Scope,
   right: Scope,
 ): { conjuncts: Expr[]; scope: Scope } {
-  const rightFields = right.visibleFields();
-  const shared = (): string[] =>
-    left
+  const shared = (): string[] => {
+    const rightNames = new Set(right.visibleFields().map((field) => foldCase(field.name)));
+    return left
       .visibleFields()
       .map((field) => field.name)
-      .filter((name) => rightFields.some((field) => sameName(field.name, name)));
+      .filter((name) => rightNames.has(foldCase(name)));
+  };
   const names = using === 'natural' ? shared() : using;
   if (names.length === 0) fail(at, 'The sides of this NATURAL join have no column in common');
   const merged = new Map<Field, Field[]>();

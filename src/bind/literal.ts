@@ -1,10 +1,12 @@
+import { getOrCreate, groupBy, memoizeBriefly } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
+import { type Budget, checkLimit } from '../common/limits.js';
 import { literal, text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { inDomain } from '../types/domain.js';
 import * as t from '../types/type.js';
 import { applyFunction } from './coerce.js';
-import { fail } from './context.js';
+import { type Environment, fail } from './context.js';
 
 export type Parameter =
   null | boolean | number | bigint | string | Date | readonly Parameter[] | { readonly [field: string]: Parameter };
@@ -31,18 +33,50 @@ export function bindString(value: string, at: Located): Expr {
   return /\p{Surrogate}/u.test(value) ? fail(at, 'This text is not valid Unicode') : text(value);
 }
 
+/** Long text counts as several values, or repeating one parameter could make gigabytes of SQL. */
+const CHARACTERS_PER_VALUE = 32;
+
 /** A parameter becomes a literal, so that it is typed and prunes as one. */
-export function bindParameter(key: string, params: Parameters, at: Located): Expr {
-  const wanted = isList(params) ? String(Number(key) - 1) : key.toLowerCase();
-  const value = Object.entries(params).find(([name]) => name.toLowerCase() === wanted)?.[1];
-  return bindValue(value, `$${key}`, at);
+export function bindParameter(key: string, env: Environment, at: Located): Expr {
+  const { params, budget } = env;
+  const value = isList(params) ? params[Number(key) - 1] : namedValue(env, params, key, at);
+  const bind = (part: Parameter | undefined, depth: number): Expr => {
+    // A value may hold itself, or hold one part many times.
+    checkLimit('nesting', depth, at);
+    budget.add('parameters', typeof part === 'string' ? 1 + part.length / CHARACTERS_PER_VALUE : 1, at);
+    return bindValue(part, `$${key}`, at, (member) => bind(member, depth + 1));
+  };
+  return bind(value, 0);
+}
+
+type NamedParameters = Readonly<Record<string, Parameter>>;
+
+/** Kept for one query, as the caller may change the object before the next. */
+const namesOf = memoizeBriefly<Budget, Map<NamedParameters, Map<string, string[]>>>(() => new Map());
+
+function namedValue(
+  { budget }: Environment,
+  params: NamedParameters | null,
+  key: string,
+  at: Located,
+): Parameter | undefined {
+  if (!params) return undefined;
+  const names = getOrCreate(namesOf(budget), params, () => groupBy(Object.keys(params), (name) => name.toLowerCase()));
+  const [name, other] = names.get(key.toLowerCase()) ?? [];
+  if (other !== undefined) fail(at, `The parameter $${key} is given twice, as "${name ?? ''}" and "${other}"`);
+  return name === undefined ? undefined : params[name];
 }
 
 function isList(value: Parameter | Parameters): value is readonly Parameter[] {
   return Array.isArray(value);
 }
 
-function bindValue(value: Parameter | undefined, name: string, at: Located): Expr {
+function bindValue(
+  value: Parameter | undefined,
+  name: string,
+  at: Located,
+  bindMember: (member: Parameter | undefined) => Expr,
+): Expr {
   if (value === undefined) return fail(at, `No value was given for the parameter ${name}`);
   if (value === null) return literal(null, t.NULL);
   if (typeof value === 'boolean') return literal(value, t.BOOLEAN);
@@ -52,18 +86,8 @@ function bindValue(value: Parameter | undefined, name: string, at: Located): Exp
     return Number.isSafeInteger(value) ? integerLiteral(BigInt(value)) : literal(value, t.DOUBLE);
   if (value instanceof Date && !Number.isNaN(value.getTime()))
     return literal(BigInt(value.getTime()) * 1000n, t.TIMESTAMPTZ);
-  if (isList(value))
-    return applyFunction(
-      'list_value',
-      value.map((item) => bindValue(item, name, at)),
-      at,
-    );
+  if (isList(value)) return applyFunction('list_value', Array.from(value, bindMember), at);
   if (value instanceof Date || Object.getPrototypeOf(value) !== Object.prototype)
     return fail(at, `The parameter ${name} has no SQL value`);
-  return applyFunction(
-    'struct_pack',
-    Object.values(value).map((item) => bindValue(item, name, at)),
-    at,
-    Object.keys(value),
-  );
+  return applyFunction('struct_pack', Object.values(value).map(bindMember), at, Object.keys(value));
 }

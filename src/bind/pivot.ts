@@ -1,5 +1,6 @@
 /** PIVOT is an aggregate with a filter for each cell. UNPIVOT unnests a list of names beside lists of values. */
 import { at as elementAt, crossProduct, zip } from '../common/collections.js';
+import { checkLimit } from '../common/limits.js';
 import { and, isNotNull, notDistinct, or, text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
@@ -35,6 +36,9 @@ export function bindPivot(pivot: ast.Pivot, env: Environment): Relation {
   const { plan, scope } = bindFrom(pivot.input, env);
   const context = clauseContext(env, 'PIVOT', scope, 'aggregate');
   const aggregates = pivot.aggregates.length > 0 ? pivot.aggregates : [{ expr: call(pivot.at, 'count') }];
+  const width = pivot.dimensions.reduce((product, { values }) => product * values.length, aggregates.length);
+  checkLimit('width', width, pivot.at);
+  env.budget.expand(width * pivot.dimensions.length, pivot.at);
   const cells = crossProduct(pivot.dimensions.map((dimension) => bindDimension(dimension, context))).flatMap(
     (coordinates) =>
       aggregates.map(({ expr, alias }) => {

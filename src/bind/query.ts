@@ -1,5 +1,6 @@
 /** A query: its CTEs, its body, and its ORDER BY and LIMIT. */
 import { at as elementAt } from '../common/collections.js';
+import { checkLimit } from '../common/limits.js';
 import { argumentOf, call, cast, comparison, literal } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
@@ -18,12 +19,23 @@ import { bindSelect } from './select.js';
 import { bindSetOperation, orderResult } from './set-operation.js';
 
 export function bindQuery(query: ast.Query, outerEnv: Environment): Relation {
-  return withCtes(query.ctes ?? [], outerEnv, (env) => {
-    const { plan, fields } = bindOrderedBody(query, env);
-    const limited = bindLimit(query, plan, env);
-    const columns = new Set(fields.map((field) => field.column));
-    return { plan: outputOf(limited).size > columns.size ? project(passThrough(columns), limited) : limited, fields };
-  });
+  const { budget } = outerEnv;
+  budget.enter(query.at);
+  budget.add('planSize', 1, query.at);
+  const relation = query.ctes
+    ? withCtes(query.ctes, outerEnv, (env) => bindBody(query, env))
+    : bindBody(query, outerEnv);
+  budget.leave();
+  checkLimit('width', relation.fields.length, query.at);
+  budget.add('columns', relation.fields.length, query.at);
+  return relation;
+}
+
+function bindBody(query: ast.Query, env: Environment): Relation {
+  const { plan, fields } = bindOrderedBody(query, env);
+  const limited = bindLimit(query, plan, env);
+  const columns = new Set(fields.map((field) => field.column));
+  return { plan: outputOf(limited).size > columns.size ? project(passThrough(columns), limited) : limited, fields };
 }
 
 function bindOrderedBody({ body, orderBy = [] }: ast.Query, env: Environment): Relation {

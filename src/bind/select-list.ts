@@ -1,3 +1,5 @@
+import { getOrCreate } from '../common/collections.js';
+import { checkLimit } from '../common/limits.js';
 import { sameName } from '../common/names.js';
 import type { Expr } from '../expr/expr.js';
 import { isVolatile } from '../expr/properties.js';
@@ -19,15 +21,18 @@ export interface Item {
 }
 
 export function expandItems(items: readonly ast.SelectItem[], context: Context): Item[] {
+  let count = 0;
   return items.flatMap(({ expr, alias }): Item[] => {
     const common = { isAliased: alias !== undefined, written: expr };
     const repetitions = repetitionsOf(expr, context);
+    checkLimit('width', (count += repetitions?.length ?? 1), expr.at);
     if (!repetitions) return [{ ...common, name: alias ?? nameOf(expr, context), bind: (use) => bindExpr(expr, use) }];
     return repetitions.map(({ name, captures, bind }) => ({
       ...common,
       name:
-        alias?.replace(/\\(\d)/g, (_, group: string) => (group === '0' ? name : (captures?.[Number(group)] ?? ''))) ??
-        name,
+        alias?.replace(/\\(\d)/g, (_, group: string) =>
+          group === '0' ? name : (captures?.[Number(group) - 1] ?? ''),
+        ) ?? name,
       bind,
     }));
   });
@@ -52,15 +57,30 @@ export function aliasesOf(
   items: readonly Item[],
   bound: ReadonlyMap<Item, Expr>,
   hidesColumn?: (column: Expr) => boolean,
+  rebound: Rebound = new Map(),
 ): Context['alias'] {
   return (name, column, context) => {
     const item = column && !hidesColumn?.(column) ? undefined : itemAliased(items, name);
-    return item && (bound.get(item) ?? bindItem(item, items, bound, context));
+    if (!item || bound.has(item)) return item && bound.get(item);
+    const inClause = getOrCreate(rebound, context.clause, () => new Map());
+    const expr = inClause.get(item) ?? bindItem(item, items, bound, context, rebound);
+    if (!isVolatile(expr)) inClause.set(item, expr);
+    return expr;
   };
 }
 
-export function bindItem(item: Item, items: readonly Item[], bound: ReadonlyMap<Item, Expr>, context: Context): Expr {
-  return item.bind({ ...context, locals: undefined, alias: aliasesOf(items.slice(0, items.indexOf(item)), bound) });
+/** The items that each clause has bound for itself. Binding `a + a` anew would double the work at each alias. */
+type Rebound = Map<string, Map<Item, Expr>>;
+
+export function bindItem(
+  item: Item,
+  items: readonly Item[],
+  bound: ReadonlyMap<Item, Expr>,
+  context: Context,
+  rebound: Rebound = new Map(),
+): Expr {
+  const alias = aliasesOf(items.slice(0, items.indexOf(item)), bound, undefined, rebound);
+  return item.bind({ ...context, locals: undefined, alias });
 }
 
 /** Binds the whole list. `bound` starts with the items that are grouping keys. */

@@ -2,6 +2,7 @@
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { didYouMean, sameName } from '../common/names.js';
+import { compileRegex } from '../common/regex.js';
 import { text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import type * as ast from '../syntax/ast.js';
@@ -23,6 +24,7 @@ export interface StarColumn {
 export function expandStar(star: ast.Star, context: Context): StarColumn[] {
   const { scope } = context;
   const fields = fieldsBefore(star, context).filter((field) => !field.hidden);
+  context.env.budget.add('columns', fields.length, star.at);
   const find = (parts: readonly string[]): Field[] => {
     const name = elementAt(parts, -1);
     const candidates =
@@ -63,6 +65,7 @@ function fieldsBefore({ of, at }: ast.Star, context: Context): readonly Field[] 
 
 function expandColumns({ selector, at }: ast.Columns, context: Context): StarColumn[] {
   const all = context.scope.visibleFields().map(({ name, expr }) => ({ name, bind: () => expr }));
+  context.env.budget.add('columns', all.length, at);
   const columns = selectColumns(selector, all, context);
   return columns.length > 0 ? columns : fail(at, 'COLUMNS matches no column');
 }
@@ -86,7 +89,7 @@ function selectColumns(selector: ast.Expr, all: StarColumn[], context: Context):
 
   const bound = bindExpr(selector, context);
   const names = membersOf(bound, 'list_value')?.map((member) => constantText(member, at));
-  if (!names) return matchNames(constantText(bound, at), all, at);
+  if (!names) return matchNames(constantText(bound, at), all, at, context);
   const missing = names.find((name) => !all.some((column) => sameName(column.name, name)));
   if (missing !== undefined) failUnknownColumn(at, missing, all);
   return all.filter((column) => names.some((name) => sameName(column.name, name)));
@@ -97,15 +100,16 @@ function constantText(expr: Expr, at: Located): string {
   return typeof value === 'string' ? value : fail(at, 'COLUMNS needs a star, a pattern, a list of names or a lambda');
 }
 
-function matchNames(pattern: string, all: StarColumn[], at: Located): StarColumn[] {
-  let regex: RegExp;
-  try {
-    regex = new RegExp(pattern.replace(/^\(\?i\)/, ''), pattern.startsWith('(?i)') ? 'iu' : 'u');
-  } catch {
-    return unsupported(at, 'This regular expression in COLUMNS');
-  }
+/** A step of matching costs far less than one of binding. */
+const MATCHING_STEP = 0.1;
+
+function matchNames(pattern: string, all: StarColumn[], at: Located, { env }: Context): StarColumn[] {
+  const match = compileRegex(pattern) ?? unsupported(at, 'This regular expression in COLUMNS');
+  const step = (): void => {
+    env.budget.expand(MATCHING_STEP, at);
+  };
   return all.flatMap((column) => {
-    const captures = regex.exec(column.name);
+    const captures = match(column.name, step);
     return captures ? [{ ...column, captures }] : [];
   });
 }

@@ -49,7 +49,11 @@ export function sum(numbers: readonly number[]): number {
 
 /** Every way to pick one item from each list. */
 export function crossProduct<T>(lists: readonly (readonly T[])[]): T[][] {
-  return lists.reduce<T[][]>((picks, list) => picks.flatMap((pick) => list.map((item) => [...pick, item])), [[]]);
+  const count = lists.reduce((product, list) => product * list.length, 1);
+  return Array.from({ length: count }, (_, index) => {
+    let period = count;
+    return lists.map((list) => at(list, Math.floor(index / (period /= list.length)) % list.length));
+  });
 }
 
 /** The first index at which the test holds, given that it fails before that index and holds from there on. */

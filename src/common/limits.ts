@@ -6,13 +6,14 @@ export const LIMITS = {
   ddlLength: { max: 128_000_000, of: 'characters of DDL' },
   syntaxSize: { max: 1_000_000, of: 'expressions, tables and types in one text' },
   nesting: { max: 600, of: 'levels of nesting' },
-  expansion: { max: 300_000, of: 'steps to expand views, macros, aliases, stars and parameters' },
-  expressionSize: { max: 2_000_000, of: 'terms in the expressions of a plan' },
+  expansion: { max: 300_000, of: 'steps to expand views, macros, aliases, patterns and pivots' },
+  parameters: { max: 1_000_000, of: 'values in parameters' },
+  expressionSize: { max: 2_000_000, of: 'terms in an expression' },
   typeLength: { max: 1_000_000, of: 'characters in the name of a type' },
   planSize: { max: 50_000, of: 'operators in a plan' },
   planDepth: { max: 1_000, of: 'levels of operators in a plan' },
   width: { max: 20_000, of: 'columns in a table or a result' },
-  columns: { max: 1_000_000, of: 'columns in all the operators of a plan' },
+  columns: { max: 2_000_000, of: 'columns in all the operators of a plan' },
   groupingSets: { max: 4_096, of: 'grouping sets' },
   partitions: { max: 1_000_000, of: 'partitions made by series' },
   rewriting: { max: 1_000_000, of: 'rewrites of a plan' },
@@ -24,7 +25,13 @@ export function checkLimit(name: LimitName, amount: number, at?: Located): void 
   if (amount > LIMITS[name].max) exceed(name, at);
 }
 
-export function exceed(name: LimitName, at?: Located): never {
+/** Callers without types may pass anything for a text. */
+export function checkText(text: unknown, name: 'queryLength' | 'ddlLength'): void {
+  if (typeof text !== 'string') throw new CoppiceError('syntax', `SQL must be a string, not ${typeof text}`);
+  checkLimit(name, text.length);
+}
+
+function exceed(name: LimitName, at?: Located): never {
   const { max, of } = LIMITS[name];
   const message = `This exceeds the limit of ${max.toLocaleString('en')} ${of} (${name})`;
   throw at ? errorAt('limit', message, at) : new CoppiceError('limit', message);
@@ -33,7 +40,7 @@ export function exceed(name: LimitName, at?: Located): never {
 /** What binding one text has used so far. */
 export class Budget {
   private depth = 0;
-  private readonly used = { expansion: 0, partitions: 0 };
+  private readonly used = { expansion: 0, columns: 0, parameters: 0, planSize: 0, partitions: 0 };
 
   /** Goes one level deeper. An error ends all binding, so only a level that succeeds needs to `leave`. */
   enter(at: Located): void {
@@ -50,8 +57,8 @@ export class Budget {
     if ((this.used.expansion += steps) > LIMITS.expansion.max + at.source.length) exceed('expansion', at);
   }
 
-  addPartition(at: Located): void {
-    checkLimit('partitions', ++this.used.partitions, at);
+  add(name: 'columns' | 'parameters' | 'partitions' | 'planSize', count: number, at: Located): void {
+    checkLimit(name, (this.used[name] += count), at);
   }
 }
 

@@ -6,7 +6,11 @@ export function foldCase(name: string): string {
 }
 
 export function sameName(left: string, right: string): boolean {
-  return left === right || (left.length === right.length && foldCase(left) === foldCase(right));
+  if (left === right) return true;
+  if (left.length !== right.length) return false;
+  // Most names differ in more than the bit that sets a letter's case.
+  for (let i = left.length - 1; i >= 0; i--) if ((left.charCodeAt(i) ^ right.charCodeAt(i)) & ~0x20) return false;
+  return foldCase(left) === foldCase(right);
 }
 
 export function quoteName(name: string): string {
@@ -32,8 +36,12 @@ export class UniqueNames {
   }
 }
 
+/** Comparing two names takes the product of their lengths. */
+const MAX_SUGGESTED_LENGTH = 64;
+
 /** A sentence that offers the candidate nearest to a misspelt name, or nothing if none is near. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {
+  if (name.length > MAX_SUGGESTED_LENGTH) return '';
   let nearest: string | undefined;
   let limit = Math.max(2, Math.ceil(name.length / 2));
   for (const candidate of candidates) {

@@ -91,6 +91,11 @@ export function argumentOf(expr: Expr): Argument {
 
 /** A call on arguments that are known to fit the function. */
 export function call(name: string, ...args: Expr[]): Expr {
+  return callWith(name, args);
+}
+
+/** For more arguments than a call in JavaScript can take. */
+export function callWith(name: string, args: readonly Expr[]): Expr {
   const fn = builtin(name);
   const resolved = resolveCall(fn, args.map(argumentOf));
   if (typeof resolved === 'string') return bug(resolved);

@@ -1,3 +1,4 @@
+import { checkLimit } from '../common/limits.js';
 import type { SqlFunction } from '../functions/definition.js';
 import type { ComparisonOperator, Frame } from '../syntax/ast.js';
 import type { SqlType } from '../types/type.js';
@@ -103,6 +104,7 @@ export class ColumnFactory {
   }
 
   freshId(): number {
+    checkLimit('columns', this.lastId);
     return ++this.lastId;
   }
 }

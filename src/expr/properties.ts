@@ -33,8 +33,30 @@ export function readsAllFrom(expr: Expr, columns: ColumnSet): boolean {
   return true;
 }
 
+interface Measure {
+  readonly size: number;
+  readonly depth: number;
+}
+
+const LEAF: Measure = { size: 1, depth: 1 };
+
+const measureBranch = memoizeBriefly((expr: Expr): Measure => {
+  let [size, depth] = [0, 0];
+  for (const operand of operandsOf(expr)) {
+    const inner = measure(operand);
+    size += inner.size;
+    depth = Math.max(depth, inner.depth);
+  }
+  return { size: size + 1, depth: depth + 1 };
+});
+
+/** An expression as it is written out, where an operand that stands in it twice counts twice. */
+export function measure(expr: Expr): Measure {
+  return expr.kind === 'column' || expr.kind === 'literal' ? LEAF : measureBranch(expr);
+}
+
 export function sizeOfExpr(expr: Expr): number {
-  return operandsOf(expr).reduce((size, operand) => size + sizeOfExpr(operand), 1);
+  return measure(expr).size;
 }
 
 export function isVolatile(expr: Expr): boolean {
@@ -127,7 +149,12 @@ export const nullRejected = memoizeBriefly((predicate: Expr): readonly Column[] 
   );
 });
 
-const structuralKey = memoizeBriefly((expr: Expr): string => `${headOf(expr)}(${operandsOf(expr).map(keyOf).join()})`);
+// Unlike `join`, `+` does not copy its operands, which would take a long list's key once for each level above it.
+const structuralKey = memoizeBriefly((expr: Expr): string => {
+  let key = `${headOf(expr)}(`;
+  for (const operand of operandsOf(expr)) key += `${keyOf(operand)},`;
+  return `${key})`;
+});
 
 /** Text that is equal for two expressions exactly if they are written alike. */
 export function keyOf(expr: Expr): string {

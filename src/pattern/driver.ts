@@ -1,8 +1,9 @@
 import { getOrCreate, memoize } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
+import { checkLimit, LIMITS } from '../common/limits.js';
 import { findRewriteViolation } from '../plan/invariants.js';
 import type { Plan } from '../plan/operators.js';
-import { sizeOf } from '../plan/properties.js';
+import { depthOf, sizeOf } from '../plan/properties.js';
 import { mapChildren } from '../plan/traverse.js';
 import type { PlannerContext, Rule } from './rule.js';
 
@@ -47,6 +48,7 @@ export class Driver {
   /** The rules that fired on the way to the operator being rewritten. */
   private readonly trail: string[] = [];
   private budget = 0;
+  private firings = 0;
 
   constructor(
     private readonly context: PlannerContext,
@@ -54,7 +56,10 @@ export class Driver {
   ) {}
 
   run(plan: Plan, batch: Batch): Plan {
-    this.budget = SPARE_FIRINGS + 4 * sizeOf(plan);
+    const size = sizeOf(plan);
+    checkLimit('planSize', size);
+    if (size > LIMITS.planDepth.max) checkLimit('planDepth', depthOf(plan));
+    this.budget = SPARE_FIRINGS + 4 * size;
     return batch.repeat === 'once'
       ? this.once(plan, batch)
       : this.toFixedPoint(
@@ -99,6 +104,7 @@ export class Driver {
     const after = this.options.disabledRules.has(rule.name) ? undefined : rule.transform(before, this.context);
     if (!after || after === before) return undefined;
     this.options.onStep?.({ batch: batch.name, rule: rule.name, before, after });
+    checkLimit('rewriting', ++this.firings);
     if (this.trail.push(rule.name) > this.budget) {
       const culprits = [...new Set(this.trail.slice(-SPARE_FIRINGS / 2))].join(', ');
       throw new CoppiceError('limit', `The batch "${batch.name}" does not converge. Still firing: ${culprits}`);

@@ -139,6 +139,10 @@ export function readsOnly(expr: Expr, plan: Plan): boolean {
 
 export const sizeOf = memoizeBriefly((plan: Plan): number => 1 + sum(childrenOf(plan).map(sizeOf)));
 
+export const depthOf = memoizeBriefly((plan: Plan): number =>
+  childrenOf(plan).reduce((depth, child) => Math.max(depth, 1 + depthOf(child)), 1),
+);
+
 /** Makes a test for whether any operator of a plan has some property. */
 export function anywhere(test: (plan: Plan) => boolean): (plan: Plan) => boolean {
   const holds = memoizeBriefly((plan: Plan): boolean => test(plan) || childrenOf(plan).some(holds));

@@ -2,11 +2,18 @@ import type { AggregateCall, Column } from '../expr/expr.js';
 import { equalMeansIdentical, isFloating } from '../types/type.js';
 import { isDistinctOn } from './keys.js';
 import type { Plan, TopN } from './operators.js';
-import { anywhere, hasVolatile, outputOf } from './properties.js';
+import { anywhere, hasVolatile, outputOf, sizeOf } from './properties.js';
 
 /** Whether running the plan twice gives exactly the same rows. */
 export function isRepeatable(plan: Plan): boolean {
   return !hasVolatile(plan) && !mayVary(plan);
+}
+
+/** Above this many operators, computing some rows once beats repeating their plan. */
+const MAX_COPIED_SIZE = 40;
+
+export function isCheapToRepeat(plan: Plan): boolean {
+  return sizeOf(plan) <= MAX_COPIED_SIZE && isRepeatable(plan);
 }
 
 const mayVary = anywhere((plan) => {

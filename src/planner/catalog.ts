@@ -4,6 +4,7 @@ import type { TableStatistics } from '../catalog/statistics.js';
 import type { Table } from '../catalog/table.js';
 import { getOrCreate } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
+import { withinStack } from '../common/limits.js';
 import type { Dialect } from '../syntax/ast.js';
 import { checkDialect } from './options.js';
 
@@ -24,7 +25,7 @@ function catalogOf(definitions: Definitions): Catalog {
 export class Catalog {
   /** Reads CREATE statements, split by `;`. The dialect applies to the bodies of views and macros. */
   static fromDdl(ddl: string, { dialect }: { dialect?: Dialect } = {}): Catalog {
-    return catalogOf(bindDdl(ddl, checkDialect(dialect)));
+    return catalogOf(withinStack(() => bindDdl(ddl, checkDialect(dialect))));
   }
 
   /** The table called `name` or `schema.name`. */

@@ -5,8 +5,8 @@ import { substitute } from '../expr/traverse.js';
 import { logicalSequence } from '../pattern/patterns.js';
 import { filter, project } from '../plan/build.js';
 import { type Copy, copyPlan } from '../plan/copy.js';
-import type { CteConsumer, CteName, Plan } from '../plan/operators.js';
-import { ctesReadBy, hasVolatile, outerColumnsOf, readsOnly } from '../plan/properties.js';
+import { type CteConsumer, type CteName, type CteProducer, type Plan } from '../plan/operators.js';
+import { ctesReadBy, depthOf, hasVolatile, outerColumnsOf, readsOnly, sizeOf } from '../plan/properties.js';
 import { childrenOf, mapChildren } from '../plan/traverse.js';
 import { asHint, isHint, unwrapHint } from './pruning.js';
 
@@ -21,9 +21,26 @@ function consumersOf(
   return childrenOf(plan).flatMap((child) => consumersOf(cte, child, plan.kind === 'Filter' ? plan.conjuncts : []));
 }
 
+/** CTEs that each read the one before twice would double the plan at each level, and a long chain would nest too deeply. */
+const MAX_COPIED_SIZE = 400;
+const MAX_INLINED_DEPTH = 300;
+
+function depthOfReferences(cte: CteName, plan: Plan): number {
+  if (!ctesReadBy(plan).has(cte.id)) return 0;
+  return childrenOf(plan).reduce((depth, child) => Math.max(depth, 1 + depthOfReferences(cte, child)), 1);
+}
+
+function isTooLargeToInline({ cte, input }: CteProducer, body: Plan, references: number): boolean {
+  if ((references - 1) * sizeOf(input) > MAX_COPIED_SIZE) return true;
+  return (
+    sizeOf(input) + sizeOf(body) > MAX_INLINED_DEPTH &&
+    depthOfReferences(cte, body) + depthOf(input) > MAX_INLINED_DEPTH
+  );
+}
+
 /**
  * A volatile CTE is never inlined, as even one reference may be evaluated many times.
- * A correlated one always is, so that its subquery can be decorrelated.
+ * A correlated one is, however many references it has, so that its subquery can be decorrelated.
  */
 export const inlineCte = logicalSequence()
   .thenApply(({ root: { producer, body }, options, columns }) => {
@@ -31,6 +48,7 @@ export const inlineCte = logicalSequence()
     if (references === 0) return body;
     if (hasVolatile(producer) || (references > options.cteThreshold && outerColumnsOf(producer).size === 0))
       return undefined;
+    if (isTooLargeToInline(producer, body, references)) return undefined;
     const inline = (plan: Plan): Plan => {
       if (!ctesReadBy(plan).has(producer.cte.id)) return plan;
       if (plan.kind !== 'CteConsumer') return mapChildren(plan, inline);

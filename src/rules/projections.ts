@@ -1,9 +1,9 @@
 import type { Column, Expr } from '../expr/expr.js';
-import { columnsOfAll, isVolatile, mayFail, NO_COLUMNS, type ColumnSet } from '../expr/properties.js';
+import { type ColumnSet, columnsOfAll, isVolatile, mayFail, measure, NO_COLUMNS } from '../expr/properties.js';
 import { operandsOf, substitute } from '../expr/traverse.js';
 import { logicalProject, logicalResult } from '../pattern/patterns.js';
 import { definitionsOf, isPassThrough, project } from '../plan/build.js';
-import type { Plan } from '../plan/operators.js';
+import { type Assignment, type Plan } from '../plan/operators.js';
 import { outputOf } from '../plan/properties.js';
 import { mapChildren } from '../plan/traverse.js';
 
@@ -11,7 +11,9 @@ function occurrences(expr: Expr): Column[] {
   return expr.kind === 'column' ? [expr] : operandsOf(expr).flatMap(occurrences);
 }
 
-/** Two projections stay apart where merging would compute something twice. */
+const MAX_MERGED_DEPTH = 100;
+
+/** Two projections stay apart where merging would compute something twice, or nest it too deeply. */
 export const mergeProjects = logicalProject(logicalProject())
   .thenApply(({ root: { assignments, input: inner } }) => {
     const definitions = definitionsOf(inner.assignments);
@@ -20,10 +22,10 @@ export const mergeProjects = logicalProject(logicalProject())
       .filter((column) => operandsOf(definitions.get(column) ?? column).length > 0);
     if (new Set(computed).size < computed.length || inner.assignments.some(({ expr }) => isVolatile(expr)))
       return undefined;
-    return project(
-      assignments.map(({ column, expr }) => ({ column, expr: substitute(expr, definitions) })),
-      inner.input,
-    );
+    const merged = assignments.map(({ column, expr }) => ({ column, expr: substitute(expr, definitions) }));
+    const isTooDeep = ({ expr }: Assignment, i: number): boolean =>
+      expr !== assignments[i]?.expr && assignments[i]?.expr.kind !== 'column' && measure(expr).depth > MAX_MERGED_DEPTH;
+    return computed.length > 0 && merged.some(isTooDeep) ? undefined : project(merged, inner.input);
   })
   .toRule('MergeProjects');
 

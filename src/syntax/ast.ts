@@ -198,6 +198,8 @@ export interface Cte {
   readonly columns: readonly string[];
   readonly recursive: boolean;
   readonly query: Query;
+  /** The tables, views and CTEs that its query names. */
+  readonly tableNames: readonly (readonly string[])[];
 }
 
 export interface Query extends Node<'query'> {
@@ -213,6 +215,8 @@ export interface Statement {
   readonly query: Query;
   /** The tables, views and CTEs that the query names. */
   readonly tableNames: readonly (readonly string[])[];
+  /** Those of the names that are written as one string, as in `FROM './lake'`. */
+  readonly paths: readonly string[];
   /** Whether its meaning depends on columns that it does not name, as with `*` or a NATURAL join. */
   readonly readsAllColumns: boolean;
 }

@@ -1,4 +1,5 @@
 import { errorAt, type Located } from '../common/errors.js';
+import { checkLimit } from '../common/limits.js';
 import type { Dialect } from './ast.js';
 import { CLAUSE_WORDS, RESERVED } from './keywords.js';
 import { Lexer, type Token } from './lexer.js';
@@ -9,11 +10,16 @@ export class Cursor {
   token: Token;
   /** Every name that the text uses as a table, which tells a session what to look up before binding. */
   readonly tableNames: (readonly string[])[] = [];
+  /** Those of the names that are written as one string. */
+  readonly paths: string[] = [];
   /** How many stars, NATURAL joins and pivots the text has, all of which read columns without naming them. */
   wildcards = 0;
   /** Where the last consumed token ended. */
   private consumedTo = 0;
   private positionalParameters = 0;
+  /** How deep in the syntax tree the cursor is. Whoever descends puts it back. */
+  depth = 0;
+  private nodes = 0;
 
   constructor(
     source: string,
@@ -27,6 +33,18 @@ export class Cursor {
       readVersionedComments,
     });
     this.token = this.lexer.tokenAt(0);
+  }
+
+  /** Goes one level deeper in the syntax tree, and returns the depth that it came from. */
+  descend(): number {
+    this.count(1);
+    checkLimit('nesting', this.depth + 1, this.token);
+    return this.depth++;
+  }
+
+  /** Counts nodes of the syntax tree, which may also be copies, as those that CUBE stands for. */
+  count(nodes: number): void {
+    checkLimit('syntaxSize', (this.nodes += nodes), this.token);
   }
 
   peek(distance = 1): Token {
@@ -106,14 +124,14 @@ export class Cursor {
 
   qualifiedName(): string[] {
     const parts = [this.token.kind === 'string' ? this.label() : this.name()];
-    while (this.accept('.')) parts.push(this.label());
+    while (this.accept('.')) checkLimit('nesting', parts.push(this.label()), this.token);
     return parts;
   }
 
   /** One or more items, split by commas. A comma may trail. */
   list<T>(item: () => T): T[] {
     const items = [item()];
-    while (this.accept(',') && !this.endsList()) items.push(item());
+    while (this.accept(',') && !this.endsList()) checkLimit('syntaxSize', items.push(item()), this.token);
     return items;
   }
 

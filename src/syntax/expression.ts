@@ -2,7 +2,7 @@
 import type * as ast from './ast.js';
 import type { Cursor } from './cursor.js';
 import type { Token } from './lexer.js';
-import { atom, call, cast, not, OPPOSITE } from './nodes.js';
+import { atom, call, cast, name, not, OPPOSITE } from './nodes.js';
 import { parseParenthesized, parsePrimary } from './primary.js';
 
 export const Precedence = {
@@ -76,9 +76,45 @@ const LEVELS: Record<ast.Dialect, ReadonlyMap<string, number>> = {
 
 /** Parses an expression whose operators all bind tighter than `floor`. */
 export function parseExpr(p: Cursor, floor: number = Precedence.Any): ast.Expr {
+  const depth = p.descend();
   let left = parsePrefix(p);
-  for (let level = levelOf(p); level > floor; level = levelOf(p)) left = parseInfix(p, left, level);
+  for (let level = levelOf(p); level > floor; level = levelOf(p)) {
+    left = level >= Precedence.Other ? parseChain(p, left, floor) : parseInfix(p, left, level);
+    p.descend();
+  }
+  p.depth = depth;
   return left;
+}
+
+const MAX_LINKS = 250;
+
+/**
+ * `a + b - c ..` is as deep as it is long. A very long chain is cut into pieces, each of which is a lambda over the
+ * value so far. Regrouping it would change overflows and rounding.
+ */
+function parseChain(p: Cursor, first: ast.Expr, floor: number): ast.Expr {
+  const { at } = first;
+  const carried = 'so far';
+  const continued = (start: ast.Expr | undefined, body: ast.Expr): ast.Expr => {
+    if (!start) return body;
+    const lambda: ast.Lambda = { kind: 'lambda', at, parameters: [carried], body };
+    return call(
+      at,
+      'list_extract',
+      call(at, 'list_transform', call(at, 'list_value', start), lambda),
+      atom(at, 'number', '1'),
+    );
+  };
+  let done: ast.Expr | undefined;
+  let piece = first;
+  for (let links = 1, level = levelOf(p); level > floor && level >= Precedence.Other; links++, level = levelOf(p)) {
+    if (links % MAX_LINKS === 0) {
+      [done, piece] = [continued(done, piece), name(at, carried)];
+      p.descend();
+    }
+    piece = parseInfix(p, piece, level);
+  }
+  return continued(done, piece);
 }
 
 function levelOf(p: Cursor): number {
@@ -92,6 +128,7 @@ function parsePrefix(p: Cursor): ast.Expr {
   if (p.accept('NOT') || (p.dialect !== 'duckdb' && p.accept('!'))) return not(parseExpr(p, Precedence.Not));
   if (p.accept('@')) return call(at, 'abs', parseExpr(p, Precedence.Other));
   if (!p.acceptAny('-', '+', '~')) return parsePrimary(p);
+  p.descend();
   const operand = parsePrefix(p);
   if (at.key !== '-' || operand.kind !== 'number') return call(at, at.key, operand);
   return atom(at, 'number', operand.text.startsWith('-') ? operand.text.slice(1) : `-${operand.text}`);
@@ -118,13 +155,13 @@ function parseInfix(p: Cursor, left: ast.Expr, level: number): ast.Expr {
   if (at.key === '->' && p.dialect !== 'duckdb') return arrowLambda(p, left);
   // The JSON arrow binds loosest of all on its left, but `j -> 'a' ->> 'b'` still reads from left to right.
   let right = parseExpr(p, at.key === '->' ? Precedence.Other : level);
-  while (at.key === '->' && p.is('||')) right = parseInfix(p, right, Precedence.Other);
+  for (; at.key === '->' && p.is('||'); p.descend()) right = parseInfix(p, right, Precedence.Other);
   return { ...call(at, at.key.toLowerCase(), left, right), dialect: p.dialect };
 }
 
 function arrowLambda(p: Cursor, head: ast.Expr): ast.Lambda {
   const names = head.kind === 'call' && head.name === 'row' ? head.args : [head];
-  const parameters = names.map((name) => (name.kind === 'name' ? name.parts.join('.') : p.expected('names before ->')));
+  const parameters = names.map((part) => (part.kind === 'name' ? part.parts.join('.') : p.expected('names before ->')));
   return { kind: 'lambda', at: head.at, parameters, body: parseExpr(p) };
 }
 
@@ -183,15 +220,15 @@ function parseIn(p: Cursor, input: ast.Expr, at: Token): ast.Expr {
 
 function parseMatch(p: Cursor, input: ast.Expr, at: Token): ast.Expr {
   const key = at.key.replace('!', '');
-  const name = MATCHERS.get(key) ?? p.expected('a pattern operator');
+  const matcher = MATCHERS.get(key) ?? p.expected('a pattern operator');
   if (key === 'SIMILAR') p.expect('TO');
   if (p.isAny('ANY', 'SOME', 'ALL')) p.unsupported(`${key} ${p.token.key}`);
   const pattern = parseExpr(p, Precedence.Predicate);
-  if (key === '~*') return call(at, name, input, pattern, atom(at, 'string', 'i'));
-  if (name !== '~~' && name !== '~~*') return call(at, name, input, pattern);
+  if (key === '~*') return call(at, matcher, input, pattern, atom(at, 'string', 'i'));
+  if (matcher !== '~~' && matcher !== '~~*') return call(at, matcher, input, pattern);
   const implied = p.dialect === 'duckdb' ? undefined : atom(at, 'string', '\\');
   const escape = p.accept('ESCAPE') ? parseExpr(p, Precedence.Predicate) : implied;
   return escape
-    ? call(at, name === '~~' ? 'like_escape' : 'ilike_escape', input, pattern, escape)
-    : call(at, name, input, pattern);
+    ? call(at, matcher === '~~' ? 'like_escape' : 'ilike_escape', input, pattern, escape)
+    : call(at, matcher, input, pattern);
 }

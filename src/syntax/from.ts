@@ -1,3 +1,4 @@
+import { checkLimit } from '../common/limits.js';
 import type * as ast from './ast.js';
 import { parseCall } from './call.js';
 import type { Cursor } from './cursor.js';
@@ -7,23 +8,28 @@ import { parsePivotClause } from './pivot.js';
 import { continueQuery, continuesQuery, parsePrefixAlias, parseQuery, parseValues, startsQuery } from './query.js';
 
 export function parseFrom(p: Cursor): ast.TableRef {
-  return p
-    .list(() => parseTableRef(p))
-    .reduce((left, right) => ({ kind: 'join', at: right.at, type: 'inner', left, right }));
+  const tables = p.list(() => parseTableRef(p));
+  checkLimit('nesting', tables.length, p.token);
+  return tables.reduce((left, right) => ({ kind: 'join', at: right.at, type: 'inner', left, right }));
 }
 
 export function parseTableRef(p: Cursor): ast.TableRef {
+  const depth = p.descend();
   let table = parseTablePrimary(p);
-  for (;;) {
+  for (; ; p.descend()) {
     if (p.is('LATERAL', 'VIEW')) table = parseLateralView(p, table);
     else if (p.isAny('PIVOT', 'UNPIVOT')) table = withAlias(p, parsePivotClause(p, table));
     else if (startsJoin(p)) table = parseJoin(p, table);
-    else return table;
+    else break;
   }
+  p.depth = depth;
+  return table;
 }
 
 export function parseTableName(p: Cursor): ast.TableName {
-  const table: ast.TableName = { kind: 'table', at: p.token, parts: p.qualifiedName() };
+  const at = p.token;
+  const table: ast.TableName = { kind: 'table', at, parts: p.qualifiedName() };
+  if (at.kind === 'string' && table.parts.length === 1) p.paths.push(at.text);
   p.tableNames.push(table.parts);
   return table;
 }
@@ -113,7 +119,7 @@ function parseJoin(p: Cursor, left: ast.TableRef): ast.Join {
 /** Where ON is optional, joins cannot nest without parentheses. */
 function parseJoinedTable(p: Cursor): ast.TableRef {
   let table = parseTablePrimary(p);
-  while (p.is('LATERAL', 'VIEW')) table = parseLateralView(p, table);
+  for (; p.is('LATERAL', 'VIEW'); p.descend()) table = parseLateralView(p, table);
   return table;
 }
 

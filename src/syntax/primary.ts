@@ -18,6 +18,7 @@ export function parsePrimary(p: Cursor): ast.Expr {
     else if (p.accept('.')) expr = parseMember(p, expr);
     else if (p.accept('!')) expr = call(at, 'factorial', expr);
     else return expr;
+    p.descend();
   }
 }
 
@@ -38,12 +39,16 @@ function parseOperand(p: Cursor): ast.Expr {
   }
   if (p.is('(')) {
     const items = parseParenthesized(p);
-    return items.length === 1 && items[0] ? items[0] : call(at, 'row', ...items);
+    return items.length === 1 && items[0] ? items[0] : { ...call(at, 'row'), args: items };
   }
   if (p.is('[')) return parseList(p);
   if (p.is('{')) {
     const entries = parseEntries(p, () => p.label());
-    return { ...call(at, 'struct_pack', ...entries.map(([, value]) => value)), argNames: entries.map(([key]) => key) };
+    return {
+      ...call(at, 'struct_pack'),
+      args: entries.map(([, value]) => value),
+      argNames: entries.map(([key]) => key),
+    };
   }
   if (p.accept('*', 'COLUMNS')) return { kind: 'columns', at, selector: parseInParentheses(p), unpacked: true };
   if (p.accept('*')) return parseStarModifiers(p, star(at));
@@ -178,6 +183,7 @@ function parseCast(p: Cursor): ast.Cast {
 }
 
 function parseInterval(p: Cursor): ast.Expr {
+  p.descend();
   const at = p.advance();
   const amount = p.accept('-') ? atom(at, 'number', `-${p.advance().text}`) : parseOperand(p);
   if (!isIntervalUnit(p)) return cast(amount, 'interval');
@@ -222,8 +228,8 @@ function parseEntries<K>(p: Cursor, parseKey: () => K): [K, ast.Expr][] {
 function parseMap(p: Cursor): ast.Expr {
   const at = p.advance();
   const entries = parseEntries(p, () => parseExpr(p));
-  const keys = call(at, 'list_value', ...entries.map(([key]) => key));
-  return call(at, 'map', keys, call(at, 'list_value', ...entries.map(([, value]) => value)));
+  const listOf = (side: 0 | 1): ast.Expr => ({ ...call(at, 'list_value'), args: entries.map((entry) => entry[side]) });
+  return call(at, 'map', listOf(0), listOf(1));
 }
 
 function parseColumns(p: Cursor): ast.Columns {

@@ -1,5 +1,5 @@
-import { crossProduct, words } from '../common/collections.js';
-import { errorAt } from '../common/errors.js';
+import { crossProduct, sum, words } from '../common/collections.js';
+import { checkLimit, checkText } from '../common/limits.js';
 import type * as ast from './ast.js';
 import { parseOrderBy, parseOrderItem, parseWindowSpec } from './call.js';
 import { Cursor } from './cursor.js';
@@ -14,12 +14,13 @@ const OTHER_STATEMENTS = words(`
 
 /** Parses a text that holds one query. */
 export function parseStatement(sql: string, dialect: ast.Dialect): ast.Statement {
+  checkText(sql, 'queryLength');
   const p = new Cursor(sql, dialect);
   const query = parseQuery(p);
   if (!p.atEnd() && !p.is(';')) p.expected('the end of the query');
   while (p.accept(';'));
   if (!p.atEnd()) p.unsupported('More than one statement');
-  return { query, tableNames: p.tableNames, readsAllColumns: p.wildcards > 0 };
+  return { query, tableNames: p.tableNames, paths: p.paths, readsAllColumns: p.wildcards > 0 };
 }
 
 export function startsQuery(p: Cursor): boolean {
@@ -32,11 +33,12 @@ export function continuesQuery(p: Cursor): boolean {
 }
 
 export function parseQuery(p: Cursor): ast.Query {
-  const at = p.token;
-  if (!p.accept('WITH')) return continueQuery(p, parseQueryTerm(p));
-  const recursive = p.accept('RECURSIVE');
-  const ctes = p.list(() => parseCte(p, recursive));
+  const [at, depth] = [p.token, p.descend()];
+  const recursive = p.is('WITH', 'RECURSIVE');
+  const ctes = p.accept('WITH', 'RECURSIVE') || p.accept('WITH') ? p.list(() => parseCte(p, recursive)) : undefined;
   const query = continueQuery(p, parseQueryTerm(p));
+  p.depth = depth;
+  if (!ctes) return query;
   return query.ctes ? { kind: 'query', at, ctes, body: query } : { ...query, ctes };
 }
 
@@ -48,7 +50,9 @@ function parseCte(p: Cursor, recursive: boolean): ast.Cte {
   p.expect('AS');
   // Whether a CTE is shared is the planner's choice.
   if (!p.accept('MATERIALIZED')) p.accept('NOT', 'MATERIALIZED');
-  return { at, name, columns, recursive, query: p.inParentheses(() => parseQuery(p)) };
+  const namedBefore = p.tableNames.length;
+  const query = p.inParentheses(() => parseQuery(p));
+  return { at, name, columns, recursive, query, tableNames: p.tableNames.slice(namedBefore) };
 }
 
 /** Parses set operations, ORDER BY and LIMIT after a first term. */
@@ -81,8 +85,9 @@ function parseSetOperations(p: Cursor, first: ast.Query, intersections: boolean)
     const byName = p.accept('BY', 'NAME');
     const right = tighter(parseQueryTerm(p));
     if (operator === 'union' && run?.node.operator === operator && run.node.all === all && run.node.byName === byName) {
-      run.inputs.push(right);
+      checkLimit('planSize', run.inputs.push(right), at);
     } else {
+      p.descend();
       const inputs = [query, right];
       run = { node: { kind: 'setOperation', at, operator, all, byName, inputs }, inputs };
       query = queryOf(run.node);
@@ -179,14 +184,15 @@ export function parsePrefixAlias(p: Cursor): string | undefined {
 }
 
 type GroupingSets = (readonly ast.Expr[])[];
-const MAX_GROUPING_SETS = 65_535;
 
 function parseGroupBy(p: Cursor): ast.Select['groupBy'] {
   if (p.accept('ALL')) return 'all';
   const elements = p.list(() => parseGroupingElement(p));
   if (p.dialect !== 'duckdb' && p.accept('WITH')) {
     const units = elements.flat();
-    return (p.acceptAny('ROLLUP', 'CUBE') ?? p.expected('ROLLUP or CUBE')) === 'CUBE' ? cube(p, units) : rollup(units);
+    return (p.acceptAny('ROLLUP', 'CUBE') ?? p.expected('ROLLUP or CUBE')) === 'CUBE'
+      ? cube(p, units)
+      : rollup(p, units);
   }
   return combineSets(p, elements);
 }
@@ -194,13 +200,27 @@ function parseGroupBy(p: Cursor): ast.Select['groupBy'] {
 function parseGroupingElement(p: Cursor): GroupingSets {
   const units = (): GroupingSets => p.parenthesizedList(() => rowMembers(parseExpr(p)));
   if (p.accept('(', ')')) return [[]];
-  if (p.accept('GROUPING', 'SETS')) return p.parenthesizedList(() => parseGroupingElement(p)).flat();
-  if (p.is('ROLLUP', '(') && p.accept('ROLLUP')) return rollup(units());
+  if (p.accept('GROUPING', 'SETS')) return parseGroupingSets(p);
+  if (p.is('ROLLUP', '(') && p.accept('ROLLUP')) return rollup(p, units());
   if (p.is('CUBE', '(') && p.accept('CUBE')) return cube(p, units());
   return [rowMembers(parseExpr(p))];
 }
 
-function rollup(units: GroupingSets): GroupingSets {
+function parseGroupingSets(p: Cursor): GroupingSets {
+  const depth = p.descend();
+  let count = 0;
+  const elements = p.parenthesizedList(() => {
+    const sets = parseGroupingElement(p);
+    checkLimit('groupingSets', (count += sets.length), p.token);
+    return sets;
+  });
+  p.depth = depth;
+  return elements.flat();
+}
+
+function rollup(p: Cursor, units: GroupingSets): GroupingSets {
+  checkLimit('groupingSets', units.length + 1, p.token);
+  p.count((units.length * units.flat().length) / 2);
   return [...units.map((_, dropped) => units.slice(0, units.length - dropped).flat()), []];
 }
 
@@ -212,8 +232,8 @@ function cube(p: Cursor, units: GroupingSets): GroupingSets {
 }
 
 function combineSets(p: Cursor, elements: GroupingSets[]): GroupingSets {
-  if (elements.reduce((count, sets) => count * sets.length, 1) > MAX_GROUPING_SETS) {
-    throw errorAt('limit', `GROUP BY has more than ${MAX_GROUPING_SETS} grouping sets`, p.token);
-  }
+  const count = elements.reduce((product, sets) => product * sets.length, 1);
+  checkLimit('groupingSets', count, p.token);
+  if (count > 1) p.count(sum(elements.map((sets) => (sets.flat().length * count) / sets.length)));
   return crossProduct(elements).map((sets) => sets.flat());
 }

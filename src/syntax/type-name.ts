@@ -3,16 +3,21 @@ import type { RecordTypeName, TypeName } from './ast.js';
 import type { Cursor } from './cursor.js';
 
 export function parseTypeName(p: Cursor): TypeName {
+  const depth = p.descend();
   let type = parseBaseType(p);
-  for (;;) {
-    const isArray = p.accept('ARRAY');
-    if (p.accept('[')) {
-      const size = p.token.kind === 'number' ? Number(p.advance().text) : undefined;
-      p.expect(']');
-      type = { kind: 'list', at: type.at, element: type, size };
-    } else if (isArray) type = { kind: 'list', at: type.at, element: type };
-    else return type;
+  for (; p.isAny('ARRAY', '['); p.descend()) {
+    p.accept('ARRAY');
+    type = { kind: 'list', at: type.at, element: type, size: p.is('[') ? parseListSize(p) : undefined };
   }
+  p.depth = depth;
+  return type;
+}
+
+function parseListSize(p: Cursor): number | undefined {
+  p.expect('[');
+  const size = p.token.kind === 'number' ? Number(p.advance().text) : undefined;
+  p.expect(']');
+  return size;
 }
 
 function parseBaseType(p: Cursor): TypeName {

@@ -1,3 +1,5 @@
+import { sum } from '../common/collections.js';
+import { checkLimit } from '../common/limits.js';
 import { quoteName, quoteText } from '../common/names.js';
 
 export type IntegerKind =
@@ -119,16 +121,23 @@ export function decimalType(width: number, scale: number): DecimalType {
   return { kind: 'DECIMAL', name: `DECIMAL(${width},${scale})`, width, scale };
 }
 
+/** A type may hold another several times, so its name can double at each level. */
+function nested<T extends SqlType>(type: T): T {
+  checkLimit('typeLength', type.name.length);
+  return type;
+}
+
 export function listType(element: SqlType, size?: number): ListType {
-  return { kind: 'LIST', name: `${element.name}[${size ?? ''}]`, element, size };
+  return nested({ kind: 'LIST', name: `${element.name}[${size ?? ''}]`, element, size });
 }
 
 export function mapType(key: SqlType, value: SqlType): MapType {
-  return { kind: 'MAP', name: `MAP(${key.name}, ${value.name})`, key, value };
+  return nested({ kind: 'MAP', name: `MAP(${key.name}, ${value.name})`, key, value });
 }
 
 export function recordType(kind: RecordType['kind'], fields: readonly Field[]): RecordType {
   const members = fields.map(({ name, type }) => (kind === 'TUPLE' ? type.name : `${quoteName(name)} ${type.name}`));
+  checkLimit('typeLength', sum(members.map((member) => member.length)));
   return { kind, name: `${kind}(${members.join(', ')})`, fields };
 }
 

@@ -214,7 +214,7 @@ describe('refusals', () => {
     ["RANGE (d) (FROM ('2023-01-02') TO ('2023-01-01') INTERVAL 1 DAY)", 'is empty'],
     ["RANGE (d) (FROM ('2023-01-01') TO ('2023-01-02') INTERVAL 0 DAY)", 'positive whole number'],
     ["RANGE (d) (FROM ('2023-01-01') TO ('2023-01-02') INTERVAL 1 SECOND)", 'hours, days'],
-    ['RANGE (n) (FROM (0) TO (2000000000) INTERVAL 1)', 'a million partitions'],
+    ['RANGE (n) (FROM (0) TO (2000000000) INTERVAL 1)', 'limit of 1,000,000 partitions'],
     ["LIST (n) (PARTITION a VALUES IN (1, 2), PARTITION b VALUES IN ('02'))", '"a" and "b" overlap'],
     ['LIST (n) (PARTITION a VALUES IN (NULL), PARTITION b VALUES IN (NULL))', '"a" and "b" overlap'],
     ['LIST (n) (PARTITION a VALUES IN (1), PARTITION a VALUES IN (2))', '"a" is declared twice'],

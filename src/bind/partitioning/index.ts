@@ -2,6 +2,7 @@
 import { UnboundedPartition } from '../../catalog/partition.js';
 import type { Partitioning, TableColumn } from '../../catalog/table.js';
 import { CoppiceError } from '../../common/errors.js';
+import { type Budget } from '../../common/limits.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import type { PartitionClause, PartitionDefinition } from '../../syntax/ddl/ast.js';
@@ -28,8 +29,11 @@ export function bindPartitioning(
   clause: PartitionClause,
   table: PartitionedTable,
   bindExpr: (expr: ast.Expr) => Expr,
+  budget: Budget,
 ): Partitioning | undefined {
-  const definitions = clause.partitions.flatMap((entry) => (entry.kind === 'series' ? expandSeries(entry) : entry));
+  const definitions = clause.partitions.flatMap((entry) =>
+    entry.kind === 'series' ? expandSeries(entry, budget) : entry,
+  );
   if (definitions.length === 0) return undefined;
   const place = { clause, table: table.name };
   checkDefinitions(definitions, place);

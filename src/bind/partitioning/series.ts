@@ -1,5 +1,6 @@
 /** Spells out Doris's `FROM .. TO .. INTERVAL` and StarRocks's `START .. END .. EVERY`, with the names that they give. */
 import { errorAt } from '../../common/errors.js';
+import { type Budget } from '../../common/limits.js';
 import { dayOfWeek, dayOfYear } from '../../functions/scalar/date-parts.js';
 import type { BoundTuple, PartitionDefinition, PartitionSeries } from '../../syntax/ddl/ast.js';
 import { floorDiv } from '../../types/bigint.js';
@@ -18,8 +19,6 @@ import { canonicalUnit } from '../../types/time-units.js';
 import { HUGEINT, type SqlType, TIMESTAMP } from '../../types/type.js';
 import { parseBound } from './bounds.js';
 
-const MAX_PARTITIONS = 1_000_000;
-
 /** How a series moves from one bound to the next. */
 interface Stride {
   readonly type: SqlType;
@@ -29,7 +28,7 @@ interface Stride {
   readonly stopsAtEnd: boolean;
 }
 
-export function expandSeries(series: PartitionSeries): PartitionDefinition[] {
+export function expandSeries(series: PartitionSeries, budget: Budget): PartitionDefinition[] {
   const refuse = (fault: string): never => {
     throw errorAt('bind', `This series of partitions ${fault}`, series.at);
   };
@@ -44,10 +43,10 @@ export function expandSeries(series: PartitionSeries): PartitionDefinition[] {
   const [start, end] = [read(series.from), read(series.to)];
   if (start >= end) refuse('is empty, as its bounds are not in ascending order');
 
+  // Counting first is far quicker than spelling out a million partitions only to refuse them.
+  for (let low = start; low < end; low = stride.next(low)) budget.add('partitions', 1, series.at);
   const partitions: PartitionDefinition[] = [];
   for (let low = start, lowText = [formatValue(low, stride.type)]; low < end;) {
-    if (partitions.length === MAX_PARTITIONS)
-      throw errorAt('limit', 'A series may have a million partitions', series.at);
     const next = stride.next(low);
     const high = stride.stopsAtEnd && next > end ? end : next;
     const highText = [formatValue(high, stride.type)];

@@ -9,7 +9,7 @@ import { copyPlan, shareRows } from '../../plan/copy.js';
 import { notNullOf } from '../../plan/nullability.js';
 import type { DependentJoin, Plan } from '../../plan/operators.js';
 import { anywhere, listedBy, outerColumnsOf, outputOf, readsOnly } from '../../plan/properties.js';
-import { isRepeatable } from '../../plan/repeatable.js';
+import { isCheapToRepeat } from '../../plan/repeatable.js';
 import { childrenOf, expressionsOf, transformPlan } from '../../plan/traverse.js';
 import { BOOLEAN } from '../../types/type.js';
 
@@ -66,7 +66,7 @@ function predicateSubplan(
     );
     return extend([{ column: mark, expr: or([matches, and([mayMatch, UNKNOWN])]) }], both);
   };
-  return isRepeatable(right) ? askTwice(right) : shareRows('candidates', right, columns, askTwice);
+  return isCheapToRepeat(right) ? askTwice(right) : shareRows('candidates', right, columns, askTwice);
 }
 
 /** Where a condition reads a column plainly, NULL acts as FALSE. Under NOT it acts as TRUE. Elsewhere it is itself. */

@@ -4,15 +4,15 @@
  * domain is pushed down, operator by operator, until nothing below it is correlated.
  */
 import { at, zip } from '../../common/collections.js';
-import { call, comparison, literal, notDistinct } from '../../expr/build.js';
+import { call, callWith, comparison, literal, notDistinct } from '../../expr/build.js';
 import type { Column, ColumnFactory, Expr, SortKey } from '../../expr/expr.js';
 import { substitute } from '../../expr/traverse.js';
 import { logicalDependentJoin } from '../../pattern/patterns.js';
 import { distinct, extend, filter, join, passThrough, project, sort, withRowCounter } from '../../plan/build.js';
 import { copyPlan, shareRows } from '../../plan/copy.js';
 import type { Aggregate, DependentJoin, Join, Limit, Plan, SetOperation, TopN, Values } from '../../plan/operators.js';
-import { dependsOn, outerColumnsOf, outputOf, sizeOf } from '../../plan/properties.js';
-import { isRepeatable } from '../../plan/repeatable.js';
+import { dependsOn, outerColumnsOf, outputOf } from '../../plan/properties.js';
+import { isCheapToRepeat } from '../../plan/repeatable.js';
 import { childrenOf, mapExpressions } from '../../plan/traverse.js';
 import { BIGINT } from '../../types/type.js';
 import { unordered } from '../needless.js';
@@ -24,16 +24,12 @@ interface Unnested {
   readonly domain: readonly Column[];
 }
 
-/** Above this many operators, computing the outer rows once beats repeating their plan. */
-const MAX_COPIED_SIZE = 40;
-
 export const decorrelateSubquery = logicalDependentJoin()
   .when(({ left, right }) => dependsOn(right, left) && canUnnest(right, left))
   .thenApply(({ root, columns }) => {
     const outer = [...outerColumnsOf(root.right)].filter((column) => outputOf(root.left).has(column));
     const source = smallestSource(root.left, outer);
-    if (isRepeatable(source) && sizeOf(source) <= MAX_COPIED_SIZE)
-      return joinBack(root, root.left, outer, source, columns);
+    if (isCheapToRepeat(source)) return joinBack(root, root.left, outer, source, columns);
 
     // The domain must hold exactly the values that the join will see, so both read one evaluation.
     return shareRows('outer_rows', root.left, columns, (rows) => joinBack(root, rows, outer, rows, columns));
@@ -159,7 +155,10 @@ class Unnester {
     const { plan, domain } = this.freshDomain();
     const lists = values.columns.map((column, i) => ({
       column,
-      expr: call('list_value', ...values.rows.map((row) => at(row, i))),
+      expr: callWith(
+        'list_value',
+        values.rows.map((row) => at(row, i)),
+      ),
     }));
     return this.over(domain, { kind: 'Generate', keep: domain, lists, outer: false, input: plan });
   }

@@ -66,6 +66,8 @@ export interface CreateTable extends Create<'table'> {
 export interface CreateFromQuery extends Create<'view' | 'tableAs'> {
   readonly columns: readonly string[];
   readonly query: Query;
+  /** The whole statement as written. */
+  readonly text: string;
 }
 
 export interface MacroOverload {
@@ -75,6 +77,8 @@ export interface MacroOverload {
 
 export interface CreateMacro extends Create<'macro'> {
   readonly overloads: readonly MacroOverload[];
+  /** The whole statement as written. */
+  readonly text: string;
 }
 
 export interface CreateType extends Create<'type'> {

@@ -1,4 +1,5 @@
 import type { Dialect } from '../ast.js';
+import { checkText } from '../../common/limits.js';
 import { Cursor } from '../cursor.js';
 import { parseExpr } from '../expression.js';
 import type { Token } from '../lexer.js';
@@ -13,6 +14,7 @@ import { parseTableBody, parseTableKey } from './table.js';
 const IGNORED = ['SET', 'COMMENT', 'GRANT', 'REVOKE', 'USE', 'BEGIN', 'COMMIT'];
 
 export function parseDdl(ddl: string, dialect: Dialect): { statements: Statement[]; tableNames: Cursor['tableNames'] } {
+  checkText(ddl, 'ddlLength');
   const p = new Cursor(ddl, dialect, true);
   const statements: Statement[] = [];
   while (!p.atEnd()) {
@@ -21,6 +23,7 @@ export function parseDdl(ddl: string, dialect: Dialect): { statements: Statement
     if (statement) statements.push(statement);
     if (!atStatementEnd(p)) p.expected('";"');
     p.lexer.mode.backslashEscapes = dialect !== 'duckdb';
+    p.depth = 0;
   }
   return { statements, tableNames: p.tableNames };
 }
@@ -53,7 +56,7 @@ function parseCreate(p: Cursor, at: Token): Statement | undefined {
   if (p.token.source[p.token.offset] === '`') p.lexer.mode.backslashEscapes = true;
   const head = { at, name: p.qualifiedName(), onConflict };
   if (object === 'MACRO' || object === 'FUNCTION')
-    return { kind: 'macro', ...head, overloads: p.list(() => parseMacroOverload(p)) };
+    return { kind: 'macro', ...head, overloads: p.list(() => parseMacroOverload(p)), text: p.textFrom(at) };
   if (object === 'TYPE') {
     p.expect('AS');
     return { kind: 'type', ...head, type: parseTypeName(p) };
@@ -65,7 +68,7 @@ function parseCreate(p: Cursor, at: Token): Statement | undefined {
   p.expect('AS');
   const query = parseQuery(p);
   if (!p.accept('WITH', 'DATA')) p.accept('WITH', 'NO', 'DATA');
-  return { kind: object === 'VIEW' ? 'view' : 'tableAs', ...head, columns, query };
+  return { kind: object === 'VIEW' ? 'view' : 'tableAs', ...head, columns, query, text: p.textFrom(at) };
 }
 
 function parseAttachment(p: Cursor, at: Token, parent: string[], child: readonly string[]): Statement {

@@ -1,0 +1,74 @@
+/**
+ * BETWEEN, NULLIF, a macro or an alias repeats an operand, and nesting them doubles an expression at each level.
+ * Past some size, such an operand is computed once, as the parameter of a lambda.
+ */
+import type { Located } from '../common/errors.js';
+import { checkLimit } from '../common/limits.js';
+import { integer } from '../expr/build.js';
+import type { Column, Expr } from '../expr/expr.js';
+import { isVolatile, mayFail, measure, sizeOfExpr } from '../expr/properties.js';
+import { mapOperands, operandsOf, type Rewrite } from '../expr/traverse.js';
+import { builtin } from '../functions/registry.js';
+import { TRY } from '../functions/special.js';
+import { applyFunction } from './coerce.js';
+import type { Environment } from './context.js';
+
+/** A lambda hides an expression from the pruner, so an operand gets one only if it is large, and mostly repeats. */
+const MIN_OPERAND_SIZE = 500;
+const MIN_INFLATION = 4;
+
+/** `body(value)`, with the value evaluated once. */
+export function withValue(value: Expr, body: (value: Column) => Expr, at: Located, env: Environment): Expr {
+  const parameter = env.columns.fresh('value', value.type);
+  const result = body(parameter);
+  const lambda: Expr = { kind: 'lambda', parameters: [parameter], body: result, type: result.type };
+  const results = applyFunction('list_transform', [applyFunction('list_value', [value], at), lambda], at);
+  return applyFunction('list_extract', [results, integer(1)], at);
+}
+
+/** The expression, or an equal one that has not doubled. Fails where neither is within the limits. */
+export function withinSize(expr: Expr, at: Located, env: Environment): Expr {
+  const { size, depth } = measure(expr);
+  checkLimit('nesting', depth, at);
+  if (size < 2 * MIN_OPERAND_SIZE) return expr;
+  checkLimit('expressionSize', size, at);
+  env.budget.expand(size / MIN_OPERAND_SIZE, at);
+  const operand = repeatedOperand(expr);
+  return operand ? withValue(operand, (value) => replace(expr, operand, value), at, env) : expr;
+}
+
+const isLarge = (expr: Expr): boolean => sizeOfExpr(expr) >= MIN_OPERAND_SIZE;
+
+function repeatedOperand(root: Expr): Expr | undefined {
+  const [seen, repeated] = [new Set<Expr>(), new Set<Expr>()];
+  const visit = (expr: Expr): void => {
+    if (seen.has(expr)) repeated.add(expr);
+    else if (expr.kind !== 'lambda') operandsOf(expr).filter(isLarge).forEach(visit);
+    seen.add(expr);
+  };
+  visit(root);
+  const [largest] = [...repeated].sort((a, b) => sizeOfExpr(b) - sizeOfExpr(a));
+  if (!largest || sizeOfExpr(largest) < MIN_INFLATION * distinctParts(largest).size) return undefined;
+  return isVolatile(largest) || (!alwaysEvaluated(root).has(largest) && mayFail(largest)) ? undefined : largest;
+}
+
+function distinctParts(expr: Expr, parts = new Set<Expr>()): Set<Expr> {
+  if (parts.size < parts.add(expr).size) for (const operand of operandsOf(expr)) distinctParts(operand, parts);
+  return parts;
+}
+
+/** The large parts that no condition guards. Computing one of them first raises no new error. */
+function alwaysEvaluated(expr: Expr, parts = new Set<Expr>()): Set<Expr> {
+  if (parts.has(expr)) return parts;
+  parts.add(expr);
+  if (expr.kind === 'lambda' || (expr.kind === 'call' && expr.fn === TRY)) return parts;
+  const isLazy = expr.kind === 'call' ? expr.fn === builtin('coalesce') : ['case', 'and', 'or'].includes(expr.kind);
+  const operands = isLazy ? operandsOf(expr).slice(0, 1) : operandsOf(expr);
+  for (const operand of operands.filter(isLarge)) alwaysEvaluated(operand, parts);
+  return parts;
+}
+
+function replace(root: Expr, operand: Expr, value: Column): Expr {
+  const visit: Rewrite = (expr) => (expr === operand ? value : isLarge(expr) ? mapOperands(expr, visit) : expr);
+  return visit(root);
+}
