@@ -11,13 +11,19 @@ const HOST = '127.0.0.1';
 const STARTED = /Spark Connect server started at: .*:(\d+)/;
 const KEPT_LOG_LINES = 40;
 
+export function installSpark() {
+  const lib = join(condaEnvironment('pyspark=4.1.2', 'openjdk=17'), 'lib');
+  const python = readdirSync(lib).findLast((name) => /^python3\.\d+$/.test(name));
+  return { javaHome: join(lib, 'jvm'), sparkHome: join(lib, python, 'site-packages', 'pyspark') };
+}
+
 /**
  * Resolves once the server listens, by default on any free port. `onLog` gets each line of its log.
  * `exited` resolves when the server has ended and its files are removed.
  */
 export async function startSpark({ port = 0, master = 'local[*]', conf = {}, onLog } = {}) {
-  const prefix = condaEnvironment('pyspark=4.1.2', 'openjdk=17');
-  const home = temporaryHome(prefix);
+  const { javaHome, sparkHome } = installSpark();
+  const home = temporaryHome(sparkHome);
   const settings = {
     'spark.connect.grpc.binding.address': HOST,
     'spark.connect.grpc.binding.port': port,
@@ -40,7 +46,7 @@ export async function startSpark({ port = 0, master = 'local[*]', conf = {}, onL
       stdio: ['ignore', 'ignore', 'pipe'],
       env: {
         ...process.env,
-        JAVA_HOME: join(prefix, 'lib', 'jvm'),
+        JAVA_HOME: javaHome,
         // Java reads file names in the encoding of the locale.
         LC_ALL: 'C.UTF-8',
         SPARK_HOME: home,
@@ -77,10 +83,8 @@ export async function startSpark({ port = 0, master = 'local[*]', conf = {}, onL
 }
 
 /** Spark writes into its home and its working directory, so both are a folder of links that is thrown away. */
-function temporaryHome(prefix) {
-  const python = readdirSync(join(prefix, 'lib')).findLast((name) => /^python3\.\d+$/.test(name));
+function temporaryHome(sparkHome) {
   const home = mkdtempSync(join(tmpdir(), 'coppice-spark-'));
-  for (const name of ['bin', 'jars'])
-    symlinkSync(join(prefix, 'lib', python, 'site-packages', 'pyspark', name), join(home, name));
+  for (const name of ['bin', 'jars']) symlinkSync(join(sparkHome, name), join(home, name));
   return home;
 }

@@ -1,11 +1,14 @@
 import { entryName } from '../catalog/definitions.js';
 import type { TableStatistics } from '../catalog/statistics.js';
+import type { Table, TableColumn } from '../catalog/table.js';
 import { CoppiceError } from '../common/errors.js';
 import { sameName } from '../common/names.js';
 import { findAll } from '../plan/traverse.js';
 import { Catalog } from '../planner/catalog.js';
 import type { Query } from '../planner/query.js';
-import { analysisSql, countingSql, statisticsFrom } from '../planner/runtime/analysis.js';
+import { analysisSql, analyzedColumns, countingSql, statisticsFrom } from '../planner/runtime/analysis.js';
+import type { Answer } from '../planner/runtime/questions.js';
+import { samplingSql, summarizeSample } from '../planner/runtime/sample.js';
 import { attempt } from './attempts.js';
 import type { Engines } from './engines/open.js';
 import { prepare } from './execution.js';
@@ -26,6 +29,24 @@ export async function analyzeTables(
       return { rows: await runner.run(options.signal), planned: attempted.planned };
     });
 
+  async function summarizeInEngine(table: Table, rowCount: number): Promise<Answer> {
+    const sql = analysisSql(table, rowCount);
+    return sql === undefined ? [] : (await run(sql)).rows;
+  }
+
+  /** A column that the engine cannot read gets no statistics, and spoils no other's. */
+  async function summarizeHere(table: Table, rowCount: number, columns: readonly TableColumn[]): Promise<Answer> {
+    if (columns.length === 0 || rowCount === 0) return [];
+    try {
+      return summarizeSample(columns, (await run(samplingSql(table, columns, rowCount))).rows);
+    } catch (error) {
+      if (!(error instanceof CoppiceError && error.code === 'unsupported')) throw error;
+      if (columns.length === 1) return [];
+      const halves = [columns.slice(0, columns.length >> 1), columns.slice(columns.length >> 1)];
+      return (await Promise.all(halves.map((half) => summarizeHere(table, rowCount, half)))).flat();
+    }
+  }
+
   const analyzed: [string, TableStatistics][] = [];
   for (const name of names ?? (await allNames(tables, options.signal))) {
     const counted = await run(countingSql(name.split('.')));
@@ -33,8 +54,10 @@ export async function analyzeTables(
     if (!table || !sameName(table.name, entryName(name.split('.')).name))
       throw new CoppiceError('bind', `"${name}" is a view, and only tables have statistics`);
     const rowCount = Number(counted.rows[0]?.[0]);
-    const sql = analysisSql(table, rowCount);
-    const statistics = statisticsFrom(table, rowCount, sql === undefined ? [] : (await run(sql)).rows);
+    const summaries = engines.isRemote
+      ? await summarizeHere(table, rowCount, analyzedColumns(table))
+      : await summarizeInEngine(table, rowCount);
+    const statistics = statisticsFrom(table, rowCount, summaries);
     await tables.statistics.set(table, statistics);
     analyzed.push([name, statistics]);
   }

@@ -22,11 +22,11 @@ export class Engines {
   private remote: Promise<Engine> | undefined;
   private isClosed = false;
 
-  constructor({ engine = 'duckdb', enginePaths, timeZone, database, pinJoinOrder }: EngineOptions & DuckDbOptions) {
+  constructor({ engine = 'duckdb', enginePaths, ...options }: EngineOptions & DuckDbOptions) {
     this.#endpoint = engine === 'duckdb' ? undefined : parseConnectionString(engine);
     this.paths = new ClusterPaths(enginePaths);
-    this.options = { timeZone, database, pinJoinOrder };
-    if (database !== undefined) this.requireDuckDb('Reading a DuckDB file');
+    this.options = options;
+    if (options.database !== undefined) this.requireDuckDb('Reading a DuckDB file');
   }
 
   get isRemote(): boolean {

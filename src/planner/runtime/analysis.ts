@@ -1,4 +1,4 @@
-/** The query by which an engine gathers a table's statistics, and the reading of its answer. */
+/** The query by which DuckDB gathers a table's statistics, and the reading of its answer. */
 import type { ColumnStatistics, TableStatistics } from '../../catalog/statistics.js';
 import type { Table, TableColumn } from '../../catalog/table.js';
 import { at } from '../../common/collections.js';
@@ -7,9 +7,9 @@ import { isOrdered } from '../../types/domain.js';
 import { isDatelike, isNumeric } from '../../types/type.js';
 import type { Answer } from './questions.js';
 
-const SAMPLE_ROWS = 100_000;
-const FREQUENT_VALUES = 32;
-const BUCKETS = 32;
+export const SAMPLE_ROWS = 100_000;
+export const FREQUENT_VALUES = 32;
+export const BUCKETS = 32;
 /** Longer text is rarely compared with a constant, and would only swell the cache. */
 const MAX_VALUE_LENGTH = 100;
 
@@ -17,7 +17,7 @@ export function countingSql(name: readonly string[]): string {
   return `SELECT count(*) FROM ${name.map(quoteName).join('.')}`;
 }
 
-function analyzedColumns({ columns }: Table): TableColumn[] {
+export function analyzedColumns({ columns }: Table): TableColumn[] {
   return columns.filter(({ type }) => isOrdered(type));
 }
 
