@@ -25,7 +25,9 @@ function membersOf(type): string[] {
   if (type.kind === 'enum') return type.values.map(({ name, number }) => `${name} = ${number}`);
   if (type.kind === 'service')
     return type.methods.map(({ name, methodKind, input, output }) => `${methodKind} ${name}(${input}) ${output}`);
-  return type.fields.map(({ proto }) => `${proto.label} ${proto.type} ${proto.typeName} ${proto.name} = ${proto.number}`);
+  return type.fields.map(
+    ({ proto }) => `${proto.label} ${proto.type} ${proto.typeName} ${proto.name} = ${proto.number}`,
+  );
 }
 
 test("every definition is part of Spark's own", async () => {
