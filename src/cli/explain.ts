@@ -1,38 +1,102 @@
+import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import prettyBytes from 'pretty-bytes';
-import type { Profile } from '../node/session.js';
+import type { Profile, Session } from '../node/session.js';
+import type { Step } from '../pattern/driver.js';
+import { withEngineOptions } from './engine-options.js';
+import { counted } from './counts.js';
 import { readSql } from './input.js';
-import { type CommonOptions, withQueryOptions } from './options.js';
-import { print, printSummary } from './output.js';
-import { withSession } from './session.js';
+import { type CommonOptions, examples, withQueryOptions } from './options.js';
+import { type Colours, coloursOf, note, print, printEscaped, printHints, printSummary } from './output.js';
+import { type Explained, reportOf } from './report.js';
+import { saveFile } from './save.js';
+import { type Run, withSession } from './session.js';
+import { diffSteps, stepsAsText } from './steps.js';
+
+const FORMATS = ['text', 'json', 'html'] as const;
 
 interface ExplainOptions extends CommonOptions {
+  readonly format?: (typeof FORMATS)[number];
+  readonly output?: string;
   readonly sql?: boolean;
   readonly analyze?: boolean;
   readonly partitions?: boolean;
+  readonly steps?: boolean;
 }
 
-export const explainCommand = withQueryOptions(new Command('explain'))
-  .description('print the plan of a query and what it would read')
-  .addOption(new Option('--sql', 'print the SQL that DuckDB would run, in place of the plan').conflicts('partitions'))
+export const explainCommand = withEngineOptions(withQueryOptions(new Command('explain')))
+  .description('show the plan of a query and what it would read')
+  .addOption(new Option('--format <format>', 'by default text, or what --output ends in').choices(FORMATS))
+  .option('-o, --output <file>', 'save it to a file')
+  .addOption(
+    new Option('--sql', 'print the SQL that the engine would run, in place of the plan').conflicts([
+      'partitions',
+      'steps',
+    ]),
+  )
   .option('--partitions', 'say of each partition whether it is kept, and which condition ruled it out')
-  .option('--analyze', 'run the query, and print the plan as it ran with the files, bytes and time spent')
-  .action(explain);
-
-async function explain(argument: string | undefined, options: ExplainOptions): Promise<void> {
-  const sql = await readSql(argument, options);
-  await withSession(options, async (session) => {
-    const startedAt = performance.now();
-    const profile = options.analyze ? await session.profile(sql) : undefined;
-    const query = profile?.query ?? (await session.plan(sql));
-    const text = options.sql ? query.toSql('duckdb') : query.explain({ partitions: options.partitions });
-    await print([`${text.trimEnd()}\n`, ...(profile ? [spent(profile)] : [])]);
-    printSummary((profile ?? query).scans, startedAt);
+  .option('--steps', 'show what each rule changed')
+  .option('--analyze', 'run the query, and show the plan as it ran with the files, bytes and time spent')
+  .addHelpText(
+    'after',
+    examples(
+      `explain --steps "FROM './lake' WHERE date(ts) = '2023-03-22'"`,
+      'explain --table events=./lake --file report.sql --output plan.html',
+      'explain --ddl schema.sql --partitions --format json --file report.sql',
+    ),
+  )
+  .action(async (argument: string | undefined, options: ExplainOptions) => {
+    const sql = await readSql(argument, options);
+    await withSession(options, (session, run) => explain(session, sql, options, run));
   });
+
+export async function explain(session: Session, sql: string, options: ExplainOptions, run: Run): Promise<void> {
+  const { output, format = FORMATS.find((name) => extname(output ?? '').toLowerCase() === `.${name}`) ?? 'text' } =
+    options;
+  const startedAt = performance.now();
+  const explained = await examine(session, sql, { ...options, steps: options.steps ?? format === 'html' }, run);
+  const { query, profile } = explained;
+  const isPlan = format === 'text' && !options.sql;
+  const text = isPlan
+    ? planText(explained, options, coloursOf(output === undefined ? process.stdout : undefined))
+    : await documentOf(explained, { ...options, format });
+
+  if (output === undefined) await (isPlan ? printEscaped(text, run.signal) : print([text], run.signal));
+  else {
+    await saveFile(output, text, options, query);
+    note(`Saved to ${output}`);
+  }
+  printHints(query);
+  printSummary((profile ?? query).scans, startedAt);
+}
+
+async function examine(session: Session, sql: string, options: ExplainOptions, run: Run): Promise<Explained> {
+  const steps: Step[] = [];
+  // Running a query also plans the questions that narrow it, so the steps are taken from planning alone.
+  const planned = await session.plan(sql, { ...run, onStep: options.steps ? (step) => steps.push(step) : undefined });
+  const profile = options.analyze ? await session.profile(sql, run) : undefined;
+  return {
+    sql,
+    query: profile?.query ?? planned,
+    target: (options.engine ?? 'duckdb') === 'duckdb' ? 'duckdb' : 'spark',
+    steps: options.steps ? diffSteps(steps) : undefined,
+    profile,
+  };
+}
+
+function planText({ query, steps = [], profile }: Explained, { partitions }: ExplainOptions, colours: Colours): string {
+  return `${stepsAsText(steps, colours)}${query.explain({ partitions })}\n${spent(profile)}`;
+}
+
+async function documentOf(explained: Explained, { format, partitions, dialect }: ExplainOptions): Promise<string> {
+  if (format === 'json') return `${JSON.stringify(reportOf(explained, partitions), undefined, 2)}\n`;
+  if (format === 'html') return (await import('./page/html.js')).pageOf(explained, dialect);
+  return `${explained.query.toSql(explained.target).trimEnd()}\n${spent(explained.profile)}`;
 }
 
 /** A comment, so that it can also follow SQL. */
-function spent({ scans, bytesRead, milliseconds }: Profile): string {
-  const files = new Set(scans.flatMap((scan) => scan.files)).size;
-  return `-- Read ${files} ${files === 1 ? 'file' : 'files'} and ${prettyBytes(bytesRead)} in ${Math.round(milliseconds)} ms\n`;
+function spent(profile: Profile | undefined): string {
+  if (!profile) return '';
+  const files = counted(new Set(profile.scans.flatMap((scan) => scan.files)).size, 'file');
+  return `-- Read ${files} and ${prettyBytes(profile.bytesRead)} in ${Math.round(profile.milliseconds)} ms\n`;
 }

@@ -15,7 +15,8 @@ const program = new Command('coppice')
   .enablePositionalOptions()
   .configureOutput({
     outputError: (text) => {
-      note(text.trimEnd(), 'red');
+      // Commander repeats a flag that it does not know, and a misspelt --engine may hold a token.
+      note(text.trimEnd().replace(/(token=)[^;' ]*/gi, '$1***'), 'red');
     },
   })
   .addHelpText(

@@ -2,9 +2,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { sameName } from '../common/names.js';
 import { type Dialect, DIALECTS } from '../syntax/ast.js';
+import type { EngineFlags } from './engine-options.js';
 import { addParam, type Params } from './params.js';
 
-export interface CommonOptions {
+export interface CommonOptions extends EngineFlags {
   readonly table?: Readonly<Record<string, string>>;
   readonly derive?: readonly Derivation[];
   readonly database?: string;

@@ -4,8 +4,9 @@ import type { WriteStream } from 'node:tty';
 import picocolors from 'picocolors';
 import { messageOf } from '../common/errors.js';
 import { escapeLines } from '../explain/controls.js';
-import type { ScanDescription } from '../planner/query.js';
-import { count, sharesRead } from './figures.js';
+import type { Query, ScanDescription } from '../planner/query.js';
+import { count } from './counts.js';
+import { sharesRead } from './shares.js';
 import { ProgressLine } from './progress.js';
 
 export type Colours = ReturnType<typeof picocolors.createColors>;
@@ -13,8 +14,8 @@ export type Colours = ReturnType<typeof picocolors.createColors>;
 export const progress = process.stderr.isTTY ? new ProgressLine(process.stderr) : undefined;
 
 /** Node's `hasColors` heeds NO_COLOR and TERM. */
-export function coloursOf(stream: WriteStream): Colours {
-  return picocolors.createColors(stream.isTTY === true && stream.hasColors());
+export function coloursOf(stream: WriteStream | undefined): Colours {
+  return picocolors.createColors(stream?.isTTY === true && stream.hasColors());
 }
 
 /** Writes to stdout no faster than it is read. A file or a pipe gets the text as it is. */
@@ -40,6 +41,10 @@ export function note(text: string, colour: 'dim' | 'yellow' | 'red' = 'dim'): vo
 
 export function printError(error: unknown): void {
   note(`error: ${messageOf(error)}`, 'red');
+}
+
+export function printHints({ hints }: Pick<Query, 'hints'>): void {
+  for (const { message } of hints) note(`hint: ${message}`, 'yellow');
 }
 
 /** Writes a line such as `1 of 1,095 files, 160 kB of 172 MB, 9 ms` to stderr. */

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import type { Session } from '../node/session.js';
-import { counted } from './figures.js';
+import { counted } from './counts.js';
+import { withEngineOptions } from './engine-options.js';
 import { type Format, FORMATS } from './formats.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions } from './options.js';
@@ -16,7 +17,7 @@ export function formatOption(): Option {
   return new Option('--format <format>', 'how to print the rows').choices(Object.keys(FORMATS)).default('table');
 }
 
-export const queryCommand = withQueryOptions(new Command('query'))
+export const queryCommand = withEngineOptions(withQueryOptions(new Command('query')))
   .description('run a query and print its rows')
   .addOption(formatOption())
   .addOption(new Option('-o, --output <file>', 'save the rows as a .parquet or .csv file').conflicts('format'))

@@ -2,6 +2,7 @@
 import { sameName } from '../common/names.js';
 import type { QueryOptions, SessionOptions } from '../node/session-options.js';
 import { connect, type Session } from '../node/session.js';
+import { engineOptionsOf } from './engine-options.js';
 import { readText } from './input.js';
 import type { CommonOptions } from './options.js';
 import { progress } from './output.js';
@@ -38,6 +39,7 @@ export async function withSession(
 async function sessionOptionsOf(options: CommonOptions): Promise<SessionOptions> {
   const { database, cache, dialect, timeZone, cteThreshold, pinJoinOrder } = options;
   return {
+    ...engineOptionsOf(options),
     tables: tablesOf(options),
     database,
     ddl: (await Promise.all((options.ddl ?? []).map(readText))).join('\n;\n'),

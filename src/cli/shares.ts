@@ -1,7 +1,7 @@
-/** Numbers in words, for the terminal and the page. */
 import prettyBytes from 'pretty-bytes';
 import { sum } from '../common/collections.js';
 import type { ScanDescription } from '../planner/query.js';
+import { count, counted } from './counts.js';
 
 /** Such as `1 of 1,095 files` and `160 kB of 172 MB`. A table counts once for each scan. */
 export function sharesRead(scans: readonly ScanDescription[]): string[] {
@@ -12,12 +12,4 @@ export function sharesRead(scans: readonly ScanDescription[]): string[] {
   if (allFiles > 0)
     return [`${count(files)} of ${counted(allFiles, 'file')}`, `${prettyBytes(bytes)} of ${prettyBytes(allBytes)}`];
   return allPartitions > 0 ? [`${count(partitions)} of ${counted(allPartitions, 'partition')}`] : [];
-}
-
-export function counted(number: number, noun: string): string {
-  return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
-}
-
-export function count(number: number): string {
-  return number.toLocaleString('en-US');
 }

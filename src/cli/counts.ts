@@ -1,0 +1,9 @@
+/** Numbers as people read them. The page's script uses these too. */
+
+export function counted(number: number, noun: string): string {
+  return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+export function count(number: number): string {
+  return number.toLocaleString('en-US');
+}

@@ -1,0 +1,193 @@
+/** A table's partitions as a grid. Where they are too many, a cell stands for a run of them, and opens on Enter. */
+import { groupBy } from '../../../common/collections.js';
+import type { PartitionVerdict } from '../../../explain/partitions.js';
+import { count, counted } from '../../counts.js';
+import type { TableMap } from '../data.js';
+import { button, card, element, fill, keyHelp, onKeys } from './dom.js';
+
+const MAX_CELLS = 1000;
+/** Up to this many cells have room for their names. */
+const MAX_NAMED_CELLS = 12;
+/** The most common reasons have a tone each, and the rest share one more. */
+const TONES = 3;
+const MAPS_OPEN_AT_FIRST = 4;
+
+type Run = readonly PartitionVerdict[];
+
+export function partitionsCard(maps: readonly TableMap[]): HTMLElement {
+  const none =
+    maps.length === 0 && element('p', { class: 'readout' }, 'The plan reads no partitions or Parquet files.');
+  const list = element(
+    'div',
+    { class: 'maps' },
+    maps.map((map, index) => foldedMap(map, index < MAPS_OPEN_AT_FIRST)),
+  );
+  return card(
+    'partitions',
+    'Partitions',
+    [!none && keyHelp('Hover or use the arrow keys for the reason')],
+    [none || list],
+  );
+}
+
+/** A plan may scan a thousand tables, so a map is drawn only once it is opened. */
+function foldedMap(map: TableMap, isOpen: boolean): HTMLElement {
+  const share = ` ${count(keptIn(map.verdicts))} of ${counted(map.verdicts.length, map.unit)} kept`;
+  const details = element('details', {}, element('summary', {}, [element('b', {}, map.table), share]));
+  const draw = (): void => {
+    if (details.open && details.childElementCount === 1) details.append(new PartitionMap(map).root);
+  };
+  details.addEventListener('toggle', draw);
+  details.open = isOpen;
+  draw();
+  return details;
+}
+
+class PartitionMap {
+  readonly root: HTMLElement;
+  private readonly grid: HTMLElement;
+  private readonly scale = element('div', { class: 'scale' });
+  private readonly readout = element('p', { class: 'readout', role: 'status' });
+  private readonly tones: readonly string[];
+  /** The runs that were opened on the way to the one shown, each with the cell that was current in it. */
+  private readonly trail: { run: Run; cell: number }[] = [];
+  private shown: Run = [];
+  private cells: Run[] = [];
+  private current = 0;
+
+  constructor(private readonly map: TableMap) {
+    const reasons = reasonsIn(map.verdicts);
+    this.tones = reasons.slice(0, TONES).map(([reason]) => reason);
+    this.grid = element('div', {
+      class: 'grid',
+      tabindex: 0,
+      role: 'group',
+      'aria-label': `${map.unit}s of ${map.table}`,
+    });
+    const search = element('input', { type: 'search', placeholder: 'Find by name', 'aria-label': 'Find by name' });
+    search.addEventListener('input', () => {
+      this.trail.length = 0;
+      this.show(map.verdicts.filter(({ name }) => name.includes(search.value)));
+    });
+    const bar = element('div', { class: 'bar' }, [this.scale, map.verdicts.length > MAX_NAMED_CELLS && search]);
+    this.root = element('div', { class: 'map' }, [bar, this.grid, this.readout, this.legend(reasons)]);
+    this.listen();
+    this.show(map.verdicts);
+  }
+
+  private listen(): void {
+    const { grid } = this;
+    const columns = (): number => getComputedStyle(grid).gridTemplateColumns.split(' ').length;
+    const moveTo = (target: () => number) => (): void => {
+      this.select(target());
+    };
+    onKeys(grid, {
+      ArrowLeft: moveTo(() => this.current - 1),
+      ArrowRight: moveTo(() => this.current + 1),
+      ArrowUp: moveTo(() => this.current - columns()),
+      ArrowDown: moveTo(() => this.current + columns()),
+      Home: moveTo(() => 0),
+      End: moveTo(() => this.cells.length - 1),
+      Enter: this.open,
+      Escape: this.back,
+    });
+    const pointAt = ({ target }: Event): boolean =>
+      this.select([...grid.children].findIndex((cell) => cell === target));
+    grid.addEventListener('pointerover', pointAt);
+    grid.addEventListener('click', (event) => {
+      if (pointAt(event)) this.open();
+    });
+  }
+
+  private readonly open = (): void => {
+    const run = this.cells[this.current];
+    if (!run || run.length === 1) return;
+    this.trail.push({ run: this.shown, cell: this.current });
+    this.show(run);
+  };
+
+  private readonly back = (): void => {
+    const last = this.trail.pop();
+    if (last) this.show(last.run, last.cell);
+    this.grid.focus();
+  };
+
+  private show(run: Run, cell?: number): void {
+    const size = Math.ceil(run.length / MAX_CELLS) || 1;
+    this.shown = run;
+    this.cells = Array.from({ length: Math.ceil(run.length / size) }, (_, i) => run.slice(i * size, (i + 1) * size));
+    const isNamed = run.length <= MAX_NAMED_CELLS;
+    this.grid.dataset.density = isNamed ? 'named' : run.length > MAX_CELLS / 2 ? 'fine' : 'coarse';
+    fill(
+      this.grid,
+      this.cells.map((members) => this.cellOf(members, isNamed)),
+    );
+    const scale =
+      size > 1
+        ? `A cell is ${counted(size, this.map.unit)}. Click or press Enter to open it.`
+        : `A cell is one ${this.map.unit}.`;
+    fill(this.scale, [this.trail.length > 0 && button('Back', this.back, { 'aria-keyshortcuts': 'Escape' }), scale]);
+    fill(this.readout, 'No name matches.');
+    this.select(cell ?? Math.max(0, this.cells.findIndex(keptIn)));
+  }
+
+  /** One kept partition colours its whole cell, or it would be lost among 100,000. */
+  private cellOf(run: Run, isNamed: boolean): HTMLElement {
+    const kept = keptIn(run);
+    const tone = kept === run.length ? 'kept' : kept > 0 ? 'mixed' : this.toneOf(reasonsIn(run)[0]?.[0]);
+    const title = describe(run).join('\n');
+    return element('span', { 'data-tone': tone, title }, isNamed && run[0]?.name.replace(/^\/.*\//, ''));
+  }
+
+  private toneOf(reason = ''): number {
+    return this.tones.includes(reason) ? this.tones.indexOf(reason) : TONES;
+  }
+
+  private select(index: number): boolean {
+    const run = this.cells[index];
+    if (!run) return false;
+    this.grid.children[this.current]?.classList.remove('current');
+    this.grid.children[index]?.classList.add('current');
+    this.current = index;
+    const [name, verdict] = describe(run);
+    fill(this.readout, [element('b', {}, name), element('code', {}, verdict)]);
+    return true;
+  }
+
+  private legend(reasons: readonly [string, number][]): HTMLElement {
+    const entry = (tone: string | number, label: string, number: number): HTMLElement | false =>
+      number > 0 &&
+      element('li', {}, [
+        element('span', { 'data-tone': tone }),
+        element('code', { title: label }, label),
+        element('span', {}, count(number)),
+      ]);
+    const others = reasons.slice(TONES).reduce((total, [, number]) => total + number, 0);
+    return element('ul', { class: 'legend' }, [
+      entry('kept', 'kept', keptIn(this.map.verdicts)),
+      ...reasons.slice(0, TONES).map(([reason, number], tone) => entry(tone, reason, number)),
+      entry(TONES, 'other reasons', others),
+    ]);
+  }
+}
+
+function keptIn(run: Run): number {
+  return run.filter(({ kept }) => kept).length;
+}
+
+/** Why partitions were pruned and how many for each reason, the most common first. */
+function reasonsIn(run: Run): [string, number][] {
+  const groups = groupBy(
+    run.filter(({ kept }) => !kept),
+    ({ reason }) => reason,
+  );
+  return [...groups].map(([reason, members]): [string, number] => [reason, members.length]).sort((a, b) => b[1] - a[1]);
+}
+
+function describe(run: Run): [name: string, verdict: string] {
+  const [first, last] = [run[0], run.at(-1)];
+  if (first === last) return [first?.name ?? '', first?.reason ?? ''];
+  const counts: [string, number][] = [['kept', keptIn(run)], ...reasonsIn(run).slice(0, TONES)];
+  const verdicts = counts.filter(([, number]) => number > 0).map(([reason, number]) => `${count(number)} ${reason}`);
+  return [`${first?.name ?? ''} to ${last?.name ?? ''}`, verdicts.join(', ')];
+}

@@ -1,0 +1,50 @@
+/** All that `explain` knows of a query. It is the JSON format, and the page is made from it. */
+import { CoppiceError } from '../common/errors.js';
+import type { OperatorDescription } from '../explain/json.js';
+import type { ColumnLineage } from '../explain/lineage.js';
+import type { Profile } from '../node/session.js';
+import type { Query } from '../planner/query.js';
+import type { StepDiff } from './steps.js';
+
+export type Target = 'duckdb' | 'spark';
+
+export interface Explained {
+  readonly sql: string;
+  readonly query: Query & { toSql(target?: string): string };
+  readonly target: Target;
+  readonly steps?: readonly StepDiff[];
+  readonly profile?: Profile;
+}
+
+export interface Report extends Pick<Query, 'columns' | 'scans' | 'hints'> {
+  readonly sql: string;
+  readonly lineage: readonly ColumnLineage[];
+  readonly plan: OperatorDescription;
+  /** The SQL for the engine, or why there can be none. */
+  readonly emitted: { readonly target: Target } & ({ readonly sql: string } | { readonly refusal: string });
+  readonly steps?: readonly StepDiff[];
+  readonly spent?: Pick<Profile, 'bytesRead' | 'milliseconds'>;
+}
+
+export function reportOf({ sql, query, target, steps, profile }: Explained, partitions = false): Report {
+  return {
+    sql,
+    columns: query.columns,
+    lineage: query.lineage(),
+    scans: (profile ?? query).scans,
+    hints: query.hints,
+    plan: query.explainJson({ partitions }),
+    emitted: emit(query, target),
+    steps,
+    spent: profile && { bytesRead: profile.bytesRead, milliseconds: Math.round(profile.milliseconds) },
+  };
+}
+
+function emit(query: Explained['query'], target: Target): Report['emitted'] {
+  try {
+    return { target, sql: query.toSql(target) };
+  } catch (error) {
+    if (error instanceof CoppiceError && error.code === 'unsupported') return { target, refusal: error.message };
+    throw error;
+  }
+}
