@@ -44,20 +44,18 @@ function bindTableName({ parts, at }: ast.TableName, env: Environment): Source {
   const relation = relations.find(parts, env.schema);
   if (!relation) {
     const known = [...cteNames(env), ...relations.all().map((entry) => entry.name)];
-    return fail(at, `There is no table "${parts.join('.')}".${didYouMean(name, known)}`);
+    const advice = /[./]/.test(name) ? ' A query may name a path only under allowPaths.' : didYouMean(name, known);
+    return fail(at, `There is no table "${parts.join('.')}".${advice}`);
   }
-  return sourceOf(
-    isView(relation)
-      ? expandView(relation, at, env)
-      : scanOf(relation, ({ name, type }) => env.columns.fresh(name, type)),
-    relation.name,
-    relation.schema,
-  );
+  if (isView(relation)) return sourceOf(expandView(relation, at, env), relation.name, relation.schema);
+  const scan = scanOf(relation, (source) => env.columns.fresh(source.name, source.type));
+  return sourceOf(scan, scan.plan.alias, relation.schema);
 }
 
 export function scanOf(table: Table, columnFor: (source: TableColumn) => Column): Relation & { readonly plan: Scan } {
   const columns = table.columns.map((source) => ({ column: columnFor(source), source }));
-  const plan: Scan = { kind: 'Scan', table, alias: table.name, columns, selection: {}, prunedBy: [], implied: [] };
+  const { alias = table.name } = table;
+  const plan: Scan = { kind: 'Scan', table, alias, columns, selection: {}, prunedBy: [], implied: [] };
   return { plan, fields: columns.map(({ column, source }) => ({ name: source.name, column })) };
 }
 

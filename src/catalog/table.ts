@@ -69,6 +69,8 @@ export interface Lake {
 export interface Table {
   readonly schema: string;
   readonly name: string;
+  /** What a query calls a table whose name is a path: `sales` for `'./sales.csv'`. */
+  readonly alias?: string;
   readonly columns: readonly TableColumn[];
   /** Sets of columns on which no two rows agree, unless one of the values is NULL. */
   readonly keys: readonly (readonly TableColumn[])[];

@@ -24,7 +24,6 @@ export async function analyzeTables(
 ): Promise<Record<string, TableStatistics>> {
   const run = (sql: string): Promise<{ rows: Row[]; planned: Query }> =>
     attempt(sql, tables, options, async (attempted) => {
-      tables.checkHaveFiles(attempted.planned);
       const { runner } = await prepare(attempted, engines, options.signal);
       return { rows: await runner.run(options.signal), planned: attempted.planned };
     });

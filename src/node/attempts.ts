@@ -4,8 +4,7 @@ import { CoppiceError } from '../common/errors.js';
 import type { Step } from '../pattern/driver.js';
 import { type Catalog, definitionsIn } from '../planner/catalog.js';
 import { hasGuards } from '../planner/guards.js';
-import type { PlannerOptions } from '../planner/options.js';
-import { bind, type BoundQuery, guard, optimize, parse, tablesNamedBy } from '../planner/pipeline.js';
+import { bind, type BoundQuery, guard, optimize, type Options, parse, tablesNamedBy } from '../planner/pipeline.js';
 import type { Query } from '../planner/query.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
 import type { Statement } from '../syntax/ast.js';
@@ -28,7 +27,7 @@ export interface Attempt {
 export async function attempt<T>(
   sql: string,
   tables: Tables,
-  options: PlannerOptions & QueryOptions,
+  options: Options & QueryOptions,
   work: (attempt: Attempt) => Promise<T>,
 ): Promise<T> {
   const { signal } = options;
@@ -36,6 +35,7 @@ export async function attempt<T>(
   const statement = parse(sql, options);
   // A view in the database may read a lake.
   const declarations = await tables.external.addTo(tables.declarations, [], signal);
+  tables.admit(statement.paths, declarations);
   const names = tablesNamedBy(statement, declarations);
 
   // The caller hears only of the attempt that stands.

@@ -1,5 +1,8 @@
 import { CoppiceError } from '../common/errors.js';
 
 export function throwIfCancelled(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new CoppiceError('cancelled', 'The query was cancelled', { cause: signal.reason });
+  if (!signal?.aborted) return;
+  const reason: unknown = signal.reason;
+  if (reason instanceof CoppiceError && reason.code === 'cancelled') throw reason;
+  throw new CoppiceError('cancelled', 'The query was cancelled', { cause: reason });
 }

@@ -1,19 +1,14 @@
 /** Runs a planned query, and lets no answer stand whose files changed while they were read. */
+import { CoppiceError } from '../common/errors.js';
 import { findAll } from '../plan/traverse.js';
-import type { ColumnDescription, Query, ScanDescription } from '../planner/query.js';
+import type { Query } from '../planner/query.js';
 import type { Attempt } from './attempts.js';
 import { type Engine, isQueryFailure } from './engines/engine.js';
 import type { Engines } from './engines/open.js';
 import { traceToFile } from './lake/corruption.js';
 import type { LakeView } from './lake/lake-view.js';
 import { Refiner } from './refine.js';
-import { QueryResult, type Row } from './result.js';
-
-export interface Description {
-  readonly columns: readonly ColumnDescription[];
-  /** As finally read, with those of the questions that narrowed the query. */
-  readonly scans: readonly ScanDescription[];
-}
+import { type Description, QueryResult, type Row } from './result.js';
 
 export interface Execution {
   readonly query: Query;
@@ -49,6 +44,7 @@ async function narrow(
   engines: Engines,
   signal?: AbortSignal,
 ): Promise<Execution & { readonly checkFolders: () => Promise<void> }> {
+  checkHaveFiles(planned);
   const engine = await engines.main();
   engine.check?.(planned);
   const runnerOf = (query: Query): WatchedRunner => new WatchedRunner(query, engine, engines, view);
@@ -59,10 +55,20 @@ async function narrow(
   const { query, reaching } = await refiner.refine(planned);
   return {
     query,
-    described: { columns: planned.columns, scans: [...query.scans, ...refiner.scans] },
+    described: { columns: planned.columns, scans: [...query.scans, ...refiner.scans], hints: planned.hints },
     runner: runnerOf(query),
     checkFolders: () => view.checkReachable(reaching),
   };
+}
+
+function checkHaveFiles({ plan }: Query): void {
+  const bare = findAll(plan, 'Scan').find(({ table }) => !table.lake && !table.external);
+  if (!bare) return;
+  throw new CoppiceError(
+    'data',
+    `The table "${bare.table.name}" is declared but has no files, so it can be explained and not queried. ` +
+      'Give its path in `tables`, or with --table.',
+  );
 }
 
 /** Runs one query, and fails if its files are no longer those that it was planned on. */

@@ -1,6 +1,7 @@
 import { zip } from '../common/collections.js';
 import { UniqueNames } from '../common/names.js';
-import type { ColumnDescription, Query, ScanDescription } from '../planner/query.js';
+import type { Hint } from '../explain/hints.js';
+import type { ColumnDescription, ScanDescription } from '../planner/query.js';
 
 /**
  * Integers of 64 bits and more are `bigint`. Decimals, dates, times, intervals, UUIDs and blobs are text as DuckDB
@@ -13,16 +14,29 @@ export type Row = RowValue[];
 
 export type JsonValue = null | boolean | number | string | JsonValue[] | { [name: string]: JsonValue };
 
-export class QueryResult {
+export interface Description {
   readonly columns: readonly ColumnDescription[];
+  /** As finally read, with those of the questions that narrowed the query. */
   readonly scans: readonly ScanDescription[];
+  readonly hints: readonly Hint[];
+  /** Present if the statement ran on plain DuckDB, unpruned: why Coppice refused it. There are then no scans. */
+  readonly fallback?: string;
+}
+
+export class QueryResult implements Description {
+  readonly columns: Description['columns'];
+  readonly scans: Description['scans'];
+  readonly hints: Description['hints'];
+  readonly fallback?: string;
 
   constructor(
-    { columns, scans }: Pick<Query, 'columns' | 'scans'>,
+    { columns, scans, hints, fallback }: Description,
     readonly rows: Row[],
   ) {
     this.columns = columns;
     this.scans = scans;
+    this.hints = hints;
+    this.fallback = fallback;
   }
 
   /** The rows by label. A label that repeats is numbered: `a`, `a_1`. */
@@ -32,8 +46,9 @@ export class QueryResult {
   }
 
   /** The columns and rows, with every digit. The scans are left out, as they name the server's files. */
-  toJSON(): { columns: readonly ColumnDescription[]; rows: JsonValue[][] } {
-    return { columns: this.columns, rows: this.rows.map((row) => row.map(toJsonValue)) };
+  toJSON(): { columns: readonly ColumnDescription[]; rows: JsonValue[][]; fallback?: string } {
+    const { columns, fallback } = this;
+    return { columns, rows: this.rows.map((row) => row.map(toJsonValue)), ...(fallback && { fallback }) };
   }
 }
 

@@ -11,6 +11,8 @@ export type Freshness = (typeof FRESHNESSES)[number];
 export interface TableOptions {
   /** Each table's file, folder or glob, by its name or `schema.name`. */
   readonly tables?: Readonly<Record<string, string | LakeTable>>;
+  /** Whether `FROM './lake'` may name any file, folder or glob. Otherwise a query reads only the tables given here. */
+  readonly allowPaths?: boolean;
   /** CREATE statements. A table that is also in `tables` has the columns, keys and partitions declared here. */
   readonly ddl?: string;
   /** A DuckDB file, whose schemas, tables and views are opened read-only. */
@@ -26,15 +28,30 @@ export interface TableOptions {
   readonly onProgress?: (progress: Progress) => void;
 }
 
-export interface SessionOptions extends PlannerOptions, TableOptions, EngineOptions {}
+export interface SessionOptions extends PlannerOptions, TableOptions, EngineOptions, Pick<QueryOptions, 'timeout'> {
+  /**
+   * For trusted SQL only: a statement that is refused as `unsupported` runs on plain DuckDB, unpruned.
+   * There it can read and write any file.
+   */
+  readonly fallback?: boolean;
+}
 
-export interface QueryOptions extends PlanOptions {
+export interface QueryOptions extends Omit<PlanOptions, 'optimize'> {
   /** Aborting it makes the call fail with the code `cancelled`. */
   readonly signal?: AbortSignal;
+  /** The milliseconds after which a call is cancelled, the reading of its rows included. */
+  readonly timeout?: number;
 }
 
 export function checkFreshness(freshness: string = 'always'): Freshness {
   const known = FRESHNESSES.find((name) => name === freshness);
   if (known) return known;
   throw new CoppiceError('bind', `There is no freshness "${freshness}". Choose from ${FRESHNESSES.join(', ')}.`);
+}
+
+export function checkCounts(counts: Readonly<Record<string, number | undefined>>): void {
+  for (const [name, count] of Object.entries(counts)) {
+    if (count === undefined || (Number.isSafeInteger(count) && count > 0)) continue;
+    throw new CoppiceError('bind', `${name} must be a whole number above 0, not ${count}`);
+  }
 }

@@ -54,7 +54,7 @@ export const parse = stage((sql: string, options: Options): Parsed => {
 });
 
 /** A superset of the tables that a statement can read. */
-export function tablesNamedBy({ tableNames }: Statement, catalog: Catalog): (readonly string[])[] {
+export function tablesNamedBy({ tableNames }: Pick<Statement, 'tableNames'>, catalog: Catalog): (readonly string[])[] {
   const { relations, macros, indirectTables } = definitionsIn(catalog);
   const namesView = tableNames.map((name) => relations.find(name)).some((relation) => relation && isView(relation));
   return [...tableNames, ...(namesView || macros.all().length > 0 ? indirectTables : [])];

@@ -14,6 +14,7 @@ import {
   isSafeToMove,
   isVolatile,
   isWidened,
+  measure,
   readsAllFrom,
   sizeOfExpr,
 } from '../expr/properties.js';
@@ -82,6 +83,10 @@ export const mergeFilters = logicalFilter(logicalFilter())
 
 /** A stack of projections such as `a + a` doubles a filter at each level, so the growth is capped. */
 const MAX_GROWTH = 64;
+/** A long chain of projections such as `a + 1` would deepen each filter at each level. */
+const MAX_DEPTH = 32;
+/** The terms in all the copies of one conjunct. */
+const MAX_COPIED_SIZE = 500_000;
 
 export const pushFilterBelowProject = logicalFilter(logicalProject())
   .thenApply(({ root: { conjuncts, input: project } }) => {
@@ -94,6 +99,7 @@ export const pushFilterBelowProject = logicalFilter(logicalProject())
       inlined,
       ([original, moved]) =>
         sizeOfExpr(moved) <= sizeOfExpr(original) + MAX_GROWTH &&
+        measure(moved).depth <= Math.max(MAX_DEPTH, measure(original).depth) &&
         isSafeToMove(moved) &&
         readsOnly(moved, project.input),
     );
@@ -166,8 +172,12 @@ export const pushFilterBelowSequence = logicalFilter(logicalSequence())
 export const pushFilterIntoSetOperation = logicalFilter(logicalSetOperation())
   .thenApply(({ root }) => {
     const { operator, all, columns, branches } = root.input;
+    const output = new Set(columns);
     const canMove = (c: Expr): boolean =>
-      isSafeToMove(c) && readsAllFrom(c, new Set(columns)) && ((all && operator === 'union') || respectsEquality(c));
+      sizeOfExpr(c) * branches.length <= MAX_COPIED_SIZE &&
+      isSafeToMove(c) &&
+      readsAllFrom(c, output) &&
+      ((all && operator === 'union') || respectsEquality(c));
     return push(root, canMove, (moved) => ({
       ...root.input,
       branches: branches.map((branch) => {

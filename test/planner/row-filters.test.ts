@@ -63,6 +63,11 @@ test('in one WHERE clause, DuckDB would show the secret', async () => {
   expect(await rowsOf(`SELECT s FROM t WHERE ${probe}`, { rowFilters: { t: filter } })).toEqual(['["10"]', '["10"]']);
 });
 
+test('only plain comparisons pass the barrier', () => {
+  const sql = whole.plan("FROM t WHERE k = 1 AND upper(s) = 'A'", { rowFilters: { t: 'tenant = 1' } }).toSql();
+  expect(sql).toMatch(/k = 1\s+OFFSET 0[^]*upper/);
+});
+
 test('a rule can neither drop a filter nor read another table in its place', async () => {
   const dropFilters = logicalFilter()
     .thenApply(({ root }) => root.input)

@@ -59,6 +59,10 @@ describe.each(files)('$name', ({ name, fixtures }) => {
 
 test('every rule has a fixture', () => {
   const covered = files.flatMap(({ fixtures }) => fixtures.flatMap((fixture) => fixture.fires));
-  // These need partitions, and are tested in pruning.test.ts.
-  expect([...OPTIONAL_RULES].filter((rule) => !covered.includes(rule))).toEqual(['AddPruningHints', 'PrunePartitions']);
+  // These need partitions or row filters, and are tested with those.
+  expect([...OPTIONAL_RULES].filter((rule) => !covered.includes(rule))).toEqual([
+    'PushFilterBelowBarrier',
+    'AddPruningHints',
+    'PrunePartitions',
+  ]);
 });

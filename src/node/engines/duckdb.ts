@@ -9,18 +9,15 @@ import {
   type DuckDBMaterializedResult,
   type DuckDBResult,
 } from '@duckdb/node-api';
-import { CoppiceError, messageOf } from '../../common/errors.js';
 import { quoteText } from '../../common/names.js';
 import type { Query } from '../../planner/query.js';
 import { throwIfCancelled } from '../cancellation.js';
 import type { Row } from '../result.js';
 import { bytesReadIn } from './duckdb-profile.js';
 import { attachSql } from './duckdb-sql.js';
+import { interruptibly, reporting } from './duckdb-steps.js';
 import { printingSql, rowsOf } from './duckdb-values.js';
 import type { Engine } from './engine.js';
-
-/** DuckDB forgets an interrupt that comes before the query has started, so it is sent again and again. */
-const INTERRUPT_EVERY_MS = 10;
 
 const MAX_IDLE_CONNECTIONS = 8;
 
@@ -30,6 +27,10 @@ export interface DuckDbOptions {
   readonly database?: string;
   /** Whether DuckDB must keep the plan's join order and build sides, where it would otherwise choose its own. */
   readonly pinJoinOrder?: boolean;
+  /** The bytes that all of a session's queries may hold in DuckDB, past which they spill to disk or fail. */
+  readonly memoryLimit?: number;
+  /** DuckDB's threads. The default is one for each core. */
+  readonly threads?: number;
 }
 
 /** DuckDB in this process. Each query has a connection to itself, so that queries overlap and are cancelled singly. */
@@ -41,10 +42,15 @@ export class DuckDbEngine implements Engine {
     setMaxListeners(Infinity, this.closing.signal);
   }
 
-  static async open({ timeZone, database, pinJoinOrder }: DuckDbOptions): Promise<DuckDbEngine> {
+  static async open({ timeZone, database, pinJoinOrder, memoryLimit, threads }: DuckDbOptions): Promise<DuckDbEngine> {
     const instance = await reporting(
       DuckDBInstance.create(':memory:', {
+        ...(memoryLimit === undefined ? {} : { memory_limit: `${memoryLimit}B` }),
+        ...(threads === undefined ? {} : { threads: String(threads) }),
         autoinstall_known_extensions: 'false',
+        autoload_known_extensions: 'false',
+        // One query's internal error would otherwise fail every later one. Nothing is written that it could corrupt.
+        disable_database_invalidation: 'true',
         disabled_optimizers: pinJoinOrder ? 'join_order,build_side_probe_side' : '',
         // The cache goes by modification time, and could miss a file that is rewritten in place.
         enable_external_file_cache: 'false',
@@ -102,17 +108,37 @@ export class DuckDbEngine implements Engine {
     const signals = this.signalsWith(signal);
     const connection = await this.connect(signals);
     let result: DuckDBResult | undefined;
+    const free = (): void => {
+      result?.closeSync();
+      result = undefined;
+      // Closing it is what stops a query that its consumer has left.
+      connection.closeSync();
+    };
     try {
       result = await interruptibly(connection, signals, () => connection.stream(sql));
       const fetchChunk = result.fetchChunk.bind(result);
       for (;;) {
         const chunk = await interruptibly(connection, signals, fetchChunk);
         if (!chunk || chunk.rowCount === 0) return;
-        yield rowsOf(chunk);
+        // The consumer may never ask again, so an abort frees the query meanwhile.
+        for (const each of signals) each.addEventListener('abort', free);
+        try {
+          yield rowsOf(chunk);
+        } finally {
+          for (const each of signals) each.removeEventListener('abort', free);
+        }
       }
     } finally {
-      result?.closeSync();
-      // Closing it is what stops a query that its consumer has left.
+      free();
+    }
+  }
+
+  async withConnection<T>(signal: AbortSignal, work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    const signals = this.signalsWith(signal);
+    const connection = await this.connect(signals);
+    try {
+      return await interruptibly(connection, signals, () => work(connection));
+    } finally {
       connection.closeSync();
     }
   }
@@ -136,37 +162,5 @@ export class DuckDbEngine implements Engine {
   private release(connection: DuckDBConnection, signals: readonly AbortSignal[]): void {
     if (this.idle.length < MAX_IDLE_CONNECTIONS && !signals.some(({ aborted }) => aborted)) this.idle.push(connection);
     else connection.closeSync();
-  }
-}
-
-async function interruptibly<T>(
-  connection: DuckDBConnection,
-  signals: readonly AbortSignal[],
-  step: () => Promise<T>,
-): Promise<T> {
-  signals.forEach(throwIfCancelled);
-  let timer: NodeJS.Timeout | undefined;
-  const interrupt = (): void => {
-    timer ??= setInterval(() => {
-      connection.interrupt();
-    }, INTERRUPT_EVERY_MS);
-  };
-  for (const signal of signals) signal.addEventListener('abort', interrupt);
-  try {
-    return await reporting(step());
-  } finally {
-    for (const signal of signals) signal.removeEventListener('abort', interrupt);
-    clearInterval(timer);
-    // This also replaces DuckDB's own "Interrupted!" error.
-    signals.forEach(throwIfCancelled);
-  }
-}
-
-async function reporting<T>(work: Promise<T>): Promise<T> {
-  try {
-    return await work;
-  } catch (cause) {
-    // DuckDB's excerpt is of the emitted SQL, which the user did not write.
-    throw new CoppiceError('engine', messageOf(cause).replace(/\n+LINE \d+: [^]*$/, ''), { cause });
   }
 }

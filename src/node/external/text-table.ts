@@ -46,9 +46,9 @@ export class TextTable {
     this.inspected = inspected;
 
     const files = [...inspected.values()].map(({ file }) => file);
-    const { schema, name, keys } = this.declared;
+    const { schema, name, alias, keys } = this.declared;
     const columns = this.declared.columns.length > 0 ? this.declared.columns : commonColumns(files);
-    return { schema, name, keys, columns, external: { from: sourceOf(files, columns), files: entries } };
+    return { schema, name, alias, keys, columns, external: { from: sourceOf(files, columns), files: entries } };
   }
 
   private async inspect({ path, bytes }: FileEntry, ask: Ask): Promise<TextFile> {

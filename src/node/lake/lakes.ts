@@ -1,6 +1,5 @@
-import { entryName } from '../../catalog/definitions.js';
 import type { Table } from '../../catalog/table.js';
-import { at, groupBy } from '../../common/collections.js';
+import { at, getOrCreate } from '../../common/collections.js';
 import { foldCase } from '../../common/names.js';
 import type { Catalog } from '../../planner/catalog.js';
 import { EVERYWHERE } from './folder-tree.js';
@@ -16,23 +15,25 @@ export interface LakeTable {
 
 /** The tables of a session that have Parquet files, and the catalog that holds them beside what DDL declares. */
 export class Lakes {
-  private readonly indexes: readonly LakeIndex[];
-  private readonly byName: ReadonlyMap<string, readonly LakeIndex[]>;
-  /** A table is in the catalog from the start, but has no files until it is used. */
-  private catalog: Catalog;
+  private readonly byName = new Map<string, LakeIndex[]>();
   private readonly inCatalog = new Map<LakeIndex, Table>();
 
   constructor(
-    declarations: Catalog,
-    tables: readonly (LakeTable & { readonly name: string })[],
+    private catalog: Catalog,
     readonly options: IndexOptions & { readonly timeZone: string },
-  ) {
-    this.indexes = tables.map(({ name, path, derivedKeys }) => {
-      const declared = declarations.table(name) ?? { ...entryName(name.split('.')), columns: [], keys: [] };
-      return new LakeIndex({ declared, path: storagePath(path), derivedKeys, timeZone: options.timeZone }, options);
-    });
-    this.byName = groupBy(this.indexes, ({ source }) => foldCase(source.declared.name));
-    this.catalog = declarations.withTables(this.indexes.map(({ source }) => source.declared));
+  ) {}
+
+  /** A table is in the catalog from now on, but has no files until it is used. */
+  add(tables: readonly (LakeTable & { readonly declared: Table })[]): void {
+    for (const { declared, path, derivedKeys } of tables) {
+      const source = { declared, path: storagePath(path), derivedKeys, timeZone: this.options.timeZone };
+      getOrCreate(this.byName, foldCase(declared.name), () => []).push(new LakeIndex(source, this.options));
+    }
+    this.catalog = this.catalog.withTables(tables.map(({ declared }) => declared));
+  }
+
+  private get indexes(): LakeIndex[] {
+    return [...this.byName.values()].flat();
   }
 
   /** The tables that some names may mean. Which schema a name is in is left to the binder. */

@@ -1,0 +1,63 @@
+/** Runs a statement as it is written on plain DuckDB, with a view of all the files of each table. */
+import { type Definitions, isView, type Macro, type View } from '../catalog/definitions.js';
+import type { Table } from '../catalog/table.js';
+import { at } from '../common/collections.js';
+import { CoppiceError } from '../common/errors.js';
+import { foldCase, quoteName } from '../common/names.js';
+import { definitionsIn } from '../planner/catalog.js';
+import { hasGuards } from '../planner/guards.js';
+import type { PlannerOptions } from '../planner/options.js';
+import type { DuckDbOptions } from './engines/duckdb.js';
+import type { PlainAnswer } from './engines/duckdb-plain.js';
+import { planWhole, sqlName } from './relations.js';
+import type { QueryOptions } from './session-options.js';
+import type { Tables } from './tables.js';
+
+/** Plain DuckDB knows nothing of these options, and would quietly do without them. */
+export function checkMayRunPlainly(activity: string, options: PlannerOptions): void {
+  const conflicts = [
+    hasGuards(options) && 'guards',
+    Object.keys(options.rowFilters ?? {}).length > 0 && 'row filters',
+    (options.dialect ?? 'duckdb') !== 'duckdb' && `the dialect "${options.dialect ?? ''}"`,
+  ];
+  const conflict = conflicts.find(Boolean);
+  if (!conflict) return;
+  throw new CoppiceError(
+    'guard',
+    `${activity} cannot be combined with ${conflict}, as it runs the text on plain DuckDB`,
+  );
+}
+
+export async function runAsWritten(
+  sql: string,
+  tables: Tables,
+  options: DuckDbOptions & QueryOptions & { readonly signal: AbortSignal },
+): Promise<PlainAnswer> {
+  const { timeZone, params, signal } = options;
+  const declared = definitionsIn(await tables.external.addTo(tables.declarations, [], signal));
+  const definitions = declaredIn(definitionsIn(tables.declarations));
+  for (const table of tables.given.filter((given) => mayRead(sql, given, declared))) {
+    const whole = await planWhole(table, tables, { timeZone, signal });
+    definitions.push(schemaSql(table), `CREATE VIEW ${sqlName(table)} AS ${whole.toSql('duckdb')}`);
+  }
+  const { runPlainly } = await import('./engines/duckdb-plain.js');
+  return runPlainly({ definitions, sql, params }, options, signal);
+}
+
+/** The text may be one that Coppice cannot parse, so a table counts if its name is anywhere in it. */
+function mayRead(sql: string, { name }: Table, { indirectTables }: Definitions): boolean {
+  const texts = [sql.replaceAll('""', '"').replaceAll("''", "'"), ...indirectTables.map((parts) => at(parts, -1))];
+  return texts.some((text) => foldCase(text).includes(foldCase(name)));
+}
+
+function declaredIn({ relations, macros, types }: Definitions): string[] {
+  const written: (View | Macro)[] = [...relations.all().filter(isView), ...macros.all()];
+  return [
+    ...types.all().flatMap((entry) => [schemaSql(entry), `CREATE TYPE ${sqlName(entry)} AS ${entry.type.name}`]),
+    ...written.flatMap((entry) => [schemaSql(entry), entry.text ?? []].flat()),
+  ];
+}
+
+function schemaSql({ schema }: Pick<Table, 'schema'>): string {
+  return `CREATE SCHEMA IF NOT EXISTS ${quoteName(schema)}`;
+}

@@ -1,0 +1,50 @@
+/** What a session's queries can name. */
+import { isView, qualifiedName } from '../catalog/definitions.js';
+import type { Table } from '../catalog/table.js';
+import { CoppiceError } from '../common/errors.js';
+import { quoteName } from '../common/names.js';
+import { definitionsIn } from '../planner/catalog.js';
+import type { ColumnDescription, Query } from '../planner/query.js';
+import { attempt } from './attempts.js';
+import type { Tables } from './tables.js';
+
+export interface RelationDescription {
+  readonly name: string;
+  readonly kind: 'table' | 'view';
+  readonly columns: readonly ColumnDescription[];
+  /** Why it cannot be read, in which case it has no columns. */
+  readonly error?: string;
+}
+
+type Name = Pick<Table, 'schema' | 'name'>;
+
+/** The session's dialect, rules and guards are left out, as these queries are Coppice's own. */
+interface OwnOptions {
+  readonly timeZone: string;
+  readonly signal: AbortSignal;
+}
+
+export async function describeRelations(tables: Tables, options: OwnOptions): Promise<RelationDescription[]> {
+  const catalog = await tables.external.addTo(tables.lakes.catalogWith([]), [], options.signal);
+  const descriptions: RelationDescription[] = [];
+  for (const relation of definitionsIn(catalog).relations.all()) {
+    if (!isView(relation) && relation.alias !== undefined) continue;
+    const entry = { name: qualifiedName(relation), kind: isView(relation) ? 'view' : 'table' } as const;
+    try {
+      descriptions.push({ ...entry, columns: (await planWhole(relation, tables, options)).columns });
+    } catch (error) {
+      if (!(error instanceof CoppiceError) || error.code === 'cancelled') throw error;
+      descriptions.push({ ...entry, columns: [], error: error.message });
+    }
+  }
+  return descriptions.sort((left, right) => left.name.localeCompare(right.name, 'en'));
+}
+
+/** All the rows and columns of a table or view, as it is now. */
+export function planWhole(relation: Name, tables: Tables, options: OwnOptions): Promise<Query> {
+  return attempt(`FROM ${sqlName(relation)}`, tables, options, ({ planned }) => Promise.resolve(planned));
+}
+
+export function sqlName({ schema, name }: Name): string {
+  return `${quoteName(schema)}.${quoteName(name)}`;
+}
