@@ -1,0 +1,109 @@
+/** Our expressions as terms over the fields of a relation. */
+import { bug } from '../common/errors.js';
+import { evaluate } from '../expr/evaluate.js';
+import type { Column, ComparisonOperator, Expr, SortKey } from '../expr/expr.js';
+import { someExpr } from '../expr/traverse.js';
+import { BOOLEAN, isZoned } from '../types/type.js';
+import { isValue, type Outcome } from '../types/value.js';
+import { comparable, standard, standardWith } from './functions.js';
+import type * as pb from './generated/substrait_pb.js';
+import { reject } from './rejection.js';
+import type { Context, Slot } from './relation.js';
+import { castTo } from './scalar/casts.js';
+import { translateCall } from './scalar/index.js';
+import { constant, ifThen, member, reference, type Term } from './terms.js';
+
+const COMPARISONS: Record<ComparisonOperator, string> = {
+  '=': 'equal',
+  '<>': 'not_equal',
+  '<': 'lt',
+  '<=': 'lte',
+  '>': 'gt',
+  '>=': 'gte',
+  'IS DISTINCT FROM': 'is_distinct_from',
+  'IS NOT DISTINCT FROM': 'is_not_distinct_from',
+};
+
+export class Scope {
+  private readonly positions: ReadonlyMap<Column | undefined, Term>;
+
+  constructor(
+    slots: readonly Slot[],
+    private readonly context: Context,
+  ) {
+    this.positions = new Map(slots.map((slot, position) => [slot.column, reference(position, slot)]));
+  }
+
+  readonly term = (expr: Expr): Term => {
+    const { term, context } = this;
+    // A plan as bound writes a date as a cast and an interval as a call, where Substrait has only literals.
+    const value = expr.kind === 'cast' || expr.type.kind === 'INTERVAL' ? valueOf(expr, context) : undefined;
+    if (isValue(value)) return constant(value, expr.type);
+    switch (expr.kind) {
+      case 'column':
+        return this.positions.get(expr) ?? this.outerColumn(expr);
+      case 'literal':
+        return constant(expr.value, expr.type);
+      case 'call':
+        if (expr.args.some((arg) => arg.kind === 'lambda')) reject(`No standard function matches ${expr.fn.name}.`);
+        if (expr.fn.strict && expr.args.some((arg) => arg.type.kind === 'NULL')) return constant(null, expr.type);
+        return translateCall(expr.args.map(term), { ...context, name: expr.fn.name, type: expr.type });
+      case 'cast':
+        if (expr.input.type.kind === 'NULL') return constant(null, expr.type);
+        return castTo(term(expr.input), expr.type, expr.isTry, context);
+      case 'comparison':
+        return standard(COMPARISONS[expr.operator], this.key(expr.left), this.key(expr.right));
+      case 'and':
+      case 'or':
+        return standardWith(expr.kind, expr.operands.map(term), {});
+      case 'not':
+        return expr.input.kind === 'isNull'
+          ? standard('is_not_null', term(expr.input.input))
+          : standard('not', term(expr.input));
+      case 'isNull':
+        return standard('is_null', term(expr.input));
+      case 'inList': {
+        const [input, items] = [this.key(expr.input), expr.items.map(term)];
+        const singularOrList = { value: input.expression, options: items.map((item) => item.expression) };
+        const nullable = input.nullable || items.some((item) => item.nullable);
+        return { expression: { singularOrList }, type: BOOLEAN, nullable };
+      }
+      case 'case':
+        return ifThen(
+          expr.branches.map(({ when, result }) => [term(when), term(result)]),
+          term(expr.otherwise),
+        );
+      case 'lambda':
+        return bug('a lambda stands outside a call');
+    }
+  };
+
+  /** A term that is compared, sorted or grouped by. */
+  readonly key = (expr: Expr): Term => comparable(this.term(expr));
+
+  sorts(keys: readonly SortKey[]): pb.SortFieldJson[] {
+    return keys.map(({ expr, descending, nullsFirst }) => ({
+      expr: this.key(expr).expression,
+      direction: `SORT_DIRECTION_${descending ? 'DESC' : 'ASC'}_NULLS_${nullsFirst ? 'FIRST' : 'LAST'}`,
+    }));
+  }
+
+  private outerColumn(column: Column): Term {
+    let stepsOut = 0;
+    for (const { slots, anchor, isLateral } of this.context.outer) {
+      if (!isLateral) stepsOut++;
+      const position = slots.findIndex((slot) => slot.column === column);
+      const slot = slots[position];
+      const outerReference = this.context.legacy && !isLateral ? { stepsOut } : { relReference: anchor };
+      if (slot) return member(position, { outerReference }, slot);
+    }
+    return bug(`the column ${column.name} has no source`);
+  }
+}
+
+/** The value of a constant expression, unless it hangs on a time zone that was not given. */
+export function valueOf(expr: Expr, { timeZone }: Context): Outcome {
+  const value = evaluate(expr, timeZone ?? 'UTC');
+  const isGuess = timeZone === undefined && isValue(value) && expr.kind !== 'literal';
+  return isGuess && someExpr(expr, ({ type }) => isZoned(type)) ? undefined : value;
+}

@@ -1,0 +1,104 @@
+/** Resolves calls against the standard signatures, and declares the functions that a plan uses. */
+import type { JsonValue } from '@bufbuild/protobuf';
+import { at, groupBy } from '../common/collections.js';
+import { isNested, sameType, type SqlType } from '../types/type.js';
+import type * as pb from './generated/substrait_pb.js';
+import { reject } from './rejection.js';
+import { type Signature, SIGNATURES } from './signatures.js';
+import { type Term, TRUE, type Typed } from './terms.js';
+import { shortNameOf, typeOf } from './types.js';
+
+/** A keyword, or a term. An interval of months alone or days alone says which it is. */
+export type Argument = string | (Term & { readonly shortName?: 'iyear' | 'iday' });
+
+export interface StandardCall extends Typed {
+  readonly call: pb.ScalarFunctionJson;
+}
+
+/** A function's anchor is its place among the signatures, so terms are built without a registry. */
+const BY_NAME = groupBy(
+  SIGNATURES.map((signature, index) => ({ ...signature, anchor: index + 1 })),
+  ({ name }) => name,
+);
+
+export function resolve(name: string, args: readonly Argument[], options: Signature['options'] = {}): StandardCall {
+  const terms = args.filter((arg) => typeof arg !== 'string');
+  const types = terms.map((term) => term.type);
+  const signature =
+    BY_NAME.get(name)?.find((candidate) => accepts(candidate, args)) ??
+    reject(`No standard function matches ${name}(${types.map((type) => type.name).join(', ')}).`);
+  const type = typeof signature.result === 'function' ? signature.result(types) : signature.result;
+  const nullable = signature.nullable ?? terms.some((term) => term.nullable);
+  const call = {
+    functionReference: signature.anchor,
+    arguments: args.map((arg) => (typeof arg === 'string' ? { enum: arg } : { value: arg.expression })),
+    options: Object.entries({ ...signature.options, ...options }).map(([name, value]) => ({
+      name,
+      preference: [value],
+    })),
+    outputType: typeOf(type, nullable),
+  };
+  return { call, type, nullable };
+}
+
+function accepts({ parameters, isVariadic }: Signature, args: readonly Argument[]): boolean {
+  if (isVariadic ? args.length === 0 : args.length !== parameters.length) return false;
+  let bound: SqlType | undefined;
+  return args.every((arg, i) => {
+    const parameter = parameters[i] ?? at(parameters, -1);
+    if (typeof arg === 'string') return parameter === 'req';
+    if (parameter === 'any') return sameType((bound ??= arg.type), arg.type);
+    return parameter === (arg.shortName ?? shortNameOf(arg.type));
+  });
+}
+
+export function standardWith(name: string, args: readonly Argument[], options: Signature['options']): Term {
+  const { call, type, nullable } = resolve(name, args, options);
+  return { expression: { scalarFunction: call }, type, nullable };
+}
+
+export function standard(name: string, ...args: Argument[]): Term {
+  return standardWith(name, args, {});
+}
+
+export function allOf(conditions: readonly Term[]): Term {
+  return conditions.length > 1 ? standardWith('and', conditions, {}) : (conditions[0] ?? TRUE);
+}
+
+/** DuckDB compares inner NULLs as values and takes a month for 30 days. Substrait says nothing of either. */
+export function comparable(term: Term): Term {
+  const { type } = term;
+  return isNested(type) || type.kind === 'INTERVAL'
+    ? reject(`Substrait does not define how values of ${type.name} compare.`)
+    : term;
+}
+
+/** The declarations of the functions that a relation calls. */
+export function extensionsOf(rel: JsonValue, legacy: boolean): pb.PlanJson {
+  const used = [...anchorsIn(rel, new Set())].map((anchor) => ({ ...at(SIGNATURES, anchor - 1), anchor }));
+  const files = [...new Set(used.map(({ extension }) => extension))];
+  return {
+    extensionUris: legacy ? files.map((file, i) => ({ extensionUriAnchor: i + 1, uri: `${URI}/${file}.yaml` })) : [],
+    extensionUrns: files.map((file, i) => ({ extensionUrnAnchor: i + 1, urn: `extension:io.substrait:${file}` })),
+    extensions: used.map(({ extension, name, parameters, anchor }) => {
+      const file = files.indexOf(extension) + 1;
+      return {
+        extensionFunction: {
+          functionAnchor: anchor,
+          name: `${name}:${parameters.join('_')}`,
+          extensionUrnReference: file,
+          extensionUriReference: legacy ? file : 0,
+        },
+      };
+    }),
+  };
+}
+
+const URI = 'https://github.com/substrait-io/substrait/blob/main/extensions';
+
+function anchorsIn(node: JsonValue | undefined, anchors: Set<number>): Set<number> {
+  if (typeof node !== 'object' || node === null) return anchors;
+  if ('functionReference' in node && typeof node.functionReference === 'number') anchors.add(node.functionReference);
+  for (const child of Object.values(node)) anchorsIn(child, anchors);
+  return anchors;
+}

@@ -1,0 +1,130 @@
+/** Our operators as Substrait relations. */
+import { zip } from '../common/collections.js';
+import { bug } from '../common/errors.js';
+import type { Column } from '../expr/expr.js';
+import { columnsOf, keyOf } from '../expr/properties.js';
+import type * as op from '../plan/operators.js';
+import { BIGINT } from '../types/type.js';
+import { convertAggregate } from './aggregates.js';
+import { Scope } from './expressions.js';
+import { comparable, resolve } from './functions.js';
+import type * as pb from './generated/substrait_pb.js';
+import { convertJoin } from './joins.js';
+import { convertScan, convertValues } from './reads.js';
+import {
+  combine,
+  type Context,
+  extend,
+  filter,
+  itemsOf,
+  project,
+  type Relation,
+  relOf,
+  toldApart,
+} from './relation.js';
+import { convertDependentJoin, convertSubplan } from './subqueries.js';
+import { i64, TRUE } from './terms.js';
+import { convertWindow } from './windows.js';
+
+export function convertPlan(plan: op.Plan, context: Context): Relation {
+  switch (plan.kind) {
+    case 'Scan':
+      return convertScan(plan, context);
+    case 'Values':
+      return convertValues(plan, context);
+    case 'Filter': {
+      const input = convertPlan(plan.input, context);
+      return filter(input, plan.conjuncts.map(new Scope(input.slots, context).term));
+    }
+    case 'Project':
+      return convertProject(plan, context);
+    case 'Aggregate':
+      return convertAggregate(plan, context);
+    case 'Window':
+      return convertWindow(plan, context);
+    case 'Sort':
+      return sort(plan, context);
+    case 'TopN':
+      return fetch(sort(plan, context), plan, context);
+    case 'Limit':
+      return fetch(convertPlan(plan.input, context), plan, context);
+    case 'Join':
+      return convertJoin(plan, context);
+    case 'DependentJoin':
+      return convertDependentJoin(plan, context);
+    case 'Subplan':
+      return convertSubplan(plan, context);
+    case 'SetOperation':
+      return convertSetOperation(plan, context);
+    case 'Result':
+      return inOrder({ plan: plan.input, columns: plan.columns }, plan.columns, context);
+    default:
+      return bug(`${plan.kind} was not rejected`);
+  }
+}
+
+function convertProject({ input, assignments }: op.Project, context: Context): Relation {
+  const rows = convertPlan(input, context);
+  const { term } = new Scope(rows.slots, context);
+  const constants = new Map<Column | undefined, string>(
+    assignments.filter(({ expr }) => columnsOf(expr).size === 0).map(({ column, expr }) => [column, keyOf(expr)]),
+  );
+  const output = project(
+    rows,
+    assignments.map(({ column, expr }) => [column, term(expr)]),
+  );
+  return toldApart(output, ({ column }) => constants.get(column), context);
+}
+
+function sort({ input, keys }: op.Sort | op.TopN, context: Context): Relation {
+  const rows = convertPlan(input, context);
+  const sorts = new Scope(rows.slots, context).sorts(keys.filter(({ expr }) => expr.kind !== 'literal'));
+  if (sorts.length === 0) return rows;
+  return { slots: rows.slots, build: (common) => ({ sort: { common, input: relOf(rows), sorts } }) };
+}
+
+function fetch(input: Relation, { count, offset }: op.Limit | op.TopN, { legacy }: Context): Relation {
+  const rows = (number: bigint): bigint => (number < BIGINT.max ? number : BIGINT.max);
+  const bounds: pb.FetchRelJson = {
+    ...(legacy && { offset: String(rows(offset)), count: String(rows(count ?? -1n)) }),
+    ...(offset > 0n && { offsetExpr: i64(rows(offset)).expression }),
+    ...(count !== undefined && { countExpr: i64(rows(count)).expression }),
+  };
+  return { slots: input.slots, build: (common) => ({ fetch: { common, input: relOf(input), ...bounds } }) };
+}
+
+/** A relation with exactly the branch's columns, under the given ones. */
+function inOrder(branch: op.Branch, columns: readonly Column[], context: Context): Relation {
+  const rows = convertPlan(branch.plan, context);
+  const items = zip(columns, branch.columns.map(new Scope(rows.slots, context).term));
+  return project(rows, items.length > 0 ? items : [[undefined, TRUE]]);
+}
+
+const SET_OPERATIONS = {
+  union: ['SET_OP_UNION_DISTINCT', 'SET_OP_UNION_ALL'],
+  intersect: ['SET_OP_INTERSECTION_MULTISET', 'SET_OP_INTERSECTION_MULTISET_ALL'],
+  except: ['SET_OP_MINUS_PRIMARY', 'SET_OP_MINUS_PRIMARY_ALL'],
+} as const;
+
+function convertSetOperation({ operator, all, branches, columns }: op.SetOperation, context: Context): Relation {
+  const [distinct, repeating] = SET_OPERATIONS[operator];
+  const inputs = branches.map((branch) => inOrder(branch, columns, context));
+  if (operator === 'union' && all) return combine(repeating, inputs);
+  for (const input of inputs) for (const [, term] of itemsOf(input)) comparable(term);
+  if (!all || !context.legacy) return combine(all ? repeating : distinct, inputs);
+  // DataFusion takes no count of repeats. Once they are numbered, there are none.
+  return inputs.reduce((left, right) => project(combine(distinct, [left, right].map(numberRepeats)), itemsOf(left)));
+}
+
+function numberRepeats(input: Relation): Relation {
+  const { call, type, nullable } = resolve('row_number', []);
+  const windowFunction: pb.WindowFunctionJson = {
+    ...call,
+    partitions: itemsOf(input).map(([, term]) => term.expression),
+    phase: 'AGGREGATION_PHASE_INITIAL_TO_RESULT',
+    boundsType: 'BOUNDS_TYPE_ROWS',
+    lowerBound: { unbounded: {} },
+    upperBound: { unbounded: {} },
+  };
+  return extend(input, [[undefined, { expression: { windowFunction }, type, nullable }]]);
+}

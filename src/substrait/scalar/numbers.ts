@@ -1,0 +1,84 @@
+/** Arithmetic and rounding. */
+import { at } from '../../common/collections.js';
+import { abs, pow10 } from '../../types/bigint.js';
+import * as t from '../../types/type.js';
+import { standard, standardWith } from '../functions.js';
+import { reject } from '../rejection.js';
+import { choose, constant, convert, i32, type Term } from '../terms.js';
+import type { Target, Translations } from './translation.js';
+
+/** The narrowest decimal for a constant, which leaves most room for the other operand. */
+function decimal(digits: bigint, scale: number): Term {
+  return constant(digits, t.decimalType(Math.max(String(abs(digits)).length, scale), scale));
+}
+
+function asDecimal(term: Term): Term {
+  const scale = t.scaleOf(term.type);
+  if (typeof term.constant === 'bigint') return decimal(term.constant, scale);
+  return convert(term, t.decimalType(t.widthOf(term.type), scale));
+}
+
+/**
+ * Where a decimal result could need more than 38 digits, Substrait drops places and DuckDB keeps them. So the
+ * operands are narrowed until no place is dropped: a value too large for that raises an error, and none is rounded.
+ */
+export function arithmetic(name: string, args: readonly Term[]): Term {
+  const isDecimal = args.some(({ type }) => type.kind === 'DECIMAL') && args.every(({ type }) => t.isExact(type));
+  if (!isDecimal) return standard(name, ...args);
+  const operands = args.map(asDecimal);
+  const scales = operands.map(({ type }) => t.scaleOf(type));
+  const scale = name === 'multiply' ? at(scales, 0) + at(scales, 1) : Math.max(...scales);
+  for (let whole = t.MAX_DECIMAL_WIDTH; whole > 0; whole--) {
+    const narrowed = operands.map((term, i) =>
+      convert(term, t.decimalType(Math.min(t.widthOf(term.type), whole + at(scales, i)), at(scales, i))),
+    );
+    const result = standard(name, ...narrowed);
+    if (t.scaleOf(result.type) === scale) return result;
+  }
+  return reject(`The standard ${name} cannot keep ${scale} decimal places.`);
+}
+
+export function negate(term: Term): Term {
+  return term.type.kind === 'DECIMAL' ? arithmetic('subtract', [decimal(0n, 0), term]) : standard('negate', term);
+}
+
+/** Rounds an integer or a decimal, half away from zero. */
+export function roundExact(term: Term, places: number, { legacy }: Target): Term {
+  if (places >= t.scaleOf(term.type)) return term;
+  if (!legacy) return standard('round', term, i32(places));
+  if (places <= -t.MAX_DECIMAL_WIDTH) return reject(`No decimal can be rounded to ${places} places.`);
+  // DataFusion's `round` goes through a double, which takes 1.005 to 1.00.
+  const multiple = (digit: bigint, scale: number): Term =>
+    decimal(digit * pow10(Math.max(-scale, 0)), Math.max(scale, 0));
+  const value = asDecimal(term);
+  const isNegative = standard('lt', value, constant(0n, value.type));
+  const shifted = arithmetic('add', [value, choose(isNegative, multiple(-5n, places + 1), multiple(5n, places + 1))]);
+  return arithmetic('subtract', [shifted, arithmetic('modulus', [shifted, multiple(1n, places)])]);
+}
+
+export function roundHalfEven(term: Term, { legacy }: Target): Term {
+  if (!legacy) return standardWith('round', [term, i32(0)], { rounding: 'TIE_TO_EVEN' });
+  const round = (value: Term): Term => standard('round', value, i32(0));
+  const [half, two] = [constant(0.5, term.type), constant(2, term.type)];
+  const isTie = standard('equal', standard('abs', standard('subtract', term, round(term))), half);
+  return choose(isTie, standard('multiply', round(standard('multiply', term, half)), two), round(term));
+}
+
+export const NUMBERS: Translations = {
+  '*': (args) => arithmetic('multiply', args),
+  '%': (args) => arithmetic('modulus', args),
+  round(args, site) {
+    const [value, places = i32(0)] = [at(args, 0), args[1]];
+    return t.isExact(value.type) && typeof places.constant === 'bigint'
+      ? roundExact(value, Number(places.constant), site)
+      : standard('round', value, places);
+  },
+  trunc(args, { name }) {
+    const value = at(args, 0);
+    if (args.length > 1) return standard(name, ...args);
+    if (t.isInteger(value.type)) return value;
+    const zero = constant(t.isExact(value.type) ? 0n : 0, value.type);
+    return choose(standard('lt', value, zero), standard('ceil', value), standard('floor', value));
+  },
+  log: (args, { name }) => standard(args.length === 1 ? 'log10' : name, ...args),
+};

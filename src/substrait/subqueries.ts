@@ -1,0 +1,58 @@
+/** Subqueries that are still subqueries: those that run once, and those of a plan that was not unnested. */
+import { and, isNull } from '../expr/build.js';
+import type { Column, Expr } from '../expr/expr.js';
+import { filter as filterPlan, join as joinPlan } from '../plan/build.js';
+import type { DependentJoin, Plan, Subplan } from '../plan/operators.js';
+import { dependsOn, outputOf } from '../plan/properties.js';
+import { BOOLEAN } from '../types/type.js';
+import { Scope } from './expressions.js';
+import { standard } from './functions.js';
+import { convertJoin, join, threeValued } from './joins.js';
+import { type Context, extend, filter, project, type Relation, relOf } from './relation.js';
+import type { Term } from './terms.js';
+
+export function convertSubplan({ input, subquery, column, value }: Subplan, context: Context): Relation {
+  // DataFusion takes EXISTS only in a filter.
+  if (!value && context.legacy) return convertJoin({ ...joinPlan('mark', input, subquery), mark: column }, context);
+  const rows = context.convert(input, context);
+  const inner = within(rows, false, context);
+  return extend(rows, [[column, value ? scalar(subquery, value, inner) : exists(subquery, inner)]]);
+}
+
+export function convertDependentJoin(plan: DependentJoin, context: Context): Relation {
+  const { type, right, conjuncts, nullAware, mark } = plan;
+  if (type !== 'single' && !dependsOn(right, plan.left)) return convertJoin(plan, context);
+  const left = context.convert(plan.left, context);
+  const isLateral = type === 'inner' || type === 'left';
+  const inner = within(left, isLateral, context);
+  const anchor = inner.outer[0]?.anchor;
+  if (isLateral) {
+    const rows = context.convert(right, inner);
+    return join(type, left, rows, conjuncts.map(new Scope([...left.slots, ...rows.slots], context).term), anchor);
+  }
+  const matching = (...tests: Expr[]): Plan => filterPlan([...conjuncts, ...tests], right);
+  if (type === 'single') {
+    const values = [...outputOf(right)].map((column) => [column, scalar(matching(), column, inner)] as const);
+    return extend(left, values, anchor);
+  }
+  const isFound = exists(matching(...(nullAware ?? [])), inner);
+  const found = nullAware ? threeValued(isFound, exists(matching(isNull(and(nullAware))), inner)) : isFound;
+  if (mark) return extend(left, [[mark, found]], anchor);
+  return filter(left, [type === 'semi' ? found : standard('not', found)], anchor);
+}
+
+function within({ slots }: Relation, isLateral: boolean, context: Context): Context {
+  return { ...context, outer: [{ slots, isLateral, anchor: context.next('anchor') + 1 }, ...context.outer] };
+}
+
+function scalar(plan: Plan, column: Column, context: Context): Term {
+  const rows = context.convert(plan, context);
+  const value = new Scope(rows.slots, context).term(column);
+  const input = relOf(project(rows, [[column, value]]));
+  return { expression: { subquery: { scalar: { input } } }, type: value.type, nullable: true };
+}
+
+function exists(plan: Plan, context: Context): Term {
+  const setPredicate = { predicateOp: 'PREDICATE_OP_EXISTS', tuples: relOf(context.convert(plan, context)) } as const;
+  return { expression: { subquery: { setPredicate } }, type: BOOLEAN, nullable: false };
+}

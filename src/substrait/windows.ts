@@ -1,0 +1,75 @@
+/** Window functions, as expressions of a projection. */
+import type { Expr, WindowCall } from '../expr/expr.js';
+import type { Window } from '../plan/operators.js';
+import type { FrameBound } from '../syntax/ast.js';
+import { isInteger } from '../types/type.js';
+import { Scope, valueOf } from './expressions.js';
+import type * as pb from './generated/substrait_pb.js';
+import { Distinct, invocationOf, translateMeasure } from './measures.js';
+import { reject } from './rejection.js';
+import { type Context, extend, type Item, itemsOf, project, type Relation, toldApart } from './relation.js';
+import { choose, constant, convert, reference, type Term, TRUE } from './terms.js';
+
+export function convertWindow(plan: Window, context: Context): Relation {
+  const input = context.convert(plan.input, context);
+  const scope = new Scope(input.slots, context);
+  const calls = new Distinct<Term>((term) => term.expression);
+  const results = plan.windows.map(({ column, call }): Item => {
+    if (call.ignoreNulls) reject(`The standard ${call.fn.name} cannot ignore NULLs.`);
+    if (call.distinct && context.legacy) reject('In legacy form, a window function cannot be DISTINCT.');
+    if (call.orderBy.length > 0 && call.fn.kind === 'window')
+      reject('A window function takes no ORDER BY among its arguments.');
+    const over = {
+      partitions: call.over.partitionBy.map((expr) => scope.key(expr).expression),
+      sorts: scope.sorts(call.over.orderBy),
+      ...frameOf(call.over, context),
+      ...invocationOf(call),
+    };
+    const result = translateMeasure(
+      call,
+      argumentsOf(call, scope),
+      ({ call: measure, ...typed }) => {
+        const index = calls.indexOf({ ...typed, expression: { windowFunction: { ...measure, ...over } } });
+        return reference(input.slots.length + index, typed);
+      },
+      context,
+    );
+    return [column, convert(result, column.type)];
+  });
+  const windowed = extend(
+    input,
+    calls.items.map((term) => [undefined, term]),
+  );
+  const bare = plan.windows.filter(({ call }) => call.args.length + call.over.partitionBy.length === 0);
+  return toldApart(
+    project(windowed, [...itemsOf(input), ...results]),
+    (slot) => bare.find(({ column }) => column === slot.column)?.call.fn.name,
+    context,
+  );
+}
+
+/** A window function has no FILTER. Every standard aggregate skips NULLs, so the other rows are given those. */
+function argumentsOf({ args, filter }: WindowCall, scope: Scope): Term[] {
+  const terms = args.map(scope.term);
+  if (!filter) return terms;
+  return (terms.length > 0 ? terms : [TRUE]).map((term) => choose(scope.term(filter), term, constant(null, term.type)));
+}
+
+function frameOf({ frame, orderBy }: WindowCall['over'], context: Context): pb.WindowFunctionJson {
+  const { unit = 'RANGE', start = { kind: 'UNBOUNDED PRECEDING' }, end = { kind: 'CURRENT ROW' } } = frame ?? {};
+  if (unit === 'GROUPS' || frame?.exclude) return reject('A Substrait window frame has no GROUPS and no EXCLUDE.');
+  // Without an order, every row of the partition is a peer.
+  if (unit === 'RANGE' && orderBy.length === 0)
+    return { boundsType: 'BOUNDS_TYPE_ROWS', lowerBound: { unbounded: {} }, upperBound: { unbounded: {} } };
+  const boundOf = (bound: FrameBound<Expr>): pb.WindowFunction_BoundJson => {
+    if (!('offset' in bound)) return bound.kind === 'CURRENT ROW' ? { currentRow: {} } : { unbounded: {} };
+    const offset = valueOf(bound.offset, context);
+    const isWhole =
+      isInteger(bound.offset.type) && (unit === 'ROWS' || orderBy.every(({ expr }) => isInteger(expr.type)));
+    if (!isWhole || typeof offset !== 'bigint' || offset !== BigInt.asUintN(63, offset))
+      return reject('The offset of a window frame must be a constant number of rows, or a constant range of integers.');
+    if (offset === 0n) return { currentRow: {} };
+    return { [bound.kind === 'PRECEDING' ? 'preceding' : 'following']: { offset: String(offset) } };
+  };
+  return { boundsType: `BOUNDS_TYPE_${unit}`, lowerBound: boundOf(start), upperBound: boundOf(end) };
+}
