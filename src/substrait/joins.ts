@@ -55,7 +55,10 @@ export function convertJoin(plan: Join | DependentJoin, context: Context): Relat
     const term = scope.term(test);
     return term.nullable ? standard('is_not_false', term) : term;
   });
-  return join(plan.type, left, right, [...conditionsOf(plan, scope, context), ...tests]);
+  // DataFusion rebuilds adjacent inner joins as one left-deep chain, whatever that costs. An `emit` keeps them apart.
+  const isBushy = context.legacy && plan.type === 'inner' && plan.right.kind === 'Join';
+  const side = isBushy ? { ...right, emit: right.emit ?? [...right.slots.keys()] } : right;
+  return join(plan.type, left, side, [...conditionsOf(plan, scope, context), ...tests]);
 }
 
 /**

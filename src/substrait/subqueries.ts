@@ -1,22 +1,26 @@
 /** Subqueries that are still subqueries: those that run once, and those of a plan that was not unnested. */
-import { and, isNull } from '../expr/build.js';
+import { aggregateCall, and, isNull } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
-import { filter as filterPlan, join as joinPlan } from '../plan/build.js';
+import { filter as filterPlan, limit } from '../plan/build.js';
 import type { DependentJoin, Plan, Subplan } from '../plan/operators.js';
 import { dependsOn, outputOf } from '../plan/properties.js';
-import { BOOLEAN } from '../types/type.js';
+import { BIGINT, BOOLEAN } from '../types/type.js';
 import { Scope } from './expressions.js';
 import { standard } from './functions.js';
 import { convertJoin, join, threeValued } from './joins.js';
 import { type Context, extend, filter, project, type Relation, relOf } from './relation.js';
-import type { Term } from './terms.js';
+import { i64, type Term } from './terms.js';
 
 export function convertSubplan({ input, subquery, column, value }: Subplan, context: Context): Relation {
-  // DataFusion takes EXISTS only in a filter.
-  if (!value && context.legacy) return convertJoin({ ...joinPlan('mark', input, subquery), mark: column }, context);
   const rows = context.convert(input, context);
   const inner = within(rows, false, context);
-  return extend(rows, [[column, value ? scalar(subquery, value, inner) : exists(subquery, inner)]]);
+  if (value) return extend(rows, [[column, scalar(subquery, value, inner)]]);
+  if (!context.legacy) return extend(rows, [[column, exists(subquery, inner)]]);
+  // DataFusion takes EXISTS only in a filter, and a scalar subquery anywhere.
+  const count = { ...column, type: BIGINT };
+  const aggregates = [{ column: count, call: aggregateCall('count') }];
+  const found = scalar({ kind: 'Aggregate', keys: [], aggregates, input: limit(1n, subquery) }, count, inner);
+  return extend(rows, [[column, standard('is_true', standard('gt', found, i64(0)))]]);
 }
 
 export function convertDependentJoin(plan: DependentJoin, context: Context): Relation {

@@ -2,8 +2,8 @@
 import { at } from '../../common/collections.js';
 import { fieldNamed } from '../../types/coercion.js';
 import * as t from '../../types/type.js';
-import { comparable, standard } from '../functions.js';
-import { convert, member, type Term } from '../terms.js';
+import { allOf, comparable, standard, standardWith } from '../functions.js';
+import { convert, ifThen, member, type Term } from '../terms.js';
 import { carrierOf, typeOf } from '../types.js';
 import { DATES, shift } from './dates.js';
 import { arithmetic, negate, NUMBERS } from './numbers.js';
@@ -35,10 +35,16 @@ const plusOrMinus: Translation = (args, site) => {
     : arithmetic(isPlus ? 'add' : 'subtract', args);
 };
 
-/** The standard functions need two arguments. */
-const pick: Translation = (args, { name }) => {
-  if (args.length === 1) return at(args, 0);
-  return name === 'coalesce' ? standard(name, ...args) : standard(`${name}_skip_null`, ...args.map(comparable));
+/** The standard functions need two arguments. Those that skip NULLs are recent, so legacy form spells them out. */
+const extreme: Translation = (args, { name, legacy }) => {
+  if (args.length > 1 && !legacy) return standardWith(`${name}_skip_null`, args.map(comparable), {});
+  const beats = (term: Term, other: Term): Term =>
+    standard('is_not_false', standard(name === 'least' ? 'lte' : 'gte', comparable(term), other));
+  const branches = args.slice(0, -1).map((term, i) => {
+    const wins = args.slice(i + 1).map((other) => beats(term, other));
+    return [allOf([standard('is_not_null', term), ...wins]), term] as const;
+  });
+  return ifThen(branches, at(args, -1));
 };
 
 const struct: Translation = (args, { type }) => {
@@ -72,9 +78,9 @@ const TRANSLATIONS = new Map<string, Translation>([
     ...DATES,
     '+': plusOrMinus,
     '-': plusOrMinus,
-    coalesce: pick,
-    least: pick,
-    greatest: pick,
+    coalesce: (args: readonly Term[]) => (args.length > 1 ? standardWith('coalesce', args, {}) : at(args, 0)),
+    least: extreme,
+    greatest: extreme,
     row: struct,
     struct_pack: struct,
     list_value: list,

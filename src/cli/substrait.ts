@@ -1,0 +1,65 @@
+import { Command, Option } from 'commander';
+import type { Rejection } from '../substrait/index.js';
+import { readSql } from './input.js';
+import { type CommonOptions, examples, withQueryOptions } from './options.js';
+import { note, print } from './output.js';
+import { saveFile } from './save.js';
+import { withSession } from './session.js';
+
+const FORMATS = ['binary', 'json'] as const;
+
+interface SubstraitOptions extends CommonOptions {
+  readonly format?: (typeof FORMATS)[number];
+  readonly output?: string;
+  readonly optimize: boolean;
+  readonly legacy?: boolean;
+  readonly files?: boolean;
+}
+
+export const substraitCommand = withQueryOptions(new Command('substrait'))
+  .description('export the plan of a query as Substrait, with CTEs inlined unless --cte-threshold is given')
+  .addOption(new Option('--format <format>', 'by default binary, or json if --output ends in .json').choices(FORMATS))
+  .option('-o, --output <file>', 'save it to a file')
+  .option('--no-optimize', 'export the plan as bound, before any rewrite')
+  .option('--legacy', 'also suit consumers of older specifications, such as DataFusion 44')
+  .option('--files', 'read each lake from the files that pruning kept, in place of its name')
+  .addHelpText(
+    'after',
+    examples(
+      'substrait --table events=./lake --file report.sql --output plan.substrait',
+      'substrait --ddl schema.sql --format json --no-optimize "SELECT count(*) FROM orders"',
+      `substrait --legacy --files -o plan.substrait "FROM './lake' WHERE dt = '2023-03-22'"`,
+    ),
+  )
+  .action(exportPlan);
+
+async function exportPlan(argument: string | undefined, options: SubstraitOptions): Promise<void> {
+  const { output, optimize, legacy, files, timeZone = 'UTC', cteThreshold = Infinity } = options;
+  const { format = output?.toLowerCase().endsWith('.json') ? 'json' : 'binary' } = options;
+  if (format === 'binary' && output === undefined && process.stdout.isTTY)
+    throw new Error('A binary plan is not written to a terminal. Give --output, a pipe, or --format json.');
+  const sql = await readSql(argument, options);
+  // The other commands start without the exporter and protobuf.
+  const { toSubstrait } = await import('../substrait/index.js');
+  await withSession({ ...options, cteThreshold }, async (session, run) => {
+    const query = await session.plan(sql, { ...run, optimize });
+    const labels = query.columns.map(({ name }) => name);
+    const result = toSubstrait(query.plan, labels, { legacy, files, timeZone });
+    if (!result.ok) throw new Error(describe(result));
+    const content = format === 'json' ? `${JSON.stringify(result.json, null, 2)}\n` : result.bytes;
+    if (output !== undefined) {
+      await saveFile(output, content, options, query);
+      note(`Saved to ${output}`);
+    } else if (typeof content === 'string') await print([content], run.signal);
+    else process.stdout.write(content);
+  });
+}
+
+function describe({ reason, detail, relations, operators }: Rejection): string {
+  return [
+    `The plan does not export to Substrait (${reason})`,
+    detail,
+    `Relations: ${relations.join(', ')}`,
+    `Operators: ${operators.join(', ') || 'none'}`,
+  ].join('\n');
+}
