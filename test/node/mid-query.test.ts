@@ -1,5 +1,6 @@
-import { readFileSync, renameSync, rmSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DuckDbEngine } from '../../src/node/engines/duckdb.js';
 import type { Row } from '../../src/node/index.js';
@@ -114,4 +115,36 @@ test('a run on an outdated index does not count', async () => {
   await writeParquet(b, 'SELECT 3 AS id');
   await writeParquet(join(b, '../c.parquet'), 'SELECT 4 AS id');
   expect((await session.query(`${sql} ORDER BY id`)).rows).toEqual([[3], [4]]);
+});
+
+describe('a file that is being written in place', () => {
+  /** Writes the first half now, and the rest a little later. */
+  function writeSlowly(path: string, bytes: Buffer): Promise<void> {
+    writeFile(path, bytes.subarray(0, bytes.length >> 1));
+    return setTimeout(150).then(() => appendFileSync(path, bytes.subarray(bytes.length >> 1)));
+  }
+
+  test('joins the table once it is whole', async () => {
+    const { root, session, b } = await twoFiles();
+    await session.query(SQL);
+    const writing = writeSlowly(join(root, 'c.parquet'), readFileSync(b));
+    expect([
+      [[1], [2]],
+      [[1], [2], [2]],
+    ]).toContainEqual((await session.query(SQL)).rows);
+    await writing;
+    expect((await session.query(SQL)).rows).toEqual([[1], [2], [2]]);
+  });
+
+  test('is not left out if the table had it before', async () => {
+    const { session, b } = await twoFiles();
+    await session.query(SQL);
+    const writing = writeSlowly(b, readFileSync(b));
+    const outcome = await session.query(SQL).then(
+      ({ rows }) => rows,
+      ({ code }) => code,
+    );
+    expect(['data', [[1], [2]]]).toContainEqual(outcome);
+    await writing;
+  });
 });

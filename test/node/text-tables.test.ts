@@ -29,6 +29,21 @@ describe('CSV', () => {
   const lines = ['id,name,price,day', '1,Zoë,1.5,2023-03-22', '2,"a, ""b""",,2023-04-01'];
   const csv = `${lines.join('\n')}\n`;
 
+  test.each([
+    ['who,price\n,EUR\na,1\nb,2\n', 'line 2 looks like a second header or a row of units'],
+    ['Buyer,,Sale\nwho,town,price\na,x,1\nb,y,2\n', 'line 2 looks like a second header or a row of units'],
+    ['who,price\na,1.10\nb,2.20\nTotal,3.30\n', 'it has a row of totals'],
+  ])('%j is refused, unless the table is declared', async (text, message) => {
+    await expect(read({ 't.csv': text })).rejects.toThrow(message);
+    expect((await read({ 't.csv': text }, { ddl: `CREATE TABLE t (${text.split(',')[0]} TEXT)` })).rows).toHaveLength(
+      3,
+    );
+  });
+
+  test('a row called Total is data if it is no sum', async () => {
+    expect((await read({ 't.csv': 'firm,price\nShell,1\nBP,2\nTotal,4\n' })).rows).toHaveLength(3);
+  });
+
   test.each<[string, string | Uint8Array, string?]>([
     ['a clean file', csv],
     ['a byte order mark and CRLF', `\ufeff${lines.join('\r\n')}`],

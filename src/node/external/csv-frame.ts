@@ -16,15 +16,23 @@ export interface Frame {
 const DELIMITERS = ['\t', ';', ',', '|'];
 
 export function findFrame(lines: readonly string[]): Frame {
-  // Only the number of cells and which are empty matter here.
-  const records = lines
-    .join('\n')
-    .replace(/"([^"]*)("|$)/g, (_, text: string) => (text === '' ? '' : 'text'))
-    .split('\n');
+  const records = withoutQuotes(lines);
   const [best = frameWith(',', records)] = DELIMITERS.map((delimiter) => frameWith(delimiter, records))
     .filter(({ isCredible }) => isCredible)
     .sort((a, b) => b.fitting - a.fitting || b.width - a.width);
   return best;
+}
+
+export function cellsOf(lines: readonly string[], delimiter: string): string[][] {
+  return withoutQuotes(lines).map((record) => record.split(delimiter));
+}
+
+/** A quoted value may hold delimiters and line breaks. Only whether it is empty, or has a digit, matters here. */
+function withoutQuotes(lines: readonly string[]): string[] {
+  return lines
+    .join('\n')
+    .replace(/"([^"]*)("|$)/g, (_, text: string) => (text === '' ? '' : /\d/.test(text) ? 'text1' : 'text'))
+    .split('\n');
 }
 
 function frameWith(delimiter: string, records: readonly string[]): Frame & { fitting: number; isCredible: boolean } {

@@ -2,7 +2,8 @@
 import { at } from '../../common/collections.js';
 import { quoteName, quoteText, sameName } from '../../common/names.js';
 import { type Field, isDatelike, isNumeric, VARCHAR } from '../../types/type.js';
-import { findFrame } from './csv-frame.js';
+import { checkFirstRow, checkNoTotals } from './csv-extras.js';
+import { cellsOf, findFrame } from './csv-frame.js';
 import { type Ask, isUnreadable, readerCall, type ReaderOptions, textOf, typeNamed, unreadable } from './inquiry.js';
 import { type Layout, readFiles, takeCensus, type TextFile } from './text-file.js';
 
@@ -24,6 +25,10 @@ export async function inspectCsv(path: string, declared: readonly Field[], ask: 
   const file = await takeCensus(path, { ...sniffed, columns }, ask);
   if (hasTitle && (!hasHeader || file.rowCount === 0)) {
     throw unreadable(path, `line ${skip + 1} has more values than the lines above it, and is not a header`);
+  }
+  if (hasHeader && declared.length === 0) {
+    checkFirstRow(path, cellsOf(head.slice(skip + 1), delimiter), skip + 2);
+    await checkNoTotals(file, ask);
   }
   for (const format of ['dateformat', 'timestampformat']) await checkDayOrder(file, format, ask);
   return file;

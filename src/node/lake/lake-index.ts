@@ -4,7 +4,7 @@ import { memoize } from '../../common/collections.js';
 import { bug } from '../../common/errors.js';
 import { throwIfCancelled } from '../cancellation.js';
 import { assembleTable, isInferred, type TableSource } from './assemble.js';
-import { throwIfChanged } from './changes.js';
+import { isBeingWritten, throwIfChanged } from './changes.js';
 import type { IndexedFile } from './data-file.js';
 import { type Check, checkTree, dataFilesIn, EVERYWHERE, type Folder, foldersOf, sameItems } from './folder-tree.js';
 import { type FileSchema, type Footer, FooterReader } from './footer.js';
@@ -42,6 +42,8 @@ export class LakeIndex {
   latest: Snapshot | undefined;
   private readonly reader: FooterReader;
   private readonly footers = new WeakMap<FileEntry, Footer>();
+  /** New files that were caught before their writer was done. A later version of each will be read. */
+  private readonly unfinished = new WeakSet<FileEntry>();
   private savedTree: Folder | undefined;
   private lastCheck: Promise<unknown> = Promise.resolve();
 
@@ -90,10 +92,10 @@ export class LakeIndex {
     const tree = await checkTree(this.options.storage, location, from, check);
     if (tree === known?.tree) return known;
     const folders = foldersOf(tree);
-    const entries = folders.flatMap(dataFilesIn);
+    await this.readFooters(folders.flatMap(dataFilesIn), from, check.signal);
+    const entries = folders.flatMap((folder) => this.finishedFilesIn(folder));
     if (known && sameItems(entries, known.entries)) return { ...known, location, tree };
 
-    await this.readFooters(entries, check.signal);
     if (known && check.reach !== EVERYWHERE && this.mayChangeColumns(known, entries)) {
       return this.advance(known, tree, location, { ...check, reach: EVERYWHERE });
     }
@@ -109,26 +111,44 @@ export class LakeIndex {
     return entries.length === 0 || entries.some((entry) => !schemas.has(this.footerOf(entry).schema));
   }
 
-  private async readFooters(entries: readonly FileEntry[], signal: AbortSignal | undefined): Promise<void> {
+  private async readFooters(
+    entries: readonly FileEntry[],
+    from: Folder | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<void> {
     const { storage, onProgress } = this.options;
-    const unread = entries.filter((entry) => !this.footers.has(entry));
+    const unread = entries.filter((entry) => !this.footers.has(entry) && !this.unfinished.has(entry));
     let done = 0;
     const read = async (entry: FileEntry): Promise<void> => {
       throwIfCancelled(signal);
       try {
         this.footers.set(entry, await this.reader.read(entry));
       } catch (error) {
-        await throwIfChanged(storage, [entry]);
-        throw error;
+        // Leaving out a file that is being rewritten would lose rows that the table has both before and after.
+        if (!this.wasWhole(entry, from) && (await isBeingWritten(storage, entry))) {
+          this.unfinished.add(entry);
+        } else {
+          await throwIfChanged(storage, [entry]);
+          throw error;
+        }
       }
       onProgress?.({ table: this.source.declared.name, done: ++done, total: unread.length });
     };
     await pMap(unread, read, { concurrency: CONCURRENT_READS });
   }
 
+  private wasWhole({ path }: FileEntry, tree: Folder | undefined): boolean {
+    const earlier = tree ? foldersOf(tree).flatMap(dataFilesIn) : [];
+    return earlier.some((entry) => entry.path === path && this.footers.has(entry));
+  }
+
+  private finishedFilesIn(folder: Folder): FileEntry[] {
+    return dataFilesIn(folder).filter((entry) => !this.unfinished.has(entry));
+  }
+
   private indexedFilesIn(folder: Folder, root: string): IndexedFile[] {
     const folders = hiveFolders(folder.entry.path.slice(root.length));
-    return dataFilesIn(folder).map((entry) => ({ entry, footer: this.footerOf(entry), folders }));
+    return this.finishedFilesIn(folder).map((entry) => ({ entry, footer: this.footerOf(entry), folders }));
   }
 
   private footerOf(entry: FileEntry): Footer {

@@ -50,6 +50,11 @@ export class LocalStorage implements Storage {
     return changed;
   }
 
+  /** A version starts with the 8 bytes of the inode. */
+  isSameFile(earlier: Entry, later: Entry): boolean {
+    return later.version.startsWith(earlier.version.slice(0, 8));
+  }
+
   list(folder: string): Promise<Entry[]> {
     return this.access(folder, () => entriesIn(folder, LISTING_ATTEMPTS));
   }

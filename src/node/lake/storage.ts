@@ -23,6 +23,8 @@ export interface Storage {
   stat(path: string): Promise<Entry | undefined>;
   /** Those of some entries that are gone, or have another version now. */
   findChanged(entries: readonly Entry[]): Promise<Set<Entry>>;
+  /** Whether two versions of a path are one file that was written to, and not one put in the other's place. */
+  isSameFile(earlier: Entry, later: Entry): boolean;
   /** What is directly in a folder. A folder that is gone holds nothing. */
   list(folder: string): Promise<Entry[]>;
   /** A file's bytes from `start` up to, and not including, `end`. */
