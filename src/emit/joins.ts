@@ -3,16 +3,14 @@ import { and, isNull, MIRRORED } from '../expr/build.js';
 import type { Column, Comparison, Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
 import type * as op from '../plan/operators.js';
-import { dependsOn, ignores, outerColumnsOf, padsLeft, readsOnly } from '../plan/properties.js';
-import { Clause, conjunction, type Item, render, type Select } from './select.js';
+import { ignores, outerColumnsOf, padsLeft, readsOnly } from '../plan/properties.js';
+import { Clause, conjunction, type Item, type Select } from './select.js';
 import { atom, Binding, BREAK, Has, operand, parenthesized, type Sql } from './sql.js';
 import type { Writer } from './writer.js';
 
-type AnyJoin = op.Join | op.DependentJoin | op.AsofJoin;
-const SUBQUERY = Has.Subquery | Has.Computation;
+export const SUBQUERY = Has.Subquery | Has.Computation;
 
-export function writeJoin(join: AnyJoin, w: Writer): Select {
-  if (join.kind === 'AsofJoin') return writeJoinClause(join, w);
+export function writeJoin(join: op.Join | op.DependentJoin, w: Writer): Select {
   const isExistence = join.type === 'semi' || join.type === 'anti';
   if (join.mark || join.nullAware || (isExistence && join.kind === 'DependentJoin')) return writeExistenceTest(join, w);
   if (join.type === 'single') return writeScalarSubquery(join, w);
@@ -20,25 +18,36 @@ export function writeJoin(join: AnyJoin, w: Writer): Select {
 }
 
 /** A side as a FROM item. Its WHERE may stay open, to be written after the join or into ON. */
-function sideOf(plan: op.Plan, w: Writer, mayDeferWhere: boolean): Select & { from: string } {
+function sideOf(plan: op.Plan, w: Writer, mayDeferWhere: boolean, needsAlias = false): Select & { from: string } {
   const select = w.select(plan);
   const canDefer = select.where.every(({ has }) => mayDeferWhere && !(has & (Has.Subquery | Has.Volatile)));
   const side =
-    select.from && select.clause <= Clause.Where && !select.isProjected && canDefer ? select : w.nest(select, plan);
+    (needsAlias ? select.alias : select.from) && select.clause <= Clause.Where && !select.isProjected && canDefer
+      ? select
+      : w.nest(select, plan);
   return { ...side, from: side.from ?? '' };
 }
 
-function writeJoinClause(join: op.Join | op.DependentJoin | op.AsofJoin, w: Writer): Select {
+export function writeJoinClause(join: op.Join | op.AsofJoin, w: Writer): Select {
   const { type } = join;
   const isAsof = join.kind === 'AsofJoin';
   const left = sideOf(join.left, w, !padsLeft(type) && !isAsof);
-  const right = sideOf(join.right, w, type === 'inner' && !isAsof);
+  const hint = join.kind === 'Join' && join.distribution && w.target.joinHints?.[join.distribution];
+  const right = sideOf(join.right, w, type === 'inner' && !isAsof, Boolean(hint));
   const conjuncts = join.conjuncts.map((conjunct) => w.exprs.write(conjunct));
   const isCross = type === 'inner' && conjuncts.length === 0;
   const keyword = `${isAsof ? 'ASOF ' : ''}${isCross ? 'CROSS ' : type === 'inner' ? '' : `${type.toUpperCase()} `}JOIN`;
   const on = isCross ? '' : ` ON ${conjunction(conjuncts) || 'true'}`;
-  const from = `${left.from}${BREAK}${keyword} ${right.isJoin ? parenthesized(right.from) : right.from}${on}`;
-  return { ...left, ctes: [...left.ctes, ...right.ctes], from, isJoin: true, where: [...left.where, ...right.where] };
+  const from = `${left.from}${BREAK}${keyword} ${right.alias ? right.from : parenthesized(right.from)}${on}`;
+  const hints = [...left.hints, ...right.hints, ...(hint ? [`${hint}(${right.alias ?? ''})`] : [])];
+  return {
+    ...left,
+    ctes: [...left.ctes, ...right.ctes],
+    from,
+    alias: undefined,
+    hints,
+    where: [...left.where, ...right.where],
+  };
 }
 
 function writeLateral(join: op.DependentJoin, w: Writer): Select {
@@ -46,7 +55,7 @@ function writeLateral(join: op.DependentJoin, w: Writer): Select {
   const right = w.nest(matchingRows(join, w), join.right);
   const clause =
     join.type === 'inner' ? `CROSS JOIN LATERAL ${right.from ?? ''}` : `LEFT JOIN LATERAL ${right.from ?? ''} ON true`;
-  return { ...left, from: `${left.from}${BREAK}${clause}`, isJoin: true };
+  return { ...left, from: `${left.from}${BREAK}${clause}`, alias: undefined };
 }
 
 /** The rows around a subquery. Whatever the subquery reads of them must be a plain column. */
@@ -58,7 +67,7 @@ function outerRows(join: op.Join | op.DependentJoin, w: Writer): Select {
 }
 
 /** The right rows that pass the join's conjuncts, as a SELECT that takes more conditions. */
-function matchingRows(
+export function matchingRows(
   { right, conjuncts }: op.JoinCondition & { right: op.Plan },
   w: Writer,
   staysOpen = false,
@@ -69,8 +78,14 @@ function matchingRows(
   return { ...select, where: [...select.where, ...conjuncts.map((conjunct) => w.exprs.write(conjunct))] };
 }
 
-function subquery(select: Select, items: readonly Item[], prefix = ''): Sql {
-  return atom(prefix + parenthesized(render(select, items)), SUBQUERY);
+export function subquery(select: Select, items: readonly Item[], w: Writer): Sql {
+  return atom(parenthesized(w.render(select, items)), SUBQUERY);
+}
+
+/** Whether any of the rows passes the tests. */
+export function exists(rows: Select, w: Writer, ...tests: Expr[]): Sql {
+  const where = [...rows.where, ...tests.map((test) => w.exprs.write(test))];
+  return atom(`EXISTS ${subquery({ ...rows, where }, [], w).text}`, SUBQUERY);
 }
 
 function writeScalarSubquery(join: op.Join | op.DependentJoin, w: Writer): Select {
@@ -79,7 +94,7 @@ function writeScalarSubquery(join: op.Join | op.DependentJoin, w: Writer): Selec
   // Only the conjuncts may have read the other columns, and those are written.
   for (const [column, sql] of w
     .needed(join.right)
-    .map((column) => [column, subquery(rows, w.items([column]))] as const))
+    .map((column) => [column, subquery(rows, w.items([column]), w)] as const))
     w.define(column, sql);
   return { ...left, isProjected: true };
 }
@@ -88,15 +103,13 @@ export function writeSubplan({ input, subquery: plan, column, value }: op.Subpla
   const select = w.select(input);
   const outer = select.clause <= Clause.GroupBy ? select : w.nest(select, input);
   const rows = w.select(plan);
-  w.define(column, value ? subquery(rows, w.items([value])) : subquery(rows, [], 'EXISTS '));
+  w.define(column, value ? subquery(rows, w.items([value]), w) : exists(rows, w));
   return { ...outer, isProjected: true };
 }
 
 function writeExistenceTest(join: op.Join | op.DependentJoin, w: Writer): Select {
   const left = outerRows(join, w);
-  const found = join.nullAware
-    ? writeComparison(join, join.nullAware, w)
-    : subquery(matchingRows(join, w), [], 'EXISTS ');
+  const found = join.nullAware ? w.target.quantified(join, join.nullAware, w) : exists(matchingRows(join, w), w);
   if (join.mark) {
     w.define(join.mark, found);
     return { ...left, isProjected: true };
@@ -107,44 +120,16 @@ function writeExistenceTest(join: op.Join | op.DependentJoin, w: Writer): Select
 }
 
 /** A comparison with its left operand from the outer rows and its right one from the subquery, if it is one. */
-function oriented(test: Expr, right: op.Plan): Comparison | undefined {
+export function oriented(test: Expr, right: op.Plan): Comparison | undefined {
   if (test.kind !== 'comparison' || !/^[<=>]+$/.test(test.operator)) return undefined;
   if (ignores(test.left, right) && readsOnly(test.right, right)) return test;
   const mirrored = { ...test, operator: MIRRORED[test.operator], left: test.right, right: test.left };
   return ignores(test.right, right) && readsOnly(test.left, right) ? mirrored : undefined;
 }
 
-/** IN and ANY run as one hash join in DuckDB. What they cannot express is asked as two EXISTS. */
-function writeComparison(join: op.Join | op.DependentJoin, tests: readonly Expr[], w: Writer): Sql {
-  const comparisons = tests.flatMap((test) => oriented(test, join.right) ?? []);
-  const [first] = comparisons;
-  const isCorrelated =
-    join.conjuncts.length > 0 || dependsOn(join.right, join.left) || outerColumnsOf(join.right).size > 0;
-  const isRowIn = !isCorrelated && comparisons.every(({ operator }) => operator === '=');
-  if (
-    first &&
-    comparisons.length === tests.length &&
-    (tests.length === 1 || isRowIn) &&
-    comparisons.every(({ left }) => !('fields' in left.type))
-  ) {
-    const rows = matchingRows(
-      join,
-      w,
-      comparisons.some(({ right }) => right.kind !== 'column'),
-    );
-    const lefts = comparisons.map(({ left }) => w.exprs.write(left));
-    const list = subquery(
-      rows,
-      comparisons.map(({ right }) => ({ sql: w.exprs.write(right) })),
-    );
-    const text = `${lefts.length > 1 ? `(${lefts.map((left) => left.text).join(', ')})` : lefts.map((left) => operand(left, Binding.Sum)).join()} ${first.operator === '=' ? 'IN' : `${first.operator} ANY`} ${list.text}`;
-    return { text, binding: Binding.Test, has: lefts.reduce((has, left) => has | left.has, SUBQUERY) };
-  }
+/** The three-valued answer of IN or ANY, in a form that fits any comparison. */
+export function writeAsTwoExists(join: op.Join | op.DependentJoin, tests: readonly Expr[], w: Writer): Sql {
   const rows = matchingRows(join, w, true);
-  const exists = (test: Expr): string =>
-    subquery({ ...rows, where: [...rows.where, w.exprs.write(test)] }, [], 'EXISTS ').text;
-  return atom(
-    `CASE WHEN ${exists(and(tests))} THEN true WHEN ${exists(isNull(and(tests)))} THEN NULL ELSE false END`,
-    SUBQUERY,
-  );
+  const [match, possible] = [exists(rows, w, and(tests)), exists(rows, w, isNull(and(tests)))];
+  return atom(`CASE WHEN ${match.text} THEN true WHEN ${possible.text} THEN NULL ELSE false END`, SUBQUERY);
 }

@@ -1,4 +1,4 @@
-import { Binding, BREAK, Has, identifier, operand, type Sql } from './sql.js';
+import { Binding, BREAK, Has, operand, type Sql } from './sql.js';
 
 /** The clauses of a SELECT, in the order in which they act. */
 export const Clause = { From: 0, Where: 1, GroupBy: 2, Window: 3, OrderBy: 4, Limit: 5 } as const;
@@ -9,7 +9,9 @@ export interface Select {
   readonly clause: number;
   readonly ctes: readonly { readonly text: string; readonly isRecursive: boolean }[];
   readonly from?: string;
-  readonly isJoin?: boolean;
+  /** The name of the FROM item. A join has none. */
+  readonly alias?: string;
+  readonly hints: readonly string[];
   readonly where: readonly Sql[];
   /** Whether a Project or a subquery's column was folded into it. */
   readonly isProjected?: boolean;
@@ -22,11 +24,12 @@ export interface Select {
 
 export interface Item {
   readonly sql: Sql;
+  /** Quoted where it needs to be. */
   readonly name?: string;
 }
 
-export function selectFrom(from?: string): Select {
-  return { clause: Clause.From, ctes: [], from, where: [], having: [] };
+export function selectFrom(from?: string, alias?: string): Select {
+  return { clause: Clause.From, ctes: [], from, alias, hints: [], where: [], having: [] };
 }
 
 export function conjunction(conjuncts: readonly Sql[], separator = ' AND '): string {
@@ -34,22 +37,23 @@ export function conjunction(conjuncts: readonly Sql[], separator = ' AND '): str
 }
 
 function itemText({ sql, name }: Item): string {
-  const alias = name === undefined ? undefined : identifier(name);
-  const isNamedSo = !(sql.has & Has.Computation) && sql.has === Has.Column && sql.text.endsWith(`.${alias ?? ''}`);
-  return alias === undefined || isNamedSo ? sql.text : `${sql.text} AS ${alias}`;
+  return name === undefined || (sql.has === Has.Column && sql.text.endsWith(`.${name}`))
+    ? sql.text
+    : `${sql.text} AS ${name}`;
 }
 
-export function render(select: Select, items: readonly Item[]): string {
-  const { ctes, from, where, groupBy, having, orderBy, limit } = select;
+export function render(select: Select, items: readonly Item[], oneGroup: string): string {
+  const { ctes, hints, from, where, groupBy, having, orderBy, limit } = select;
   // Without a key or an aggregate in sight, nothing else says that the rows collapse into one.
-  const grouping = groupBy === '' && !items.some(({ sql }) => sql.has & Has.Aggregate) ? '()' : groupBy;
+  const grouping =
+    groupBy === '' && !items.some(({ sql }) => sql.has & Has.Aggregate) ? oneGroup : groupBy && `GROUP BY ${groupBy}`;
   const lines = [
     ctes.length > 0 &&
       `WITH ${ctes.some((cte) => cte.isRecursive) ? 'RECURSIVE ' : ''}${ctes.map((cte) => cte.text).join(', ')}`,
-    `SELECT ${items.length > 0 ? items.map(itemText).join(', ') : '1'}`,
+    `SELECT ${hints.length > 0 ? `/*+ ${hints.join(', ')} */ ` : ''}${items.length > 0 ? items.map(itemText).join(', ') : '1'}`,
     from && `FROM ${from}`,
     where.length > 0 && `WHERE ${conjunction(where, `${BREAK}  AND `)}`,
-    grouping && `GROUP BY ${grouping}`,
+    grouping,
     having.length > 0 && `HAVING ${conjunction(having, `${BREAK}  AND `)}`,
     orderBy && `ORDER BY ${orderBy}`,
     limit,

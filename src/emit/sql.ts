@@ -1,5 +1,8 @@
 import { quoteName } from '../common/names.js';
+import type { Literal } from '../expr/expr.js';
 import { needsQuotes } from '../syntax/keywords.js';
+import { formatValue } from '../types/format.js';
+import { isInteger } from '../types/type.js';
 
 /** How tightly a piece of SQL binds. A looser piece is put in parentheses where a tighter one is needed. */
 export const Binding = { Or: 1, And: 2, Not: 3, Test: 4, Operator: 5, Sum: 6, Product: 7, Atom: 8 } as const;
@@ -22,17 +25,53 @@ export function operand({ text, binding }: Sql, needed: number): string {
   return binding < needed ? `(${text})` : text;
 }
 
+export function number(text: string): Sql {
+  return { text, binding: text.startsWith('-') ? Binding.Product : Binding.Atom, has: 0 };
+}
+
+/** A number without its cast, for a place where the operand beside it decides the type. */
+export function bareNumber({ value, type }: Literal): Sql | undefined {
+  const isPlainDecimal = type.kind === 'DECIMAL' && type.scale > 0 && type.width > type.scale;
+  return typeof value === 'bigint' && (isInteger(type) || isPlainDecimal)
+    ? number(formatValue(value, type))
+    : undefined;
+}
+
+/** Only arithmetic chains without parentheses. The precedence of the other operators varies between engines. */
+export function infix(left: Sql, symbol: string, right: Sql, binding: number): Sql {
+  const needed = binding >= Binding.Sum ? binding : Binding.Product;
+  return {
+    text: `${operand(left, needed)} ${symbol} ${operand(right, Math.max(needed, binding + 1))}`,
+    binding,
+    has: 0,
+  };
+}
+
+/** A name as Coppice and DuckDB read it. */
 export function identifier(name: string): string {
   return needsQuotes(name) ? quoteName(name) : name;
 }
 
-/** Stands for a line break until the statement is finished, so that indenting never touches a break inside a string. */
-export const BREAK = '\0';
+/**
+ * These stand for line breaks until the statement is finished, so that indenting never touches a break inside a string,
+ * and is done once however deep the SELECTs nest.
+ */
+export const BREAK = '\0\u0001';
+const INDENT = '\0\u0002';
+const DEDENT = '\0\u0003';
+const MAX_INDENT = 40;
 
 export function parenthesized(statement: string): string {
-  return `(${BREAK}  ${statement.replaceAll(BREAK, `${BREAK}  `)}${BREAK})`;
+  return `(${INDENT}${statement}${DEDENT})`;
 }
 
+/** A statement cannot hold NUL. Literals spell it out, so any that is left is in a name, and is replaced. */
 export function finish(statement: string): string {
-  return statement.replaceAll(BREAK, '\n');
+  let depth = 0;
+  return statement.replace(/\0\p{Cc}?/gu, (mark) => {
+    if (mark === INDENT) depth++;
+    else if (mark === DEDENT) depth--;
+    else if (mark !== BREAK) return '\uFFFD'.repeat(mark.length);
+    return `\n${'  '.repeat(Math.max(0, Math.min(depth, MAX_INDENT)))}`;
+  });
 }

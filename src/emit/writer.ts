@@ -1,15 +1,16 @@
-import { getOrCreate } from '../common/collections.js';
+import { getOrCreate, zip } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import { UniqueNames } from '../common/names.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { operandsOf } from '../expr/traverse.js';
 import { isPassThrough } from '../plan/build.js';
-import type { Plan } from '../plan/operators.js';
+import type { Plan, Result } from '../plan/operators.js';
 import { listedBy, outerColumnsOf, outputOf } from '../plan/properties.js';
-import { expressionsOf } from '../plan/traverse.js';
+import { expressionsOf, findAll } from '../plan/traverse.js';
 import { ExpressionWriter } from './expression.js';
 import { type Item, render, type Select, selectFrom } from './select.js';
-import { atom, Has, identifier, parenthesized, type Sql } from './sql.js';
+import { atom, finish, Has, parenthesized, type Sql } from './sql.js';
+import type { Target } from './target.js';
 
 /** Longer SQL is not repeated, or a chain of projections could double it at each level. */
 const MAX_REPEATED_LENGTH = 300;
@@ -21,16 +22,24 @@ export class Writer {
   private readonly readers = new Map<Column, number>();
   private readonly aliases = new UniqueNames();
   private readonly parameters = new Map<Column, string>();
-  readonly cteNames = new UniqueNames();
+  private readonly cteNames = new UniqueNames();
   /** For each CTE, its name and the names of its columns. */
   readonly ctes = new Map<number, { name: string; columns: ReadonlyMap<Column, string> }>();
 
-  readonly exprs = new ExpressionWriter({
-    column: (column) => this.sqlOf(column),
-    parameter: (column) => getOrCreate(this.parameters, column, () => this.aliases.claim(column.name)),
-  });
+  readonly exprs: ExpressionWriter;
 
-  constructor(private readonly writeOperator: (plan: Plan, writer: Writer) => Select) {}
+  constructor(readonly target: Target) {
+    const parameter = (column: Column): string =>
+      getOrCreate(this.parameters, column, () => this.aliases.claim(target.localName(column.name)));
+    this.exprs = new ExpressionWriter({ column: (column) => this.sqlOf(column), parameter }, target.syntax);
+  }
+
+  statement(result: Result, labels: readonly string[]): string {
+    for (const name of new Set(findAll(result, 'Scan').map(({ table }) => table.name))) this.cteNames.claim(name);
+    const select = this.select(result);
+    const items = zip(result.columns, labels).map(([column, label]) => this.item(column, label || undefined));
+    return finish(this.render(select, items));
+  }
 
   select(plan: Plan): Select {
     const reads = readsOf(plan);
@@ -38,7 +47,7 @@ export class Writer {
       for (const column of reads) this.readers.set(column, (this.readers.get(column) ?? 0) + step);
     };
     count(1);
-    const select = this.writeOperator(plan, this);
+    const select = this.target.write(plan, this);
     count(-1);
     // What must not be evaluated twice, or at another time, gets a SELECT of its own.
     return select.isProjected && this.needed(plan).some((column) => this.cannotInline(column))
@@ -49,7 +58,7 @@ export class Writer {
   private cannotInline(column: Column): boolean {
     const { has, text } = this.sqlOf(column);
     const isCostly = (has & (Has.Subquery | Has.Window)) !== 0 || text.length > MAX_REPEATED_LENGTH;
-    return (has & Has.Volatile) !== 0 || (isCostly && (this.readers.get(column) ?? 0) > 1);
+    return (has & this.target.neverInlined) !== 0 || (isCostly && (this.readers.get(column) ?? 0) > 1);
   }
 
   sqlOf(column: Column): Sql {
@@ -66,31 +75,54 @@ export class Writer {
 
   /** A FROM item under a new alias, whose named columns now stand for the given ones. */
   source(item: string, name: string, columns: Iterable<readonly [Column, string]>, listsColumns = false): Select {
-    const alias = identifier(this.aliases.claim(name));
+    const alias = this.identifier(this.aliases.claim(this.target.localName(name)));
     const names: string[] = [];
     for (const [column, columnName] of columns) {
-      names.push(identifier(columnName));
-      this.define(column, atom(`${alias}.${identifier(columnName)}`, Has.Column));
+      const quoted = this.identifier(columnName);
+      names.push(quoted);
+      this.define(column, atom(`${alias}.${quoted}`, Has.Column));
     }
     return selectFrom(
       item === alias ? item : `${item} AS ${alias}${listsColumns && names.length > 0 ? `(${names.join(', ')})` : ''}`,
+      alias,
     );
   }
 
   /** Closes a SELECT with what is needed of a plan's output, and opens one that reads from it. */
   nest(select: Select, plan: Plan, columns = this.needed(plan)): Select {
-    const names = nameColumns(columns);
-    return this.source(parenthesized(render(select, this.items(columns, names))), 't', names);
+    const names = this.nameColumns(columns);
+    return this.source(parenthesized(this.render(select, this.items(columns, names))), 't', names);
   }
 
   items(columns: readonly Column[], names?: ReadonlyMap<Column, string>): Item[] {
-    return columns.map((column) => ({ sql: this.sqlOf(column), name: names?.get(column) }));
+    return columns.map((column) => this.item(column, names?.get(column)));
   }
-}
 
-export function nameColumns(columns: readonly Column[]): Map<Column, string> {
-  const unique = new UniqueNames();
-  return new Map(columns.map((column) => [column, unique.claim(column.name || 'column')]));
+  item(column: Column, name?: string): Item {
+    return { sql: this.sqlOf(column), name: name === undefined ? undefined : this.identifier(name) };
+  }
+
+  render(select: Select, items: readonly Item[]): string {
+    return render(select, items, this.target.oneGroup);
+  }
+
+  identifier(name: string): string {
+    return this.target.syntax.identifier(name);
+  }
+
+  nameColumns(columns: readonly Column[]): Map<Column, string> {
+    const unique = new UniqueNames();
+    return new Map(columns.map((column) => [column, unique.claim(this.target.localName(column.name || 'column'))]));
+  }
+
+  nameCte(wanted: string): string {
+    return this.cteNames.claim(this.target.localName(wanted));
+  }
+
+  /** Keeps a name from becoming an alias. */
+  reserve(name: string): void {
+    this.aliases.claim(name);
+  }
 }
 
 /** Each time that an operator reads a column. Passing one on is not reading it. */

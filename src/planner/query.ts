@@ -1,6 +1,6 @@
 import { zip } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
-import { toDuckDbSql } from '../emit/operators.js';
+import { toDuckDbSql } from '../emit/duckdb/index.js';
 import { type Hint, hintsOf } from '../explain/hints.js';
 import { describePlan, type ExplainOptions, type ExplainSetting, type OperatorDescription } from '../explain/json.js';
 import { type ColumnLineage, lineageOf } from '../explain/lineage.js';

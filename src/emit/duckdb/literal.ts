@@ -1,12 +1,8 @@
-import { quoteText } from '../common/names.js';
-import type { Literal } from '../expr/expr.js';
-import { formatValue } from '../types/format.js';
-import { isInteger } from '../types/type.js';
-import { atom, Binding, type Sql } from './sql.js';
-
-function number(text: string): Sql {
-  return { text, binding: text.startsWith('-') ? Binding.Product : Binding.Atom, has: 0 };
-}
+import { quoteText } from '../../common/names.js';
+import type { Literal } from '../../expr/expr.js';
+import { formatValue } from '../../types/format.js';
+import { isInteger } from '../../types/type.js';
+import { atom, Binding, number, type Sql } from '../sql.js';
 
 /** SQL for a value, which DuckDB gives exactly the literal's type. */
 export function typedLiteral({ value, type }: Literal): Sql {
@@ -34,15 +30,6 @@ export function typedLiteral({ value, type }: Literal): Sql {
       break;
   }
   return atom(`CAST(${isInteger(type) ? text : quoteText(text)} AS ${type.name})`);
-}
-
-/** A number without its cast, for a place where the operand beside it decides the type. */
-export function bareLiteral(literal: Literal): Sql {
-  const { value, type } = literal;
-  const isPlainDecimal = type.kind === 'DECIMAL' && type.scale > 0 && type.width > type.scale;
-  return typeof value === 'bigint' && (isInteger(type) || isPlainDecimal)
-    ? number(formatValue(value, type))
-    : typedLiteral(literal);
 }
 
 /** A statement cannot hold NUL. */

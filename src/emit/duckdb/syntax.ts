@@ -1,0 +1,83 @@
+/** Expressions as DuckDB SQL. Functions mean in a plan what they mean there, so each keeps its name. */
+import { argumentOf } from '../../expr/build.js';
+import type { AggregateCall, Call, Expr } from '../../expr/expr.js';
+import type { SqlFunction } from '../../functions/definition.js';
+import { chooseOverload } from '../../functions/resolve.js';
+import { INTEGER } from '../../types/type.js';
+import type { ExpressionWriter } from '../expression.js';
+import { atom, bareNumber, Binding, identifier, infix, operand, type Sql } from '../sql.js';
+import type { Syntax } from '../target.js';
+import { typedLiteral } from './literal.js';
+
+const INFIX = new Map<string, [string, number]>([
+  ...['+', '-'].map((name): [string, [string, number]] => [name, [name, Binding.Sum]]),
+  ...['*', '/', '//', '%'].map((name): [string, [string, number]] => [name, [name, Binding.Product]]),
+  ...['||', '&', '|', '<<', '>>'].map((name): [string, [string, number]] => [name, [name, Binding.Operator]]),
+  ['~~', ['LIKE', Binding.Test]],
+  ['~~*', ['ILIKE', Binding.Test]],
+  ['~~~', ['GLOB', Binding.Test]],
+]);
+
+export const DUCKDB_SYNTAX: Syntax = {
+  identifier,
+  literal: typedLiteral,
+  cast: ({ input, type, isTry }, w) => atom(`${isTry ? 'TRY_' : ''}CAST(${w.text(input)} AS ${type.name})`),
+  call: writeCall,
+  aggregate: (call, w) => atom(aggregateText(call, false, w)),
+  window: (call, w) => atom(`${aggregateText(call, call.ignoreNulls, w)} ${w.over(call.over)}`),
+  lambda: (parameters, body) => `lambda ${parameters.join(', ')}: ${body}`,
+  comparable: (expr, _, w) => w.piece(expr),
+  nullOrder: ({ nullsFirst }) => (nullsFirst ? ' NULLS FIRST' : ''),
+};
+
+function writeCall({ fn, args, argNames }: Call, w: ExpressionWriter): Sql {
+  const pieces = writeArguments(fn, args, w);
+  const [first, second] = pieces;
+  const [symbol, binding] = INFIX.get(fn.name) ?? [];
+  if (symbol && binding && first && second && pieces.length === 2) return infix(first, symbol, second, binding);
+  if (first && pieces.length === 1 && /^[-+~]$/.test(fn.name))
+    return { text: `${fn.name}${operand(first, Binding.Atom)}`, binding: Binding.Sum, has: 0 };
+  const list = pieces
+    .map(({ text }, i) => (argNames?.[i] === undefined ? text : `${identifier(argNames[i])} := ${text}`))
+    .join(', ');
+  return atom(
+    fn.name === 'list_value' ? `[${list}]` : `${/^\w+$/.test(fn.name) ? fn.name : identifier(fn.name)}(${list})`,
+  );
+}
+
+function isCastInteger(arg: Expr): boolean {
+  const { literal } = argumentOf(arg);
+  return typeof literal === 'bigint' && arg.type !== INTEGER && literal >= INTEGER.min && literal <= INTEGER.max;
+}
+
+/** Integer literals lose their casts where DuckDB resolves the call alike without them. */
+function writeArguments(fn: SqlFunction, args: readonly Expr[], w: ExpressionWriter): Sql[] {
+  const overload =
+    args.some(isCastInteger) &&
+    chooseOverload(
+      fn,
+      args.map((arg) => ({ ...argumentOf(arg), type: isCastInteger(arg) ? INTEGER : arg.type })),
+    );
+  const isAlike =
+    typeof overload === 'object' &&
+    args.every((arg, i) => {
+      const parameter = overload.parameters[i];
+      return parameter?.kind === 'exact' ? parameter.type.name === arg.type.name : !isCastInteger(arg);
+    });
+  return args.map(
+    (arg) => (isAlike && arg.kind === 'literal' && isCastInteger(arg) && bareNumber(arg)) || w.piece(arg),
+  );
+}
+
+function aggregateText(call: AggregateCall, ignoreNulls: boolean, w: ExpressionWriter): string {
+  const { fn, args, distinct, filter, orderBy } = call;
+  const keys = w.sortKeys(orderBy);
+  const list = writeArguments(fn, args, w).map(({ text }) => text);
+  const inside = [
+    distinct ? 'DISTINCT' : '',
+    fn.name === 'count' && args.length === 0 ? '*' : list.join(', '),
+    keys.length > 0 ? `ORDER BY ${keys.join(', ')}` : '',
+    ignoreNulls ? 'IGNORE NULLS' : '',
+  ];
+  return `${fn.name}(${inside.filter(Boolean).join(' ')})${filter ? ` FILTER (WHERE ${w.text(filter)})` : ''}`;
+}

@@ -1,0 +1,44 @@
+/** What the shared SELECT builder asks of an engine. */
+import type { AggregateCall, Call, Cast, Expr, Literal, SortKey, WindowCall } from '../expr/expr.js';
+import type { DependentJoin, Join, Plan } from '../plan/operators.js';
+import type { ExpressionWriter } from './expression.js';
+import type { Select } from './select.js';
+import type { Sql } from './sql.js';
+import type { Writer } from './writer.js';
+
+export type Comparing = 'equality' | 'order';
+
+/** The forms of expression in which engines differ. */
+export interface Syntax {
+  identifier(name: string): string;
+  literal(literal: Literal): Sql;
+  cast(cast: Cast, w: ExpressionWriter): Sql;
+  call(call: Call, w: ExpressionWriter): Sql;
+  aggregate(call: AggregateCall, w: ExpressionWriter): Sql;
+  window(call: WindowCall, w: ExpressionWriter): Sql;
+  lambda(parameters: readonly string[], body: string): string;
+  /** SQL whose values the engine compares as DuckDB compares those of the expression. */
+  comparable(expr: Expr, comparing: Comparing, w: ExpressionWriter): Sql;
+  /** What follows a sort key to place its NULLs. */
+  nullOrder(key: SortKey): string;
+}
+
+export interface Target {
+  readonly syntax: Syntax;
+  /** Writes the operators that are particular to the engine, and hands the others to `writeOperator`. */
+  write(plan: Plan, w: Writer): Select;
+  /** Whether the engine needs a new SELECT for an operator, though the order of the clauses has room for it. */
+  conflicts(plan: Plan, input: Select, w: Writer): boolean;
+  /** The answer of IN or ANY for each left row of a join. */
+  quantified(join: Join | DependentJoin, tests: readonly Expr[], w: Writer): Sql;
+  /** A name like the wanted one, for a table or column that only the statement itself refers to. */
+  localName(wanted: string): string;
+  /** `Has` flags. A column with one of them is computed in a SELECT of its own. */
+  readonly neverInlined: number;
+  /** The clause that collapses all rows into one, where there is neither a key nor an aggregate. */
+  readonly oneGroup: string;
+  /** What stands between the name of a CTE and its definition. */
+  readonly sharedCte: string;
+  readonly recursiveCte: string;
+  readonly joinHints?: Readonly<Record<NonNullable<Join['distribution']>, string>>;
+}
