@@ -15,6 +15,7 @@ export type Parameter =
 export type Parameters = readonly Parameter[] | Readonly<Record<string, Parameter>>;
 
 export function bindNumber(written: string): Expr {
+  if (/^\d{1,9}$/.test(written)) return literal(BigInt(written), t.INTEGER);
   const digits = written.replaceAll('_', '');
   const [, sign, magnitude] = /^(-?)(\d+|0[xb][\da-f]+)$/i.exec(digits) ?? [];
   if (magnitude !== undefined) return integerLiteral(sign ? -BigInt(magnitude) : BigInt(magnitude));

@@ -21,7 +21,7 @@ import { bindSetOperation, orderResult } from './set-operation.js';
 export function bindQuery(query: ast.Query, outerEnv: Environment): Relation {
   const { budget } = outerEnv;
   budget.enter(query.at);
-  budget.add('planSize', 1, query.at);
+  budget.add('planSize', 2, query.at);
   const relation = query.ctes
     ? withCtes(query.ctes, outerEnv, (env) => bindBody(query, env))
     : bindBody(query, outerEnv);

@@ -1,6 +1,5 @@
-import { groupBy } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { foldCase, sameName, UniqueNames } from '../common/names.js';
+import { allNamed, sameName, UniqueNames } from '../common/names.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
 import { fail, type Relation, type Source } from './context.js';
@@ -28,7 +27,7 @@ export const UNNAMED = 'unnamed_subquery';
 /** The names that a FROM clause offers. */
 export class Scope {
   static readonly EMPTY = new Scope([], []);
-  private byName?: Map<string, Field[]>;
+
   private columns?: Set<Column>;
 
   constructor(
@@ -54,8 +53,7 @@ export class Scope {
   }
 
   field(name: string, at: Located): Field | undefined {
-    this.byName ??= groupBy(this.fields, (field) => foldCase(field.name));
-    const matches = this.byName.get(foldCase(name)) ?? [];
+    const matches = allNamed(this.fields, name);
     if (matches.length <= 1) return matches[0];
     const shared = matches.filter((field) => field.isShared);
     if (shared.length === 1) return shared[0];
@@ -72,9 +70,7 @@ export class Scope {
   }
 
   qualifiedField(qualifier: readonly string[], name: string, at: Located): Field | undefined {
-    const matches = this.tablesNamed(qualifier).flatMap(
-      (table) => table.fields.find((field) => sameName(field.name, name)) ?? [],
-    );
+    const matches = this.tablesNamed(qualifier).flatMap((table) => allNamed(table.fields, name).slice(0, 1));
     return matches.length <= 1
       ? matches[0]
       : fail(at, `"${qualifier.join('.')}" is ambiguous. Give the tables different aliases.`);
@@ -89,7 +85,10 @@ export class Scope {
 /** Renames the first fields. As in DuckDB, a name that repeats gets a suffix. */
 export function renamed<T extends { name: string }>(fields: readonly T[], names: readonly string[] = []): T[] {
   const unique = new UniqueNames();
-  return fields.map((field, i) => ({ ...field, name: unique.claim(names[i] ?? field.name) }));
+  return fields.map((field, i) => {
+    const name = unique.claim(names[i] ?? field.name);
+    return name === field.name ? field : { ...field, name };
+  });
 }
 
 /** A query as a table in a FROM clause. */

@@ -1,6 +1,6 @@
 import { getOrCreate } from '../common/collections.js';
 import { checkLimit } from '../common/limits.js';
-import { sameName } from '../common/names.js';
+import { allNamed } from '../common/names.js';
 import type { Expr } from '../expr/expr.js';
 import { isVolatile } from '../expr/properties.js';
 import type * as ast from '../syntax/ast.js';
@@ -15,6 +15,7 @@ import { bindUnnestColumns } from './unnest.js';
 /** One item of a select list, after stars are expanded. It is bound anew for each clause that refers to it. */
 export interface Item {
   readonly name: string;
+  readonly index: number;
   readonly isAliased: boolean;
   readonly written: ast.Expr;
   readonly bind: (context: Context) => Expr;
@@ -23,18 +24,18 @@ export interface Item {
 export function expandItems(items: readonly ast.SelectItem[], context: Context): Item[] {
   let count = 0;
   return items.flatMap(({ expr, alias }): Item[] => {
-    const common = { isAliased: alias !== undefined, written: expr };
+    const isAliased = alias !== undefined;
+    const itemOf = (name: string, bind: Item['bind']): Item => {
+      checkLimit('width', count + 1, expr.at);
+      return { name, index: count++, isAliased, written: expr, bind };
+    };
     const repetitions = repetitionsOf(expr, context);
-    checkLimit('width', (count += repetitions?.length ?? 1), expr.at);
-    if (!repetitions) return [{ ...common, name: alias ?? nameOf(expr, context), bind: (use) => bindExpr(expr, use) }];
-    return repetitions.map(({ name, captures, bind }) => ({
-      ...common,
-      name:
-        alias?.replace(/\\(\d)/g, (_, group: string) =>
-          group === '0' ? name : (captures?.[Number(group) - 1] ?? ''),
-        ) ?? name,
-      bind,
-    }));
+    if (!repetitions) return [itemOf(alias ?? nameOf(expr, context), (use) => bindExpr(expr, use))];
+    return repetitions.map(({ name, captures, bind }) => {
+      const captured = (_: string, group: string): string =>
+        group === '0' ? name : (captures?.[Number(group) - 1] ?? '');
+      return itemOf(alias?.replace(/\\(\d)/g, captured) ?? name, bind);
+    });
   });
 }
 
@@ -48,38 +49,44 @@ function nameOf(expr: ast.Expr, { scope }: Context): string {
 }
 
 /** Of several items with one alias, the last counts. */
-export function itemAliased(items: readonly Item[], name: string): Item | undefined {
-  return items.findLast((item) => item.isAliased && sameName(item.name, name));
+function itemAliased(items: readonly Item[], name: string, before?: Item): Item | undefined {
+  return allNamed(items, name).findLast((item) => item.isAliased && item.index < (before?.index ?? Infinity));
 }
 
-/** Lets a clause use select aliases for names that are no column. An item never sees its own alias or a later one. */
+/** The items that each clause has bound for itself. Binding `a + a` anew would double the work at each alias. */
+type Rebound = Map<string, Map<Item, Expr>>;
+
+interface AliasOptions {
+  readonly hidesColumn?: (column: Expr) => boolean;
+  /** An item never sees its own alias or a later one. */
+  readonly before?: Item;
+  readonly rebound?: Rebound;
+}
+
+/** Lets a clause use select aliases for names that are no column. */
 export function aliasesOf(
   items: readonly Item[],
   bound: ReadonlyMap<Item, Expr>,
-  hidesColumn?: (column: Expr) => boolean,
-  rebound: Rebound = new Map(),
+  { hidesColumn, before, rebound }: AliasOptions = {},
 ): Context['alias'] {
   return (name, column, context) => {
-    const item = column && !hidesColumn?.(column) ? undefined : itemAliased(items, name);
+    const item = column && !hidesColumn?.(column) ? undefined : itemAliased(items, name, before);
     if (!item || bound.has(item)) return item && bound.get(item);
-    const inClause = getOrCreate(rebound, context.clause, () => new Map());
+    const inClause = getOrCreate((rebound ??= new Map()), context.clause, () => new Map());
     const expr = inClause.get(item) ?? bindItem(item, items, bound, context, rebound);
     if (!isVolatile(expr)) inClause.set(item, expr);
     return expr;
   };
 }
 
-/** The items that each clause has bound for itself. Binding `a + a` anew would double the work at each alias. */
-type Rebound = Map<string, Map<Item, Expr>>;
-
 export function bindItem(
   item: Item,
   items: readonly Item[],
   bound: ReadonlyMap<Item, Expr>,
   context: Context,
-  rebound: Rebound = new Map(),
+  rebound?: Rebound,
 ): Expr {
-  const alias = aliasesOf(items.slice(0, items.indexOf(item)), bound, undefined, rebound);
+  const alias = aliasesOf(items, bound, { before: item, rebound });
   return item.bind({ ...context, locals: undefined, alias });
 }
 
@@ -89,12 +96,11 @@ export function bindSelectList(
   bound: Map<Item, Expr>,
   context: Context,
 ): (Field & { item: Item })[] {
-  const earlier: Item[] = [];
-  const findAlias = aliasesOf(earlier, bound);
   return items.flatMap((item) => {
     const { written } = item;
-    const alias: Context['alias'] = (name, column, use) => {
-      const expr = findAlias?.(name, column, use);
+    const alias: Context['alias'] = (name, column) => {
+      const earlier = column ? undefined : itemAliased(items, name, item);
+      const expr = earlier && bound.get(earlier);
       return expr && isVolatile(expr)
         ? fail(written.at, `"${name}" is volatile, so it cannot be reused. Compute it in a subquery.`)
         : expr;
@@ -104,7 +110,7 @@ export function bindSelectList(
     const result = bound.get(item) ?? (isUnnest ? bindUnnestColumns(written, use) : item.bind(use));
     if (Array.isArray(result)) return result.map((field) => ({ ...field, item }));
     bound.set(item, result);
-    if (item.isAliased) earlier.push(item);
+
     return [{ name: item.name, expr: result, item }];
   });
 }

@@ -1,10 +1,10 @@
 /** One SELECT: its clauses are bound first, and then stacked into a plan in the order in which SQL evaluates them. */
-import { at as elementAt } from '../common/collections.js';
+import { at as elementAt, getOrCreate } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { sameName } from '../common/names.js';
+import { allNamed } from '../common/names.js';
 import { comparison, literal } from '../expr/build.js';
 import type { Column, Expr, SortKey } from '../expr/expr.js';
-import { sameExpr } from '../expr/properties.js';
+import { keyOf } from '../expr/properties.js';
 import { mapWindowCall } from '../expr/traverse.js';
 import { distinct, filter, ONE_ROW, project, sort, withRowCounter } from '../plan/build.js';
 import type { Assignment, Plan } from '../plan/operators.js';
@@ -45,7 +45,7 @@ export function bindSelect(select: ast.Select, orderBy: readonly ast.OrderItem[]
   const grouping = new Grouping(rowContext);
   if (select.groupBy) grouping.bindClause(select.groupBy, items, listContext);
   // In HAVING, an alias hides a column that is no key, as that column could not be used.
-  const havingAlias = aliasesOf(items, grouping.items, (column) => !grouping.isKey(column));
+  const havingAlias = aliasesOf(items, grouping.items, { hidesColumn: (column) => !grouping.isKey(column) });
   const having = bindPredicate(
     select.having,
     within({ ...listContext, alias: havingAlias }, 'HAVING', 'subquery', 'aggregate'),
@@ -64,8 +64,8 @@ export function bindSelect(select: ast.Select, orderBy: readonly ast.OrderItem[]
   if (selected === 0) fail(select.at, 'The select list is empty');
   const lateContext: Context = { ...listContext, alias: aliasesOf(items, boundItems) };
   const qualify = bindPredicate(select.qualify, within(lateContext, 'QUALIFY', 'subquery', 'aggregate', 'window'));
-  const indexesOf = (expr: ast.Expr): number[] =>
-    findOutputs(expr, outputs, selected, { ...lateContext, clause: 'ORDER BY' });
+  const finder = new OutputFinder(outputs);
+  const indexesOf = (expr: ast.Expr): number[] => finder.find(expr, { ...lateContext, clause: 'ORDER BY' });
   const order = orderBy.flatMap((item) => indexesOf(item.expr).map((index) => ({ item, index })));
   const distinctOn = select.distinctOn?.flatMap(indexesOf);
 
@@ -103,21 +103,28 @@ function bindPredicate(expr: ast.Expr | undefined, context: Context): Expr[] {
   return (repetitionsOf(expr, context)?.map(({ bind }) => bind(context)) ?? [bindExpr(expr, context)]).map(asPredicate);
 }
 
-/** The outputs that an ORDER BY or DISTINCT ON expression means. One that the select list lacks is added. */
-function findOutputs(expr: ast.Expr, outputs: Output[], selected: number, context: Context): number[] {
-  if (expr.kind === 'star' && !expr.of && expr.exclude.length === 0) return outputs.slice(0, selected).map((_, i) => i);
-  const position = positionOf(expr.kind === 'position' ? { ...expr, kind: 'number' } : expr, selected);
-  if (position !== undefined) return [position];
-  if (expr.kind === 'name' && expr.parts.length === 1) {
-    const isNamed = (output: Output): boolean => output.item !== undefined && sameName(output.name, expr.parts.join());
-    const aliased = outputs.findLastIndex((output) => isNamed(output) && output.item?.isAliased);
-    const named = aliased >= 0 ? aliased : outputs.findIndex(isNamed);
-    if (named >= 0) return [named];
+/** Finds the outputs that ORDER BY and DISTINCT ON mean. One that the select list lacks is added. */
+class OutputFinder {
+  private readonly selected: readonly { name: string; isAliased: boolean; index: number }[];
+  private byKey: Map<string, number> | undefined;
+
+  constructor(private readonly outputs: Output[]) {
+    this.selected = outputs.map(({ name, item }, index) => ({ name, isAliased: item?.isAliased === true, index }));
   }
-  return (repetitionsOf(expr, context)?.map(({ bind }) => bind(context)) ?? [bindExpr(expr, context)]).map((bound) => {
-    const known = outputs.findIndex((output) => sameExpr(output.expr, bound));
-    return known >= 0 ? known : outputs.push({ name: 'sort_key', expr: bound, at: expr.at }) - 1;
-  });
+
+  find(expr: ast.Expr, context: Context): number[] {
+    const { selected, outputs } = this;
+    if (expr.kind === 'star' && !expr.of && expr.exclude.length === 0) return selected.map(({ index }) => index);
+    const position = positionOf(expr.kind === 'position' ? { ...expr, kind: 'number' } : expr, selected.length);
+    if (position !== undefined) return [position];
+    const namesakes = expr.kind === 'name' && expr.parts.length === 1 ? allNamed(selected, expr.parts.join()) : [];
+    const named = namesakes.findLast(({ isAliased }) => isAliased) ?? namesakes[0];
+    if (named) return [named.index];
+    const byKey = (this.byKey ??= new Map(outputs.map(({ expr }, index) => [keyOf(expr), index] as const).reverse()));
+    return (repetitionsOf(expr, context)?.map(({ bind }) => bind(context)) ?? [bindExpr(expr, context)]).map((bound) =>
+      getOrCreate(byKey, keyOf(bound), () => outputs.push({ name: 'sort_key', expr: bound, at: expr.at }) - 1),
+    );
+  }
 }
 
 /** DISTINCT, or DISTINCT ON where the plan has further columns: those come from each group's first row in order. */

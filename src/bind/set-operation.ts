@@ -1,5 +1,6 @@
 import { at as elementAt, uniqueBy } from '../common/collections.js';
-import { foldCase, sameName } from '../common/names.js';
+import { checkLimit } from '../common/limits.js';
+import { allNamed, foldCase, sameName } from '../common/names.js';
 import { literal } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { project, sort } from '../plan/build.js';
@@ -45,8 +46,10 @@ export function combine(
         )
       : first
   ).map((field) => field.name);
+  checkLimit('width', names.length, at);
+  env.budget.add('columns', names.length * inputs.length, at);
   const matched = inputs.map(({ fields }) => {
-    if (byName) return names.map((name) => fields.find((field) => sameName(field.name, name)));
+    if (byName) return names.map((name) => allNamed(fields, name)[0]);
     if (fields.length !== names.length)
       fail(at, `The sides of ${operator.toUpperCase()} give ${names.length} and ${fields.length} columns`);
     return fields;
@@ -96,6 +99,7 @@ export function orderResult(result: Relation, orderBy: readonly ast.OrderItem[],
       find((field) => field.written !== undefined && sameName(labelOf(field.written), labelOf(expr)));
     const field =
       fields[positionOf(expr, fields.length) ?? -1] ??
+      (parts.length === 1 ? allNamed(fields, parts.join())[0] : undefined) ??
       (parts.length === 1 ? (named() ?? written()) : (written() ?? named()));
     return [field?.column ?? bindExpr(expr, clauseContext(env, 'this ORDER BY', sourceOf(result, '').scope))];
   };

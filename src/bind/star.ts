@@ -1,7 +1,7 @@
 /** `*` and `COLUMNS(..)`. */
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { didYouMean, sameName } from '../common/names.js';
+import { allNamed, didYouMean } from '../common/names.js';
 import { compileRegex } from '../common/regex.js';
 import { text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
@@ -27,10 +27,9 @@ export function expandStar(star: ast.Star, context: Context): StarColumn[] {
   context.env.budget.add('columns', fields.length, star.at);
   const find = (parts: readonly string[]): Field[] => {
     const name = elementAt(parts, -1);
-    const candidates =
-      parts.length > 1 ? scope.tablesNamed(parts.slice(0, -1)).flatMap((table) => table.fields) : fields;
-    const found = candidates.filter((field) => sameName(field.name, name));
-    if (parts.length > 1 && fields.some((field) => field.isShared && sameName(field.name, name)))
+    const candidates = parts.length > 1 ? scope.tablesNamed(parts.slice(0, -1)).map((table) => table.fields) : [fields];
+    const found = candidates.flatMap((list) => allNamed(list, name));
+    if (parts.length > 1 && allNamed(fields, name).some((field) => field.isShared))
       unsupported(star.at, `Naming one side's "${name}" of a USING join here`);
     return found.length > 0
       ? found
@@ -90,9 +89,13 @@ function selectColumns(selector: ast.Expr, all: StarColumn[], context: Context):
   const bound = bindExpr(selector, context);
   const names = membersOf(bound, 'list_value')?.map((member) => constantText(member, at));
   if (!names) return matchNames(constantText(bound, at), all, at, context);
-  const missing = names.find((name) => !all.some((column) => sameName(column.name, name)));
-  if (missing !== undefined) failUnknownColumn(at, missing, all);
-  return all.filter((column) => names.some((name) => sameName(column.name, name)));
+  const named = new Set(
+    names.flatMap((name) => {
+      const columns = allNamed(all, name);
+      return columns.length > 0 ? columns : failUnknownColumn(at, name, all);
+    }),
+  );
+  return all.filter((column) => named.has(column));
 }
 
 function constantText(expr: Expr, at: Located): string {

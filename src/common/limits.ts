@@ -6,17 +6,17 @@ export const LIMITS = {
   ddlLength: { max: 128_000_000, of: 'characters of DDL' },
   syntaxSize: { max: 1_000_000, of: 'expressions, tables and types in one text' },
   nesting: { max: 600, of: 'levels of nesting' },
-  expansion: { max: 300_000, of: 'steps to expand views, macros, aliases, patterns and pivots' },
+  expansion: { max: 200_000, of: 'steps to expand views, macros, aliases, patterns and pivots' },
   parameters: { max: 1_000_000, of: 'values in parameters' },
   expressionSize: { max: 2_000_000, of: 'terms in an expression' },
   typeLength: { max: 1_000_000, of: 'characters in the name of a type' },
-  planSize: { max: 50_000, of: 'operators in a plan' },
+  planSize: { max: 30_000, of: 'operators in a plan' },
   planDepth: { max: 1_000, of: 'levels of operators in a plan' },
   width: { max: 20_000, of: 'columns in a table or a result' },
   columns: { max: 2_000_000, of: 'columns in all the operators of a plan' },
   groupingSets: { max: 4_096, of: 'grouping sets' },
   partitions: { max: 1_000_000, of: 'partitions made by series' },
-  rewriting: { max: 1_000_000, of: 'rewrites of a plan' },
+  rewriting: { max: 500_000, of: 'rewrites of a plan' },
 } as const;
 
 export type LimitName = keyof typeof LIMITS;

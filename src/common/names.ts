@@ -1,4 +1,4 @@
-import { at } from './collections.js';
+import { at, groupBy, memoize } from './collections.js';
 
 /** SQL names ignore the case of ASCII letters only, as in DuckDB. */
 export function foldCase(name: string): string {
@@ -11,6 +11,23 @@ export function sameName(left: string, right: string): boolean {
   // Most names differ in more than the bit that sets a letter's case.
   for (let i = left.length - 1; i >= 0; i--) if ((left.charCodeAt(i) ^ right.charCodeAt(i)) & ~0x20) return false;
   return foldCase(left) === foldCase(right);
+}
+
+interface Named {
+  readonly name: string;
+}
+
+/** Up to this many, looking at each name is quicker than making an index. */
+const MAX_UNINDEXED = 200;
+
+const positionsByName = memoize((items: readonly Named[]) =>
+  groupBy(items.keys(), (position) => foldCase(at(items, position).name)),
+);
+
+/** The items of some name, in a list that never changes. */
+export function allNamed<T extends Named>(items: readonly T[], name: string): T[] {
+  if (items.length <= MAX_UNINDEXED) return items.filter((item) => sameName(item.name, name));
+  return (positionsByName(items).get(foldCase(name)) ?? []).map((position) => at(items, position));
 }
 
 export function quoteName(name: string): string {

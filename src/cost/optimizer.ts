@@ -24,6 +24,8 @@ export const SEARCH_RULE_NAMES: readonly string[] = [
 
 /** Up to this many relations, exploration rules order the joins. For more, enumeration does it far faster. */
 const MAX_EXPLORED_RELATIONS = 3;
+/** Even greedy ordering takes cubic time, so more relations than this stay as they are written. */
+const MAX_ORDERED_RELATIONS = 128;
 
 export interface CostSetting extends DriverOptions {
   readonly context: PlannerContext;
@@ -66,8 +68,15 @@ function enumerateJoins(root: Plan, { estimator, model, onStep }: CostSetting, o
     ordered.add(plan);
     for (const child of childrenOf(plan)) record(child, graph);
   };
+  const asWritten = (plan: Plan): Plan => {
+    if (!isReorderable(plan)) return visit(plan);
+    const after = mapChildren(plan, asWritten);
+    ordered.add(after);
+    return after;
+  };
   const visit = (plan: Plan): Plan => {
     if (!isReorderable(plan) || relationCount(plan) <= MAX_EXPLORED_RELATIONS) return mapChildren(plan, visit);
+    if (relationCount(plan) > MAX_ORDERED_RELATIONS) return asWritten(plan);
     const graph = joinGraphOf(plan, visit);
     const after = new JoinOrderer(graph, estimator, model).best();
     record(after, graph);

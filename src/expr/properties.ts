@@ -36,18 +36,22 @@ export function readsAllFrom(expr: Expr, columns: ColumnSet): boolean {
 interface Measure {
   readonly size: number;
   readonly depth: number;
+  readonly isVolatile: boolean;
 }
 
-const LEAF: Measure = { size: 1, depth: 1 };
+const LEAF: Measure = { size: 1, depth: 1, isVolatile: false };
 
 const measureBranch = memoizeBriefly((expr: Expr): Measure => {
-  let [size, depth] = [0, 0];
+  let size = 0;
+  let depth = 0;
+  let isVolatile = expr.kind === 'call' && expr.fn.volatility === 'volatile';
   for (const operand of operandsOf(expr)) {
     const inner = measure(operand);
     size += inner.size;
     depth = Math.max(depth, inner.depth);
+    isVolatile ||= inner.isVolatile;
   }
-  return { size: size + 1, depth: depth + 1 };
+  return { size: size + 1, depth: depth + 1, isVolatile };
 });
 
 /** An expression as it is written out, where an operand that stands in it twice counts twice. */
@@ -60,7 +64,7 @@ export function sizeOfExpr(expr: Expr): number {
 }
 
 export function isVolatile(expr: Expr): boolean {
-  return (expr.kind === 'call' && expr.fn.volatility === 'volatile') || operandsOf(expr).some(isVolatile);
+  return measure(expr).isVolatile;
 }
 
 /** Whether some row could make the expression raise an error. */
@@ -140,9 +144,10 @@ export function nullPropagators(expr: Expr): readonly Column[] {
 export const nullRejected = memoizeBriefly((predicate: Expr): readonly Column[] => {
   if (predicate.kind === 'and') return predicate.operands.flatMap(nullRejected);
   if (predicate.kind === 'or') {
-    return predicate.operands
-      .map(nullRejected)
-      .reduce((common, next) => common.filter((column) => next.includes(column)));
+    return predicate.operands.map(nullRejected).reduce((common, next) => {
+      const rejected = new Set(next);
+      return common.filter((column) => rejected.has(column));
+    });
   }
   return nullPropagators(
     predicate.kind === 'not' && predicate.input.kind === 'isNull' ? predicate.input.input : predicate,

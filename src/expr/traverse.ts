@@ -21,9 +21,13 @@ export function operandsOf(expr: Expr): readonly Expr[] {
     case 'or':
       return expr.operands;
     case 'inList':
-      return [expr.input, ...expr.items];
-    case 'case':
-      return [...expr.branches.flatMap(({ when, result }) => [when, result]), expr.otherwise];
+      return [expr.input].concat(expr.items);
+    case 'case': {
+      const operands: Expr[] = [];
+      for (const { when, result } of expr.branches) operands.push(when, result);
+      operands.push(expr.otherwise);
+      return operands;
+    }
     case 'lambda':
       return [expr.body];
   }

@@ -1,4 +1,4 @@
-import { memoizeBriefly, zip } from '../common/collections.js';
+import { at, memoizeBriefly } from '../common/collections.js';
 import type { AggregateCall, Column, Expr } from '../expr/expr.js';
 import { type ColumnSet, isNeverNull, NO_COLUMNS, nullRejected } from '../expr/properties.js';
 import type { Plan, SetOperation } from './operators.js';
@@ -14,10 +14,8 @@ export const notNullOf = memoizeBriefly((plan: Plan): ColumnSet => {
 function derive(plan: Plan): readonly Column[] {
   switch (plan.kind) {
     case 'Scan': {
-      const rejected = plan.implied.flatMap(nullRejected);
-      return plan.columns
-        .filter(({ source }) => !source.nullable || rejected.includes(source))
-        .map(({ column }) => column);
+      const rejected = new Set(plan.implied.flatMap(nullRejected));
+      return plan.columns.filter(({ source }) => !source.nullable || rejected.has(source)).map(({ column }) => column);
     }
     case 'Values':
       return plan.columns.filter((_, i) => plan.rows.every((row) => row[i] && isNeverNull(row[i], NO_COLUMNS)));
@@ -29,7 +27,8 @@ function derive(plan: Plan): readonly Column[] {
         .map(({ column }) => column);
     case 'Aggregate': {
       const sets = plan.groupingSets ?? [plan.keys];
-      const keys = plan.keys.filter((key) => notNullOf(plan.input).has(key) && sets.every((set) => set.includes(key)));
+      const isInAllSets = (key: Column): boolean => plan.groupingSets?.every((set) => set.includes(key)) ?? true;
+      const keys = plan.keys.filter((key) => notNullOf(plan.input).has(key) && isInAllSets(key));
       const hasRows = sets.every((set) => set.length > 0);
       const filled = plan.aggregates.filter(({ call }) => callIsNeverNull(call, hasRows, plan.input));
       return [...keys, ...filled.map(({ column }) => column)];
@@ -72,8 +71,5 @@ function callIsNeverNull({ fn, args, filter }: AggregateCall, hasRows: boolean, 
 
 function notNullInBranches({ operator, branches, columns }: SetOperation): Column[] {
   const sources = operator === 'union' ? branches : branches.slice(0, 1);
-  const nullable = sources.flatMap((branch) =>
-    zip(columns, branch.columns).filter(([, own]) => !notNullOf(branch.plan).has(own)),
-  );
-  return columns.filter((column) => !nullable.some(([other]) => other === column));
+  return columns.filter((_, i) => sources.every((branch) => notNullOf(branch.plan).has(at(branch.columns, i))));
 }

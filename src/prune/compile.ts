@@ -1,5 +1,5 @@
 /** Turns expressions into terms and conditions. This is where SQL's three-valued logic is resolved. */
-import { getOrCreate, partition } from '../common/collections.js';
+import { getOrCreate, memoizeBriefly, partition } from '../common/collections.js';
 import { evaluate } from '../expr/evaluate.js';
 import type { Call, Case, Comparison, Expr, InList } from '../expr/expr.js';
 import { columnsOf, keyOf, mayFail } from '../expr/properties.js';
@@ -11,7 +11,7 @@ import { lengthOfInterval } from '../types/calendar.js';
 import { isOrdered } from '../types/domain.js';
 import { BOOLEAN, HUGEINT, type SqlType } from '../types/type.js';
 import { asInterval, isValue, type Value } from '../types/value.js';
-import { allValues, only, ONLY_NULL, setOf, unionAll, type ValueSet, withNull } from '../types/value-set.js';
+import { allValues, NO_VALUES, only, ONLY_NULL, setOf, unionAll, type ValueSet, withNull } from '../types/value-set.js';
 import { callTerm } from './apply.js';
 import { all, ALWAYS, any, type Condition, negate, NEVER, outside, related, universeOf, within } from './condition.js';
 import { narrowOnce } from './narrow.js';
@@ -25,6 +25,12 @@ const LOGICAL: ReadonlySet<Expr['kind']> = new Set(['and', 'or', 'not', 'isNull'
 
 /** CASE tests each WHEN twice, so its cost doubles with each level of nesting there. */
 const MAX_TERM_COST = 20_000;
+
+/** The values of an IN list's literals, and its other items. A long list is sorted once for all questions and scans. */
+const splitItems = memoizeBriefly((items: readonly Expr[]): [ValueSet, Expr[]] => [
+  setOf(items.filter((item) => item.kind === 'literal').map(({ value }) => value)),
+  items.filter((item) => item.kind !== 'literal'),
+]);
 
 export class Compiler {
   /** Expressions that are written alike share a term, which is how `f(x) > 1 AND f(x) < 0` is seen to be false. */
@@ -87,11 +93,12 @@ export class Compiler {
 
   private inList({ input, items }: InList, truth: boolean): Condition {
     const sought = this.term(input);
+    const [literals, computed] = isOrdered(sought.type) ? splitItems(items) : [NO_VALUES, items];
     const [known, others] = partition(
-      items.map((item) => this.term(item)),
+      computed.map((item) => this.term(item)),
       (item) => item.constant !== undefined && isOrdered(sought.type),
     );
-    const values = setOf(known.map((item) => item.constant ?? null));
+    const values = unionAll([literals, ...known.map((item) => only(item.constant ?? null))]);
     const comparisons = others.map((item) => compare(truth ? '=' : '<>', sought, item));
     if (truth) return any([within(sought, withNull(values, false)), ...comparisons]);
     return values.nullable ? NEVER : all([outside(sought, withNull(values)), ...comparisons]);

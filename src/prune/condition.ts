@@ -4,7 +4,7 @@
  */
 import { at, groupBy } from '../common/collections.js';
 import { decimalType, isExact, type SqlType } from '../types/type.js';
-import { complement, intersect, isEmpty, ONLY_NULL, unionAll, type ValueSet } from '../types/value-set.js';
+import { complement, intersectAll, isEmpty, ONLY_NULL, unionAll, type ValueSet } from '../types/value-set.js';
 import { OPPOSITE, type Ordering } from './ordering.js';
 import { type Footprint, footprintOf, type Term } from './term.js';
 
@@ -69,11 +69,14 @@ export function junction(kind: Junction['kind'], members: readonly Condition[]):
 
 function flattened(kind: Junction['kind'], parts: readonly Condition[]): readonly Condition[] {
   if (!parts.some((part) => part.kind === kind)) return parts;
-  return parts.flatMap((part) => (part.kind === kind ? part.parts : part));
+  const flat: Condition[] = [];
+  for (const part of parts) for (const member of part.kind === kind ? part.parts : [part]) flat.push(member);
+  return flat;
 }
 
 /** Statements on one term become one set, so that a long chain of them costs one search. */
-function merged(kind: Junction['kind'], parts: readonly Condition[]): Condition[] {
+function merged(kind: Junction['kind'], parts: readonly Condition[]): readonly Condition[] {
+  if (parts.length < 2) return parts;
   const byTerm = groupBy(
     parts.filter((part) => part.kind === 'within'),
     (part) => part.term,
@@ -84,12 +87,6 @@ function merged(kind: Junction['kind'], parts: readonly Condition[]): Condition[
     return within(term, kind === 'any' ? unionAll(members) : intersectAll(members));
   });
   return [...sets, ...parts.filter((part) => part.kind !== 'within')];
-}
-
-/** By halves, as each `<>` in a chain adds a range to the result. */
-function intersectAll(sets: readonly ValueSet[]): ValueSet {
-  const half = sets.length >> 1;
-  return half === 0 ? at(sets, 0) : intersect(intersectAll(sets.slice(0, half)), intersectAll(sets.slice(half)));
 }
 
 export function negate(condition: Condition): Condition {

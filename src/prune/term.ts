@@ -23,13 +23,13 @@ export interface Term extends Footprint {
 }
 
 export function footprintOf(parts: readonly Footprint[]): Footprint {
-  const slots: number[] = [];
+  const slots = new Set<number>();
   let cost = 1;
   for (const part of parts) {
     cost += part.cost;
-    for (const slot of part.slots) if (!slots.includes(slot)) slots.push(slot);
+    for (const slot of part.slots) slots.add(slot);
   }
-  return { slots, cost };
+  return { slots: [...slots], cost };
 }
 
 /** A term that several conditions share is asked about one box many times in a row. */

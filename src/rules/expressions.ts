@@ -120,10 +120,12 @@ function simplifyCoalesce(expr: Call): Expr {
 export const extractCommonFactors = expressionRule('ExtractCommonFactors', (expr) => {
   if (expr.kind !== 'or' || !expr.operands.some((operand) => operand.kind === 'and')) return expr;
   const branches = expr.operands.map(build.conjunctsOf);
-  const common = at(branches, 0).filter(
-    (factor) => isSafeToMove(factor) && branches.every((branch) => branch.some((c) => keyOf(c) === keyOf(factor))),
-  );
-  if (common.length === 0) return expr;
+  let common = at(branches, 0);
+  for (const branch of branches.slice(1)) {
+    const present = new Set(branch.map(keyOf));
+    common = common.filter((factor) => present.has(keyOf(factor)) && isSafeToMove(factor));
+    if (common.length === 0) return expr;
+  }
   const keys = new Set(common.map(keyOf));
   return build.and([
     ...common,

@@ -1,13 +1,13 @@
 /** Predicates that hold on one side of an equality hold on the other, where they can prune too. */
-import { memoizeBriefly } from '../common/collections.js';
+import { groupBy, memoizeBriefly } from '../common/collections.js';
 import { cast } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
-import { columnsOf, distinctExprs, isSafeToMove, isWidened, keyOf } from '../expr/properties.js';
+import { columnsOf, distinctExprs, isSafeToMove, isWidened, keyOf, measure, sizeOfExpr } from '../expr/properties.js';
 import { substitute, updated } from '../expr/traverse.js';
 import { logicalFilter, logicalJoin } from '../pattern/patterns.js';
 import { filter } from '../plan/build.js';
-import type { Join, Plan } from '../plan/operators.js';
-import { padsLeft, padsRight, readsOnly } from '../plan/properties.js';
+import { type Filter, type Join, type Plan } from '../plan/operators.js';
+import { padsLeft, padsRight, readsOnly, sizeOf } from '../plan/properties.js';
 import { respectsEquality } from './filters.js';
 import { dropsUnmatchedLeft, dropsUnmatchedRight } from './joins.js';
 
@@ -38,7 +38,7 @@ function deriveFacts(plan: Plan): readonly Expr[] {
         ...(padsLeft(plan.type) ? [] : factsOf(plan.left)),
         ...(padsRight(plan.type) ? [] : factsOf(plan.right)),
       ];
-      return plan.type === 'inner' || plan.type === 'semi' ? [...facts, ...carry(facts, plan.conjuncts)] : facts;
+      return plan.type === 'inner' || plan.type === 'semi' ? [...facts, ...carry(facts, plan)] : facts;
     }
     case 'Aggregate':
       return plan.groupingSets ? [] : factsOf(plan.input);
@@ -63,14 +63,27 @@ function equivalents(conjunct: Expr): [Column, Expr][] {
   return [...solve(conjunct.left, conjunct.right), ...solve(conjunct.right, conjunct.left)];
 }
 
-function carry(facts: readonly Expr[], conjuncts: readonly Expr[]): Expr[] {
+/** A long list is not copied to each of a hundred tables, nor does a fact grow through a chain of `a = b + 1`. */
+const MAX_CARRIED_SIZE = 1_000_000;
+const MAX_DEPTH = 32;
+
+/** The facts, written for the columns that an operator's conjuncts equate with theirs. */
+function carry(facts: readonly Expr[], plan: Filter | Join): Expr[] {
+  const [{ conjuncts }, allowance] = [plan, MAX_CARRIED_SIZE / sizeOf(plan)];
   if (facts.length === 0) return [];
-  return conjuncts
-    .flatMap(equivalents)
-    .flatMap(([column, other]) =>
-      facts.filter((fact) => columnsOf(fact).has(column)).map((fact) => substitute(fact, new Map([[column, other]]))),
-    )
-    .filter(isSafeToMove);
+  const equalities = conjuncts.flatMap(equivalents);
+  if (equalities.length === 0) return [];
+  const byColumn = groupBy(facts, (fact) => [...columnsOf(fact)][0]);
+  const carried: Expr[] = [];
+  let size = 0;
+  for (const [column, other] of equalities) {
+    for (const fact of byColumn.get(column) ?? []) {
+      const copy = substitute(fact, new Map([[column, other]]));
+      if ((size += sizeOfExpr(copy)) > allowance) return carried;
+      if (isSafeToMove(copy) && measure(copy).depth <= MAX_DEPTH) carried.push(copy);
+    }
+  }
+  return carried;
 }
 
 function withFacts(plan: Plan, facts: readonly Expr[]): Plan {
@@ -87,7 +100,7 @@ export const inferJoinPredicates = logicalJoin()
   .thenApply(({ root }) => {
     const { type, left, right, conjuncts } = root;
     const from = (side: Plan): Expr[] =>
-      carry([...factsOf(side), ...conjuncts.filter((c) => isFact(c) && readsOnly(c, side))], conjuncts);
+      carry([...factsOf(side), ...conjuncts.filter((c) => isFact(c) && readsOnly(c, side))], root);
     return updated<Join>(root, {
       left: dropsUnmatchedLeft(type) ? withFacts(left, from(right)) : left,
       right: dropsUnmatchedRight(type) ? withFacts(right, from(left)) : right,
@@ -97,8 +110,9 @@ export const inferJoinPredicates = logicalJoin()
 
 /** The same within one table: `a = b AND a > 5` gives `b > 5`. */
 export const inferFilterPredicates = logicalFilter()
-  .thenApply(({ root: { conjuncts, input } }) => {
-    const inferred = carry(conjuncts.filter(isFact), conjuncts).filter((fact) => readsOnly(fact, input));
+  .thenApply(({ root }) => {
+    const { conjuncts, input } = root;
+    const inferred = carry(conjuncts.filter(isFact), root).filter((fact) => readsOnly(fact, input));
     const all = distinctExprs([...conjuncts, ...inferred]);
     return all.length > conjuncts.length ? filter(all, input) : undefined;
   })

@@ -67,8 +67,9 @@ function withoutPadding(plan: Plan, columns: readonly Column[]): Plan {
     case 'Subplan':
       return updated(plan, { input: withoutPadding(plan.input, rejected) });
     case 'Project': {
+      const isRejected = new Set(rejected);
       const sources = plan.assignments.flatMap(({ column, expr }) =>
-        rejected.includes(column) ? nullPropagators(expr) : [],
+        isRejected.has(column) ? nullPropagators(expr) : [],
       );
       return updated(plan, { input: withoutPadding(plan.input, sources) });
     }

@@ -67,7 +67,10 @@ export class Cursor {
 
   /** Whether these keywords or symbols come next. */
   is(key: string, ...following: string[]): boolean {
-    return this.token.key === key && following.every((next, i) => this.peek(i + 1).key === next);
+    if (this.token.key !== key) return false;
+    let { token } = this;
+    for (const next of following) if ((token = this.lexer.tokenAt(token.end)).key !== next) return false;
+    return true;
   }
 
   isAny(...keys: string[]): boolean {
@@ -79,13 +82,14 @@ export class Cursor {
   }
 
   accept(key: string, ...following: string[]): boolean {
-    if (!this.is(key, ...following)) return false;
+    if (this.token.key !== key || (following.length > 0 && !this.is(key, ...following))) return false;
     for (let i = 0; i <= following.length; i++) this.advance();
     return true;
   }
 
   acceptAny<K extends string>(...keys: K[]): K | undefined {
-    return keys.find((key) => this.accept(key));
+    for (const key of keys) if (this.accept(key)) return key;
+    return undefined;
   }
 
   expect(...keys: string[]): void {

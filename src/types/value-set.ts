@@ -40,8 +40,10 @@ export function union(left: ValueSet, right: ValueSet): ValueSet {
 
 export function unionAll(sets: readonly ValueSet[]): ValueSet {
   if (sets.length === 1) return at(sets, 0);
+  const unsorted: Range[] = [];
+  for (const set of sets) for (const range of set.ranges) unsorted.push(range);
   const ranges: Range[] = [];
-  for (const range of sets.flatMap((set) => set.ranges).sort((a, b) => compareValues(a.low, b.low))) {
+  for (const range of unsorted.sort((a, b) => compareValues(a.low, b.low))) {
     const last = ranges.at(-1);
     if (!last || !reaches(last, range)) ranges.push(range);
     else if (compareValues(range.high, last.high) > 0) ranges[ranges.length - 1] = { low: last.low, high: range.high };
@@ -70,6 +72,12 @@ export function intersect(left: ValueSet, right: ValueSet): ValueSet {
   return { ranges, nullable: left.nullable && right.nullable };
 }
 
+/** By halves, as each `<>` in a chain adds a range to the result. */
+export function intersectAll(sets: readonly ValueSet[]): ValueSet {
+  const half = sets.length >> 1;
+  return half === 0 ? at(sets, 0) : intersect(intersectAll(sets.slice(0, half)), intersectAll(sets.slice(half)));
+}
+
 /** Whether the sets share a value other than NULL. */
 export function overlaps(left: ValueSet, right: ValueSet): boolean {
   const [few, many] = bySize(left, right);
@@ -81,6 +89,7 @@ export function overlaps(left: ValueSet, right: ValueSet): boolean {
 
 /** Whether `outer` has every value of `inner`, leaving NULL aside. */
 export function covers(outer: ValueSet, inner: ValueSet): boolean {
+  if (outer.ranges === inner.ranges) return true;
   return inner.ranges.every(({ low, high }) => {
     const other = outer.ranges[firstReaching(outer.ranges, high)];
     return other !== undefined && compareValues(other.low, low) <= 0;
@@ -107,9 +116,17 @@ function firstReaching(ranges: readonly Range[], value: Scalar): number {
 /** The values of a type, NULL among them, that the set lacks. */
 export function complement(set: ValueSet, type: SqlType): ValueSet {
   const domain = domainOf(type);
-  const starts = [domain.low, ...set.ranges.map((range) => successor(range.high))];
-  const ends = [...set.ranges.map((range) => predecessor(range.low)), domain.high];
-  return { ranges: starts.flatMap((start, index) => between(start, ends[index]).ranges), nullable: !set.nullable };
+  const ranges: Range[] = [];
+  const addGap = (low: Scalar | undefined, high: Scalar | undefined): void => {
+    if (low !== undefined && high !== undefined && compareValues(low, high) <= 0) ranges.push({ low, high });
+  };
+  let start: Scalar | undefined = domain.low;
+  for (const { low, high } of set.ranges) {
+    addGap(start, predecessor(low));
+    start = successor(high);
+  }
+  addGap(start, domain.high);
+  return { ranges, nullable: !set.nullable };
 }
 
 /** The smallest range around all values but NULL. */

@@ -1,7 +1,8 @@
 import type { TableStatistics } from '../../catalog/statistics.js';
 import type { Table } from '../../catalog/table.js';
 import { at, getOrCreate, groupBy, sum } from '../../common/collections.js';
-import type { Column } from '../../expr/expr.js';
+import { type Column, type Expr } from '../../expr/expr.js';
+import { definitionsOf } from '../../plan/build.js';
 import type { Aggregate, Plan, RecursiveCte, SetOperation, TableFunction } from '../../plan/operators.js';
 import { definedBy } from '../../plan/properties.js';
 import { findAll } from '../../plan/traverse.js';
@@ -55,9 +56,12 @@ export class Estimator {
         return estimateFilter(plan.conjuncts, this.estimate(plan.input));
       case 'Project': {
         const input = this.estimate(plan.input);
+        let definitions: Map<Column, Expr> | undefined;
+        // Were they not kept, `a + b, a - b` would double the questions at each projection.
+        const known = new Map<Column, ColumnEstimate>();
         return estimateOf(input.rows, (column) => {
-          const expr = plan.assignments.find((assignment) => assignment.column === column)?.expr;
-          return expr && estimateExpr(expr, input);
+          const expr = (definitions ??= definitionsOf(plan.assignments)).get(column);
+          return expr && getOrCreate(known, column, () => estimateExpr(expr, input));
         });
       }
       case 'Aggregate':

@@ -1,5 +1,5 @@
 /** The share of rows that pass a predicate. */
-import { sum } from '../../common/collections.js';
+import { getOrCreate, memoizeBriefly, sum } from '../../common/collections.js';
 import { literal } from '../../expr/build.js';
 import { evaluate } from '../../expr/evaluate.js';
 import type { Column, Comparison, Expr } from '../../expr/expr.js';
@@ -51,7 +51,14 @@ function comparedWith({ operator, left, right }: Comparison): Restriction | unde
   });
 }
 
+/** Join ordering asks about one predicate many times. */
+const restrictions = memoizeBriefly((predicate: Expr) => deriveRestriction(predicate) ?? null);
+
 function restrictionOf(predicate: Expr): Restriction | undefined {
+  return restrictions(predicate) ?? undefined;
+}
+
+function deriveRestriction(predicate: Expr): Restriction | undefined {
   switch (predicate.kind) {
     case 'comparison':
       return comparedWith(predicate);
@@ -66,7 +73,7 @@ function restrictionOf(predicate: Expr): Restriction | undefined {
       if (!column || parts.length < predicate.operands.length || parts.some((part) => part.column !== column))
         return undefined;
       const values = parts.map((part) => part.values);
-      return { column, values: predicate.kind === 'or' ? sets.unionAll(values) : values.reduce(sets.intersect) };
+      return { column, values: predicate.kind === 'or' ? sets.unionAll(values) : sets.intersectAll(values) };
     }
     default:
       return undefined;
@@ -163,11 +170,11 @@ export function estimateFilter(conjuncts: readonly Expr[], input: Estimate): Est
 
 /** Conjuncts on one column are taken together, and different columns as independent. */
 function filtered(conjuncts: readonly Expr[], input: Estimate): { share: number; column: Estimate['column'] } {
-  const allowed = new Map<Column, sets.ValueSet>();
+  const allowed = new Map<Column, sets.ValueSet[]>();
   let share = 1;
   for (const conjunct of conjuncts) {
     const { column, values } = restrictionOf(conjunct) ?? {};
-    if (column && values) allowed.set(column, sets.intersect(values, allowed.get(column) ?? values));
+    if (column && values) getOrCreate(allowed, column, () => []).push(values);
     else share *= selectivityOf(conjunct, input);
   }
   const restricted = new Map<Column, ColumnEstimate>();
@@ -180,7 +187,7 @@ function filtered(conjuncts: readonly Expr[], input: Estimate): { share: number;
   for (const [column, values] of allowed) {
     const estimate = current(column);
     if (!estimate) continue;
-    const [passing, rest] = restrict(estimate, values);
+    const [passing, rest] = restrict(estimate, sets.intersectAll(values));
     share *= passing;
     restricted.set(column, rest);
   }

@@ -62,15 +62,15 @@ function readsOnly(expr: Expr, side: Estimate): boolean {
 function combined(pairs: readonly KeyPair[]): number {
   const independent = pairs.reduce((product, pair) => product * pair.selectivity, 1);
   if (pairs.length < 2) return independent;
-  const rowsOf = (side: 'left' | 'right'): number => Math.max(...pairs.map((pair) => pair[side].tableRows));
-  const strongest = Math.min(...pairs.map((pair) => pair.selectivity));
-  const isOfTwoTables = pairs.every(
-    ({ left, right }) => left.tableRows === rowsOf('left') && right.tableRows === rowsOf('right'),
-  );
+  const rowsOf = (side: 'left' | 'right'): number =>
+    pairs.reduce((most, pair) => Math.max(most, pair[side].tableRows), 0);
+  const [leftRows, rightRows] = [rowsOf('left'), rowsOf('right')];
+  const strongest = pairs.reduce((least, pair) => Math.min(least, pair.selectivity), Infinity);
+  const isOfTwoTables = pairs.every(({ left, right }) => left.tableRows === leftRows && right.tableRows === rightRows);
   // A column that is nearly unique decides the rest of its row, which the other table is taken to repeat.
   const isUnique = ({ domain, tableRows }: ColumnEstimate): boolean => domain > 0.95 * tableRows;
   if (isOfTwoTables && pairs.some(({ left, right }) => isUnique(left) || isUnique(right))) return strongest;
-  return Math.max(independent, Math.min(strongest, 1 / Math.max(rowsOf('left'), rowsOf('right'))));
+  return Math.max(independent, Math.min(strongest, 1 / Math.max(leftRows, rightRows)));
 }
 
 export function estimateJoin(
@@ -117,5 +117,5 @@ export function estimateJoin(
 /** The share of left rows with a match: their matches on average, but counting each key on the right once. */
 function matchedShare(pairs: readonly KeyPair[], matchesPerRow: number, right: Estimate): number {
   const shares = pairs.map((pair) => pair.selectivity * distinctAmong(right.rows, pair.right));
-  return Math.min(1, matchesPerRow, ...shares);
+  return shares.reduce((least, share) => Math.min(least, share), Math.min(1, matchesPerRow));
 }

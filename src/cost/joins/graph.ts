@@ -82,7 +82,7 @@ export function joinGraphOf(root: Join, prepare: (relation: Plan) => Plan): Join
     const left = visit(join.left);
     if (join.type === 'inner') {
       const right = visit(join.right);
-      conjuncts.push(...join.conjuncts);
+      for (const conjunct of join.conjuncts) conjuncts.push(conjunct);
       return left | right;
     }
     const tests = expressionsOf(join);
@@ -122,12 +122,17 @@ function predicateOf(expr: Expr, maskOf: (exprs: readonly Expr[]) => Mask, relat
 }
 
 function classesOf(pairs: readonly [Column, Column][], maskOf: (column: Column) => Mask): EqualColumns[] {
-  let classes: Column[][] = [];
-  for (const pair of pairs) {
-    const touched = classes.filter((columns) => pair.some((column) => columns.includes(column)));
-    classes = [...classes.filter((columns) => !touched.includes(columns)), [...new Set([...touched.flat(), ...pair])]];
+  const classes = new Set<Column[]>();
+  const classOf = new Map<Column, Column[]>();
+  for (const [a, b] of pairs) {
+    if (classOf.has(a) && classOf.get(a) === classOf.get(b)) continue;
+    const touched = [classOf.get(a) ?? [], classOf.get(b) ?? []];
+    const merged = [...new Set([...touched.flat(), a, b])];
+    for (const columns of touched) classes.delete(columns);
+    for (const column of merged) classOf.set(column, merged);
+    classes.add(merged);
   }
-  return classes.map((columns) => {
+  return [...classes].map((columns) => {
     const members = columns.map((column) => ({ column, mask: maskOf(column) }));
     return { members, mask: members.reduce((mask, member) => mask | member.mask, 0n) };
   });

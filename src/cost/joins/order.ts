@@ -1,5 +1,5 @@
 /** The cheapest order for a join graph: exact by dynamic programming within a budget, and greedy beyond it. */
-import { at } from '../../common/collections.js';
+import { at, getOrCreate } from '../../common/collections.js';
 import { bug } from '../../common/errors.js';
 import { comparison } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
@@ -11,9 +11,10 @@ import { estimateJoin } from '../estimate/join.js';
 import { type CostModel, hasKey } from '../model.js';
 import { distributionsFor, SWAPPED } from '../rules.js';
 import { connectedPairs, type Edge, MAX_RELATIONS } from './dphyp.js';
-import { isSingle, isSubset, type JoinGraph, type Mask, type Relation } from './graph.js';
+import { isSingle, isSubset, type JoinGraph, type Mask, type Predicate, type Relation } from './graph.js';
 
 const ENUMERATION_BUDGET = 3000;
+const FEW_PREDICATES = 20;
 
 /** The best plan found so far for a set of relations. */
 interface Part {
@@ -27,6 +28,9 @@ interface Part {
 }
 
 export class JoinOrderer {
+  /** For a relation's mask, the predicates that read it. */
+  private readonly predicatesOn = new Map<Mask, readonly Predicate[]>();
+
   constructor(
     private readonly graph: JoinGraph,
     private readonly estimator: Estimator,
@@ -99,7 +103,7 @@ export class JoinOrderer {
     const [left, right] = first.attachment ? [second, first] : [first, second];
     if (left.attachment || (right.attachment && !isSubset(right.attachment.needs, left.mask))) return undefined;
     const mask = left.mask | right.mask;
-    const due = this.graph.predicates.filter(
+    const due = this.predicatesBetween(left.mask, right.mask).filter(
       (p) => isSubset(p.mask, mask) && !isSubset(p.mask, left.mask) && !isSubset(p.mask, right.mask),
     );
     const keys = right.attachment ? [] : this.equalities(left.mask, right.mask);
@@ -116,6 +120,14 @@ export class JoinOrderer {
     if (known && cost >= known.cost) return undefined;
     const isConnected = right.attachment !== undefined || joined.conjuncts.length > 0;
     return { mask, plan: right.attachment ? filter(tests, joined) : joined, estimate, cost, isConnected };
+  }
+
+  /** A superset of the predicates that read both sides. */
+  private predicatesBetween(left: Mask, right: Mask): readonly Predicate[] {
+    const { predicates } = this.graph;
+    const single = predicates.length > FEW_PREDICATES ? [left, right].find(isSingle) : undefined;
+    if (single === undefined) return predicates;
+    return getOrCreate(this.predicatesOn, single, () => predicates.filter(({ mask }) => (mask & single) !== 0n));
   }
 
   /** Within a side that joins several members of a class, they are already equal, and one stands for all. */
