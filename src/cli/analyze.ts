@@ -1,11 +1,10 @@
 import { Command } from 'commander';
 import { count } from './counts.js';
-import { withEngineOptions } from './engine-options.js';
-import { type CommonOptions, examples, withTableOptions } from './options.js';
+import { type CommonOptions, examples, withTableOptions, withRunOptions } from './options.js';
 import { print } from './output.js';
 import { withSession } from './session.js';
 
-export const analyzeCommand = withEngineOptions(withTableOptions(new Command('analyze')))
+export const analyzeCommand = withRunOptions(withTableOptions(new Command('analyze')))
   .description('gather statistics that improve later plans, and keep them in the cache')
   .argument('[tables...]', 'the tables to analyze (default: all)')
   .addHelpText('after', examples('analyze --table events=./lake', 'analyze --database shop.duckdb orders customers'))

@@ -3,10 +3,9 @@ import { Command, Option } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import type { Profile, Session } from '../node/session.js';
 import type { Step } from '../pattern/driver.js';
-import { withEngineOptions } from './engine-options.js';
 import { counted } from './counts.js';
 import { readSql } from './input.js';
-import { type CommonOptions, examples, withQueryOptions } from './options.js';
+import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { type Colours, coloursOf, note, print, printEscaped, printHints, printSummary } from './output.js';
 import { type Explained, reportOf } from './report.js';
 import { saveFile } from './save.js';
@@ -24,7 +23,7 @@ interface ExplainOptions extends CommonOptions {
   readonly steps?: boolean;
 }
 
-export const explainCommand = withEngineOptions(withQueryOptions(new Command('explain')))
+export const explainCommand = withRunOptions(withQueryOptions(new Command('explain')))
   .description('show the plan of a query and what it would read')
   .addOption(new Option('--format <format>', 'by default text, or what --output ends in').choices(FORMATS))
   .option('-o, --output <file>', 'save it to a file')
@@ -63,11 +62,11 @@ export async function explain(session: Session, sql: string, options: ExplainOpt
 
   if (output === undefined) await (isPlan ? printEscaped(text, run.signal) : print([text], run.signal));
   else {
-    await saveFile(output, text, options, query);
+    await saveFile(output, text, options, sql);
     note(`Saved to ${output}`);
   }
   printHints(query);
-  printSummary((profile ?? query).scans, startedAt);
+  printSummary((profile ?? query).scans, performance.now() - startedAt);
 }
 
 async function examine(session: Session, sql: string, options: ExplainOptions, run: Run): Promise<Explained> {

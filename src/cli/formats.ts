@@ -2,12 +2,20 @@
 import { zip } from '../common/collections.js';
 import { escapeControls } from '../explain/controls.js';
 import { type Row, uniqueLabels, type RowValue, toJsonValue } from '../node/result.js';
-import type { Cursor } from '../node/session.js';
 import type { ColumnDescription } from '../planner/query.js';
 
-export const FORMATS = { table, csv, json, ndjson } satisfies Record<string, (cursor: Cursor) => AsyncIterable<string>>;
+interface Rows {
+  readonly columns: readonly ColumnDescription[];
+  readonly batches: AsyncIterable<Row[]> | Iterable<Row[]>;
+}
+
+export const FORMATS = { table, csv, json, ndjson } satisfies Record<string, (rows: Rows) => AsyncIterable<string>>;
 
 export type Format = keyof typeof FORMATS;
+
+export function isFormat(name: string): name is Format {
+  return Object.hasOwn(FORMATS, name);
+}
 
 /** Gives a value's text, after whatever parts it from the value before. */
 type CellWriter = (value: RowValue) => string;
@@ -19,7 +27,7 @@ const NUMERIC_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE
 
 const DATE_TYPE = /^(DATE|TIME[\w ]*)$/;
 
-async function* table({ columns, batches }: Cursor): AsyncIterable<string> {
+async function* table({ columns, batches }: Rows): AsyncIterable<string> {
   const { table: draw, getBorderCharacters } = await import('table');
   const textsOf = (row: Row): string[] => zip(row, columns).map(([value, { type }]) => textOf(value, type));
   for await (const page of pages(batches, ROWS_PER_TABLE)) {
@@ -36,7 +44,7 @@ async function* table({ columns, batches }: Cursor): AsyncIterable<string> {
 }
 
 /** NULL is an empty field, and the empty string is `""`. */
-async function* csv({ columns, batches }: Cursor): AsyncIterable<string> {
+async function* csv({ columns, batches }: Rows): AsyncIterable<string> {
   const writers = columns.map(({ type }, index): CellWriter => {
     const lead = index === 0 ? '' : ',';
     const needsNoQuotes = NUMERIC_TYPE.test(type) || DATE_TYPE.test(type);
@@ -56,7 +64,7 @@ function csvField(text: string): string {
   return text === '' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-async function* json({ columns, batches }: Cursor): AsyncIterable<string> {
+async function* json({ columns, batches }: Rows): AsyncIterable<string> {
   const writers = memberWriters(columns, ',\n{');
   let isFirst = true;
   for await (const batch of batches) {
@@ -67,7 +75,7 @@ async function* json({ columns, batches }: Cursor): AsyncIterable<string> {
   yield isFirst ? '[]\n' : '\n]\n';
 }
 
-async function* ndjson({ columns, batches }: Cursor): AsyncIterable<string> {
+async function* ndjson({ columns, batches }: Rows): AsyncIterable<string> {
   const writers = memberWriters(columns, '{');
   for await (const batch of batches) yield writeRows(batch, writers, '}\n');
 }
@@ -92,10 +100,10 @@ function writeRows(rows: readonly Row[], writers: readonly CellWriter[], ending:
 }
 
 /** Regroups rows into pages. No rows make one empty page. */
-async function* pages(batches: AsyncIterable<Row[]>, size: number): AsyncIterable<Row[]> {
+async function* pages(batches: Rows['batches'], size: number): AsyncIterable<Row[]> {
   const waiting: Row[] = [];
   for await (const batch of batches) {
-    waiting.push(...batch);
+    for (const row of batch) waiting.push(row);
     while (waiting.length > size) yield waiting.splice(0, size);
   }
   yield waiting;

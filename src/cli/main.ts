@@ -2,10 +2,13 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { analyzeCommand } from './analyze.js';
+import { checkCommand } from './check.js';
 import { explainCommand } from './explain.js';
 import { examples } from './options.js';
 import { isClosedPipe, note, printError } from './output.js';
 import { queryCommand } from './query.js';
+import { shellCommand } from './shell/command.js';
+import { substraitCommand } from './substrait.js';
 
 const manifest: unknown = createRequire(import.meta.url)('../../package.json');
 
@@ -28,7 +31,7 @@ const program = new Command('coppice')
     ),
   );
 
-for (const command of [queryCommand, explainCommand, analyzeCommand])
+for (const command of [queryCommand, explainCommand, shellCommand, checkCommand, analyzeCommand, substraitCommand])
   program.addCommand(command.copyInheritedSettings(program));
 
 function fail(error: unknown): void {

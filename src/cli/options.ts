@@ -1,8 +1,9 @@
 /** The flags that commands share. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import xbytes from 'xbytes';
 import { sameName } from '../common/names.js';
 import { type Dialect, DIALECTS } from '../syntax/ast.js';
-import type { EngineFlags } from './engine-options.js';
+import { type EngineFlags, withEngineOptions } from './engine-options.js';
 import { addParam, type Params } from './params.js';
 
 export interface CommonOptions extends EngineFlags {
@@ -18,6 +19,15 @@ export interface CommonOptions extends EngineFlags {
   readonly pinJoinOrder?: boolean;
   readonly disableRule?: readonly string[];
   readonly param?: Params;
+  readonly requirePartitionFilter?: boolean;
+  readonly requirePartitionFilterOn?: readonly string[];
+  readonly maxScanBytes?: number;
+  readonly rowFilter?: Readonly<Record<string, string>>;
+  readonly fallback?: boolean;
+  readonly memoryLimit?: number;
+  readonly threads?: number;
+  /** In milliseconds. */
+  readonly timeout?: number;
 }
 
 interface Derivation {
@@ -32,7 +42,7 @@ export function withTableOptions(command: Command): Command {
     .option(
       '-t, --table <name=path>',
       'a Parquet, CSV or JSON file, a quoted glob, or a folder of Parquet (repeatable)',
-      addTable,
+      byTable('events=./lake'),
     )
     .option('--derive <table.key=expression>', 'how a folder key follows from columns (repeatable)', addDerivation)
     .option('--database <file>', 'a DuckDB file whose tables and views to bring in, read-only')
@@ -50,6 +60,23 @@ export function withPlanOptions(command: Command): Command {
     .option('--pin-join-order', 'stop DuckDB from reordering the joins')
     .option('--cte-threshold <count>', 'inline a CTE that is read at most this many times', parseCount)
     .option('--disable-rule <name>', 'turn an optimizer rule off (repeatable)', append)
+    .optionsGroup('Guards:')
+    .option('--require-partition-filter', 'refuse to scan a partitioned table without a filter on its key')
+    .option('--require-partition-filter-on <table>', 'the same for one table (repeatable)', append)
+    .option('--max-scan-bytes <size>', 'refuse a query that keeps files of more than this, such as 10GB', parseSize)
+    .option(
+      '--row-filter <table=condition>',
+      'hide the rows that fail a condition (repeatable)',
+      byTable("'events=tenant_id = $tenant'"),
+    )
+    .optionsGroup('Options:');
+}
+
+export function withRunOptions(command: Command): Command {
+  return withEngineOptions(command.optionsGroup('Running:'))
+    .option('--memory-limit <size>', "DuckDB's memory, such as 4GB", parseSize)
+    .option('--threads <count>', "DuckDB's threads (default: one for each core)", parseCount)
+    .option('--timeout <seconds>', 'cancel a query that takes longer', parseSeconds)
     .optionsGroup('Options:');
 }
 
@@ -68,11 +95,16 @@ function append(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 
-function addTable(value: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
-  const [, name, path] = /^([^=/]+)=(.+)$/s.exec(value) ?? [];
-  if (name === undefined || path === undefined) throw new InvalidArgumentError('Write it as in events=./lake.');
-  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`The table "${name}" is given twice.`);
-  return { ...earlier, [name]: path };
+/** Gathers the values of a flag that says one thing of each table. */
+function byTable(
+  example: string,
+): (value: string, earlier?: Readonly<Record<string, string>>) => Record<string, string> {
+  return (value, earlier = {}) => {
+    const [, name, text] = /^([^=/]+)=(.+)$/s.exec(value) ?? [];
+    if (name === undefined || text === undefined) throw new InvalidArgumentError(`Write it as in ${example}.`);
+    if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`The table "${name}" is given twice.`);
+    return { ...earlier, [name]: text };
+  };
 }
 
 function addDerivation(value: string, earlier: readonly Derivation[] = []): Derivation[] {
@@ -89,4 +121,15 @@ function addDerivation(value: string, earlier: readonly Derivation[] = []): Deri
 function parseCount(value: string): number {
   if (!/^\d+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(value);
+}
+
+function parseSize(value: string): number {
+  if (/^\d+$/.test(value)) return Number(value);
+  if (!/^\d+(\.\d+)? ?([kmgtp]i?)?b$/i.test(value)) throw new InvalidArgumentError('Write it as in 500MB or 10GiB.');
+  return Math.round(xbytes.parseSize(value, { bits: false }));
+}
+
+function parseSeconds(value: string): number {
+  if (!(Number(value) > 0)) throw new InvalidArgumentError('It must be a number of seconds above 0.');
+  return Math.ceil(Number(value) * 1000);
 }

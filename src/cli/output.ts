@@ -48,6 +48,6 @@ export function printHints({ hints }: Pick<Query, 'hints'>): void {
 }
 
 /** Writes a line such as `1 of 1,095 files, 160 kB of 172 MB, 9 ms` to stderr. */
-export function printSummary(scans: readonly ScanDescription[], startedAt: number): void {
-  note([...sharesRead(scans), `${count(Math.round(performance.now() - startedAt))} ms`].join(', '));
+export function printSummary(scans: readonly ScanDescription[], milliseconds: number): void {
+  note([...sharesRead(scans), `${count(Math.round(milliseconds))} ms`].join(', '));
 }

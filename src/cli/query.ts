@@ -1,26 +1,38 @@
 import { Command, Option } from 'commander';
 import type { Session } from '../node/session.js';
 import { counted } from './counts.js';
-import { withEngineOptions } from './engine-options.js';
 import { type Format, FORMATS } from './formats.js';
 import { readSql } from './input.js';
-import { type CommonOptions, examples, withQueryOptions } from './options.js';
-import { note, print, printSummary } from './output.js';
+import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
+import { note, print, printHints, printSummary } from './output.js';
 import { type Run, withSession } from './session.js';
+import { reportVerification } from './verify.js';
 
 interface QueryOptions extends CommonOptions {
   readonly format: Format;
   readonly output?: string;
+  readonly verify?: boolean;
 }
 
 export function formatOption(): Option {
   return new Option('--format <format>', 'how to print the rows').choices(Object.keys(FORMATS)).default('table');
 }
 
-export const queryCommand = withEngineOptions(withQueryOptions(new Command('query')))
+export function fallbackOption(): Option {
+  return new Option('--fallback', 'for trusted SQL: run what Coppice does not support on plain DuckDB, unpruned');
+}
+
+export const queryCommand = withRunOptions(withQueryOptions(new Command('query')))
   .description('run a query and print its rows')
   .addOption(formatOption())
   .addOption(new Option('-o, --output <file>', 'save the rows as a .parquet or .csv file').conflicts('format'))
+  .addOption(fallbackOption().conflicts('output'))
+  .addOption(
+    new Option('--verify', 'for trusted SQL: also run it on plain DuckDB, and fail if the rows differ').conflicts([
+      'output',
+      'fallback',
+    ]),
+  )
   .addHelpText(
     'after',
     examples(
@@ -33,23 +45,36 @@ export const queryCommand = withEngineOptions(withQueryOptions(new Command('quer
 
 async function query(argument: string | undefined, options: QueryOptions): Promise<void> {
   const sql = await readSql(argument, options);
-  await withSession(options, (session, run) =>
-    options.output === undefined
-      ? showRows(session, sql, options.format, run)
-      : save(session, sql, options.output, run),
-  );
+  await withSession(options, (session, run) => {
+    if (options.output !== undefined) return save(session, sql, options.output, run);
+    return (options.verify ? verify : showRows)(session, sql, options.format, run);
+  });
 }
 
 export async function showRows(session: Session, sql: string, format: Format, run: Run): Promise<void> {
   const startedAt = performance.now();
   const cursor = await session.cursor(sql, run);
+  // Said first, as a reader such as `head` may end the command before its last row.
+  if (cursor.fallback !== undefined) note(`fallback: This ran on plain DuckDB, unpruned. ${cursor.fallback}`, 'yellow');
+  printHints(cursor);
   await print(FORMATS[format](cursor), run.signal);
-  printSummary(cursor.scans, startedAt);
+  printSummary(cursor.scans, performance.now() - startedAt);
+}
+
+async function verify(session: Session, sql: string, format: Format, run: Run): Promise<void> {
+  const verification = await session.verify(sql, run);
+  const { columns, rows, scans } = verification.result;
+  printHints(verification.result);
+  // A reader that leaves early must not hide a difference.
+  if (!verification.isSame) process.exitCode = 1;
+  await print(FORMATS[format]({ columns, batches: rows.length > 0 ? [rows] : [] }), run.signal);
+  printSummary(scans, verification.milliseconds.coppice);
+  reportVerification(verification);
 }
 
 async function save(session: Session, sql: string, path: string, run: Run): Promise<void> {
   const startedAt = performance.now();
   const { rowCount, scans } = await session.save(sql, path, run);
   note(`Saved ${counted(rowCount, 'row')} to ${path}`);
-  printSummary(scans, startedAt);
+  printSummary(scans, performance.now() - startedAt);
 }

@@ -4,24 +4,22 @@ import { resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf } from '../common/errors.js';
 import { wouldHold } from '../node/external/membership.js';
-import type { Query } from '../planner/query.js';
+import { parse } from '../planner/pipeline.js';
 import type { CommonOptions } from './options.js';
 
 /** The file appears whole or not at all, and never in place of one that the command reads. */
 export async function saveFile(
   path: string,
   content: string | Uint8Array,
-  { table = {}, database, ddl = [], file }: CommonOptions,
-  { scans }: Pick<Query, 'scans'>,
+  { table = {}, database, ddl = [], file, dialect }: CommonOptions,
+  sql: string,
 ): Promise<void> {
   try {
     const existing = await stat(path).catch(() => undefined);
     // Renaming would put a plain file in the place of a pipe or a device.
     if (existing && !existing.isFile()) throw new Error('it is not a regular file');
-    // A table that the query names by its path is known only by the files that are kept of it.
-    const isScanned = scans.some(({ files }) => files.some((scanned) => resolve(scanned) === resolve(path)));
-    if (isScanned || /\.parquet$/i.test(path)) throw new Error('a table could take it for data');
-    for (const location of [...Object.values(table), ...ddl, database ?? [], file ?? []].flat()) {
+    const { paths } = parse(sql, { dialect });
+    for (const location of [...Object.values(table), ...paths, ...ddl, database ?? [], file ?? []].flat()) {
       if (await wouldHold(resolve(location), resolve(path)))
         throw new Error(`it would overwrite or add a file of "${location}"`);
     }

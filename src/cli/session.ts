@@ -38,6 +38,7 @@ export async function withSession(
 
 async function sessionOptionsOf(options: CommonOptions): Promise<SessionOptions> {
   const { database, cache, dialect, timeZone, cteThreshold, pinJoinOrder } = options;
+  const { maxScanBytes, rowFilter, fallback, memoryLimit, threads, timeout } = options;
   return {
     ...engineOptionsOf(options),
     tables: tablesOf(options),
@@ -50,6 +51,15 @@ async function sessionOptionsOf(options: CommonOptions): Promise<SessionOptions>
     cteThreshold,
     pinJoinOrder,
     disabledRules: options.disableRule,
+    // A path could lead to a filtered table's files.
+    allowPaths: rowFilter === undefined,
+    requirePartitionFilter: options.requirePartitionFilter ?? options.requirePartitionFilterOn,
+    maxScanBytes,
+    rowFilters: rowFilter,
+    fallback,
+    memoryLimit,
+    threads,
+    timeout,
   };
 }
 

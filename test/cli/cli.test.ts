@@ -3,28 +3,12 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
 import { DuckDBInstance } from '@duckdb/node-api';
-import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { duckdb, makeLake, writeFile } from '../node/fixtures.js';
+import { coppice, events, MAIN, useOwnHome } from './command.js';
 
-const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
-
-let cacheHome: string;
-
-beforeEach(async () => {
-  cacheHome = await makeLake();
-  vi.stubEnv('XDG_CACHE_HOME', cacheHome);
-});
-
-function coppice(args: string[], input = '') {
-  return spawnSync(process.execPath, [MAIN, ...args], { input, encoding: 'utf8' });
-}
-
-async function events(): Promise<string[]> {
-  const root = await makeLake({ 'k=1/a.parquet': 'SELECT 10 AS n', 'k=2/b.parquet': 'SELECT 20 AS n' });
-  return ['--table', `events=${root}`];
-}
+useOwnHome();
 
 describe('query', () => {
   test('prints a table, and on stderr what it read', async () => {
@@ -135,7 +119,7 @@ describe('sources', () => {
 
   test('--no-cache leaves the cache folder empty', async () => {
     expect(coppice(['query', '--no-cache', ...(await events()), 'FROM events']).status).toBe(0);
-    expect(readdirSync(cacheHome)).toEqual([]);
+    expect(readdirSync(process.env.XDG_CACHE_HOME!)).toEqual([]);
   });
 });
 

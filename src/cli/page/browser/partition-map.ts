@@ -20,7 +20,9 @@ export function partitionsCard(maps: readonly TableMap[]): HTMLElement {
   const list = element(
     'div',
     { class: 'maps' },
-    maps.map((map, index) => foldedMap(map, index < MAPS_OPEN_AT_FIRST)),
+    maps
+      .toSorted((a, b) => b.verdicts.length - a.verdicts.length)
+      .map((map, index) => foldedMap(map, index < MAPS_OPEN_AT_FIRST && (index === 0 || map.verdicts.length > 1))),
   );
   return card(
     'partitions',

@@ -23,6 +23,9 @@ export function stepsCard(steps: readonly StepDiff[]): HTMLElement {
     const aside = step.offers === undefined ? '' : ` · offers the search ${counted(step.offers, 'alternative')}`;
     fill(caption, [element('b', {}, step.rule), ` · step ${index + 1} of ${steps.length}${aside}`]);
     fill(diff, step.lines.map(lineOf));
+    requestAnimationFrame(() => {
+      diff.scrollTop = (diff.querySelector<HTMLElement>('del, ins')?.offsetTop ?? 0) - diff.clientHeight / 3;
+    });
   }
   const moveBy = (distance: number) => (): void => {
     show(list.selectedIndex + distance);

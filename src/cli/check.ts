@@ -1,0 +1,76 @@
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { CoppiceError, messageOf } from '../common/errors.js';
+import type { Session } from '../node/session.js';
+import { count, counted } from './counts.js';
+import { readText, unreadable } from './input.js';
+import { type CommonOptions, examples, withPlanOptions } from './options.js';
+import { note, print } from './output.js';
+import { type Run, withSession } from './session.js';
+import { splitScript } from './statements.js';
+
+export const checkCommand = withPlanOptions(new Command('check'))
+  .description('plan the queries in SQL files without running them, and report each one that fails')
+  .argument('<paths...>', 'SQL files, or folders to search for *.sql')
+  .addHelpText(
+    'after',
+    examples(
+      'check --table events=./lake --require-partition-filter --max-scan-bytes 10GB queries/',
+      'check --ddl schema.sql --dialect spark daily.sql weekly.sql',
+    ),
+  )
+  .action(check);
+
+async function check(paths: string[], options: CommonOptions): Promise<void> {
+  const files = [...new Set((await Promise.all(paths.map(sqlFilesAt))).flat())];
+  await withSession(options, async (session, run) => {
+    let failed = 0;
+    for (const file of files) {
+      const failures = await failuresIn(file, session, options, run);
+      await print(
+        failures.map((failure) => `${failure}\n`),
+        run.signal,
+      );
+      if (failures.length === 0) continue;
+      failed++;
+      process.exitCode = 1;
+    }
+    note(`${count(files.length - failed)} of ${counted(files.length, 'file')} passed`);
+  });
+}
+
+/** A folder with no SQL is more likely a wrong path than a clean result. */
+async function sqlFilesAt(path: string): Promise<string[]> {
+  try {
+    if (!(await stat(path)).isDirectory()) return [path];
+    const names = (await readdir(path, { recursive: true })).filter((name) => /\.sql$/i.test(name)).sort();
+    if (names.length === 0) throw new Error('it holds no .sql file');
+    return names.map((name) => join(path, name));
+  } catch (cause) {
+    throw unreadable(`"${path}"`, cause);
+  }
+}
+
+async function failuresIn(file: string, session: Session, { dialect }: CommonOptions, run: Run): Promise<string[]> {
+  let text: string;
+  try {
+    text = await readText(file);
+  } catch (error) {
+    return [`${file}: error: ${messageOf(error)}`];
+  }
+  const { complete, rest } = splitScript(text, dialect);
+  const failures: string[] = [];
+  for (const { sql, offset } of rest ? [...complete, rest] : complete) {
+    const line = text.slice(0, offset).split('\n').length;
+    try {
+      // The blank lines make an error's line that of the file.
+      const { hints } = await session.plan('\n'.repeat(line - 1) + sql, run);
+      for (const { message } of hints) note(`${file}:${line}: hint: ${message}`, 'yellow');
+    } catch (error) {
+      if (!(error instanceof CoppiceError) || run.signal.aborted) throw error;
+      failures.push(`${file}:${error.position?.line ?? line}: ${error.code}: ${error.message}`);
+    }
+  }
+  return failures;
+}

@@ -1,0 +1,88 @@
+/** The shell's own commands, which start with a dot. */
+import { didYouMean, sameName } from '../../common/names.js';
+import { identifier } from '../../emit/sql.js';
+import { escapeControls } from '../../explain/controls.js';
+import type { RelationDescription } from '../../node/relations.js';
+import { type Format, FORMATS, isFormat } from '../formats.js';
+
+/** What a command may ask of the shell. */
+export interface Controls {
+  readonly describe: () => Promise<readonly RelationDescription[]>;
+  readonly setFormat: (format: Format) => void;
+  readonly quit: () => void;
+}
+
+interface DotCommand {
+  readonly argument?: string;
+  readonly purpose: string;
+  /** Gives the lines to print. */
+  readonly run: (argument: string, controls: Controls) => Promise<string[]> | string[];
+}
+
+const quit: DotCommand = {
+  purpose: 'leave, as Ctrl-D does',
+  run(_, controls) {
+    controls.quit();
+    return [];
+  },
+};
+
+const COMMANDS: Readonly<Record<string, DotCommand>> = {
+  '.tables': {
+    purpose: 'list the tables and views',
+    run: async (_, { describe }) => (await describe()).map(({ name }) => name),
+  },
+  '.schema': { argument: '[name]', purpose: 'show the columns of one table or view, or of all', run: schema },
+  '.mode': { argument: 'format', purpose: `print rows as ${Object.keys(FORMATS).join(', ')}`, run: mode },
+  '.help': { purpose: 'show this list', run: help },
+  '.quit': quit,
+  '.exit': quit,
+};
+
+export const COMMAND_NAMES = Object.keys(COMMANDS);
+
+export async function runDotCommand(line: string, controls: Controls): Promise<string> {
+  const [, name = '', argument = ''] = /^(\S+?)(?:\s+(.*?))?;?$/s.exec(line) ?? [];
+  const command = COMMANDS[name];
+  if (!command)
+    throw new Error(`There is no command "${name}".${didYouMean(name, COMMAND_NAMES)} Type .help for a list.`);
+  if (argument !== '' && command.argument === undefined) throw new Error(`${name} takes no argument`);
+  return (await command.run(argument, controls)).map((printed) => `${escapeControls(printed)}\n`).join('');
+}
+
+async function schema(argument: string, { describe }: Controls): Promise<string[]> {
+  const relations = await describe();
+  const wanted = argument.replace(/["`]/g, '');
+  const shown = relations.filter(
+    ({ name }) => wanted === '' || sameName(name, wanted) || sameName(`main.${name}`, wanted),
+  );
+  if (wanted !== '' && shown.length === 0) {
+    const names = relations.map(({ name }) => name);
+    throw new Error(`There is no table "${wanted}".${didYouMean(wanted, names)}`);
+  }
+  return shown.flatMap(({ name, kind, columns, error }) => {
+    if (error !== undefined) return `-- ${name} cannot be read: ${error}`;
+    const definitions = columns.map(
+      (column, i) =>
+        `  ${identifier(column.name)} ${column.type}${column.nullable ? '' : ' NOT NULL'}${i < columns.length - 1 ? ',' : ''}`,
+    );
+    return [`CREATE ${kind.toUpperCase()} ${name.split('.').map(identifier).join('.')} (`, ...definitions, ');'];
+  });
+}
+
+function mode(format: string, { setFormat }: Controls): string[] {
+  if (!isFormat(format)) throw new Error(`Choose a format from ${Object.keys(FORMATS).join(', ')}`);
+  setFormat(format);
+  return [];
+}
+
+function help(): string[] {
+  const entries = [
+    ['query;', 'run a query, which may span lines'],
+    ['EXPLAIN [ANALYZE] query;', 'show its plan'],
+    ...Object.entries(COMMANDS).map(([name, { argument = '', purpose }]) => [`${name} ${argument}`, purpose]),
+    ['Tab', 'complete a table or column'],
+    ['Ctrl-C', 'cancel the query, or drop what is typed'],
+  ];
+  return entries.map(([usage = '', purpose = '']) => `${usage.padEnd(26)}${purpose}`);
+}

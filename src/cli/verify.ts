@@ -1,0 +1,30 @@
+/** Says how Coppice's rows compare with plain DuckDB's. */
+import { type Row, toJsonValue } from '../node/result.js';
+import type { Verification } from '../node/verify.js';
+import { count, counted } from './counts.js';
+import { note } from './output.js';
+
+const SHOWN_ROWS = 5;
+
+/** Fails where they differ. */
+export function reportVerification(verification: Verification): void {
+  const { isSame, result, milliseconds, onlyCoppice, onlyDuckDb, isMisordered, mayVary } = verification;
+  if (isSame) {
+    const times = `${count(Math.round(milliseconds.duckDb))} ms against ${count(Math.round(milliseconds.coppice))} ms`;
+    note(`Verified: plain DuckDB gives the same ${counted(result.rows.length, 'row')}, in ${times}`);
+    return;
+  }
+  const lines = [
+    isMisordered ? 'Plain DuckDB gives the same rows in another order' : 'Plain DuckDB gives other rows',
+    ...surplusOf('Coppice', onlyCoppice),
+    ...surplusOf('DuckDB', onlyDuckDb),
+    ...(mayVary ? ['The query may have several right answers, as with random() or a LIMIT among ties.'] : []),
+  ];
+  throw new Error(lines.join('\n'));
+}
+
+function surplusOf(side: string, rows: readonly Row[]): string[] {
+  if (rows.length === 0) return [];
+  const shown = rows.slice(0, SHOWN_ROWS).map((row) => `  ${JSON.stringify(row.map(toJsonValue))}`);
+  return [`Only ${side} gives ${counted(rows.length, 'row')}${rows.length > SHOWN_ROWS ? ', such as' : ''}:`, ...shown];
+}

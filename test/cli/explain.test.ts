@@ -1,0 +1,68 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { makeLake, writeFile } from '../node/fixtures.js';
+import { coppice, events, eventsLake, useOwnHome } from './command.js';
+
+useOwnHome();
+
+const SQL = 'SELECT n * 2 AS twice FROM events WHERE k = 1 + 1';
+
+test('--format json describes the query for programs', async () => {
+  const report = JSON.parse(coppice(['explain', '--format', 'json', '--partitions', ...(await events()), SQL]).stdout);
+  expect(report).toMatchObject({
+    sql: SQL,
+    columns: [{ name: 'twice', type: 'INTEGER' }],
+    lineage: [{ name: 'twice', sources: [{ table: 'events', column: 'n' }] }],
+    scans: [{ table: 'events', partitions: ['k=2'], fileCount: 2 }],
+    hints: [],
+    plan: { operator: 'Result', details: '[twice]', estimate: { rows: 1 } },
+    emitted: { target: 'duckdb', sql: expect.stringContaining('b.parquet') },
+  });
+  expect(report.plan.inputs[0].inputs[0].partitions).toEqual([
+    { name: 'k=1', kept: false, reason: 'ruled out by k = 2' },
+    { name: 'k=2', kept: true, reason: 'kept' },
+  ]);
+});
+
+describe('--steps', () => {
+  test('prints a diff for each rule, once, and then the plan', async () => {
+    const { stdout } = coppice(['explain', '--steps', '--analyze', ...(await events()), SQL]);
+    expect(stdout).toMatch(
+      /^1\. FoldConstants \(Simplify\)\n- Filter k = .*1 \+ 1.*\n\+ Filter k = 2\n {4}Scan events/,
+    );
+    expect(stdout.match(/PrunePartitions/g)).toHaveLength(1);
+    expect(stdout).toMatch(/\n\nResult \[twice\] \(cost/);
+  });
+
+  test('marks the words that changed, and shows one of the alternatives that a search rule offers', async () => {
+    const sql = 'SELECT a.n FROM events a JOIN events b USING (n) WHERE a.k = 2';
+    const { steps } = JSON.parse(coppice(['explain', '--steps', '--format', 'json', ...(await events()), sql]).stdout);
+    const named = (name: string) => steps.filter(({ rule }: { rule: string }) => rule === name);
+    expect(named('PrunePartitions')[0].lines.at(-1).parts).toContainEqual({ text: '1', marked: true });
+    expect(named('JoinCommute')).toMatchObject([{ offers: 2 }]);
+  });
+});
+
+describe('--output', () => {
+  test('takes its format from the name, and a failure leaves the earlier file', async () => {
+    const root = await makeLake();
+    const args = ['explain', ...(await events()), '-o', join(root, 'plan.json')];
+    expect(coppice([...args, SQL])).toMatchObject({ stdout: '', status: 0 });
+    expect(coppice([...args, 'SELECT nope']).status).toBe(1);
+    expect(JSON.parse(readFileSync(join(root, 'plan.json'), 'utf8')).sql).toBe(SQL);
+    expect(readdirSync(root)).toEqual(['plan.json']);
+  });
+
+  test('never replaces what the command reads', async () => {
+    const [root, lake] = [await makeLake(), await eventsLake()];
+    const [file, data] = [join(root, 'query.sql'), join(root, 'data.json')];
+    writeFile(file, `FROM '${data}' WHERE false`);
+    writeFile(data, '{"a":1}');
+    for (const output of [file, data, root, join(lake, 'k=1/a.parquet')]) {
+      const { stderr, status } = coppice(['explain', '-t', `events=${lake}`, '-f', file, '-o', output]);
+      expect([status, stderr.slice(0, 18)], output).toEqual([1, 'error: Cannot save']);
+    }
+    expect(readFileSync(data, 'utf8')).toBe('{"a":1}');
+  });
+});
