@@ -1,37 +1,24 @@
-/** Grouping, with or without sets. */
+/** Aggregation, with or without grouping sets. */
 import { at } from '../common/collections.js';
 import type { Column, Expr } from '../expr/expr.js';
 import type { Aggregate } from '../plan/operators.js';
-import { BIGINT, INTEGER } from '../types/type.js';
+import { anywhere } from '../plan/properties.js';
 import { Scope } from './expressions.js';
-import { allOf, standard } from './functions.js';
-import type * as pb from './generated/substrait_pb.js';
-import { join } from './joins.js';
-import { Distinct, invocationOf, translateMeasure } from './measures.js';
-import { oneRow } from './reads.js';
-import { reject } from './rejection.js';
-import {
-  combine,
-  type Context,
-  extend,
-  type Item,
-  project,
-  type Relation,
-  relOf,
-  type Slot,
-  toldApart,
-} from './relation.js';
-import { choose, constant, convert, i64, reference, type Term, TRUE } from './terms.js';
+import { standard } from './functions.js';
+import { type Group, Grouping } from './grouping.js';
+import { invocationOf, translateMeasure } from './measures.js';
+import { type Context, extend, type Item, itemsOf, project, type Relation, toldApart } from './relation.js';
+import { castOf, choose, constant, convert, i64, reference, type Term } from './terms.js';
 
 export function convertAggregate(plan: Aggregate, context: Context): Relation {
   const sets = plan.groupingSets ?? [plan.keys];
   // Older specifications order the keys by their first appearance.
   const keys = [...new Set(sets.flat())];
-  const tested = new Set(plan.aggregates.flatMap(({ call }) => (call.fn.name === 'grouping' ? call.args : [])));
-  const rows = context.convert(plan.input, context);
+  const rows = inputOf(plan, context);
   const scope = new Scope(rows.slots, context);
 
-  // GROUPING(k) is told by a witness: a key that is never NULL by itself, and is in the same sets as k.
+  // GROUPING(k) is told by a witness: a key that is in the same sets as k, and is NULL only outside them.
+  const tested = new Set(plan.aggregates.flatMap(({ call }) => (call.fn.name === 'grouping' ? call.args : [])));
   const witnessed = keys.filter((key) => tested.has(key) && !sets.every((set) => set.includes(key)));
   const input = extend(
     rows,
@@ -44,16 +31,15 @@ export function convertAggregate(plan: Aggregate, context: Context): Relation {
     return [{ column: key, isIn, term: scope.key(key) }, ...witness];
   });
   const grouping = new Grouping(groups, sets, context);
+  const positionOf = (key: Expr): number => groups.findIndex(({ column }) => column === key);
+  const isAbsent = (key: Expr): Term =>
+    witnessed.some((other) => other === key)
+      ? choose(standard('is_null', grouping.key(positionOf(key) + 1)), i64(1), i64(0))
+      : i64(Number(positionOf(key) < 0));
 
-  const isAbsent = (key: Expr): Term => {
-    const position = groups.findIndex(({ column }) => column === key);
-    if (position < 0) return i64(1);
-    if (!witnessed.some((other) => other === key)) return i64(0);
-    return choose(standard('is_null', grouping.key(position + 1)), i64(1), i64(0));
-  };
   const results = plan.aggregates.map(({ column, call }): Item => {
     if (call.fn.name === 'grouping') return [column, call.args.map(isAbsent).reduce(appendBit)];
-    const filter = call.filter && scope.term(call.filter);
+    const filter = call.filter && scope.condition(call.filter);
     const result = translateMeasure(
       call,
       call.args.map(scope.term),
@@ -62,12 +48,10 @@ export function convertAggregate(plan: Aggregate, context: Context): Relation {
     );
     return [column, convert(result, column.type)];
   });
-  const keyItems = plan.keys.map((key): Item => {
-    const position = groups.findIndex(({ column }) => column === key);
-    return [key, position < 0 ? constant(null, key.type) : grouping.key(position)];
-  });
+  const valueOf = (key: Column): Term =>
+    keys.includes(key) ? grouping.key(positionOf(key)) : constant(null, key.type);
+  const output = project(grouping.over(input), [...plan.keys.map((key): Item => [key, valueOf(key)]), ...results]);
   const counts = new Set(plan.aggregates.filter(({ call }) => call.args.length === 0).map(({ column }) => column));
-  const output = project(grouping.over(input), [...keyItems, ...results]);
   return toldApart(output, ({ column }) => (column && counts.has(column) ? 'count(*)' : undefined), context);
 }
 
@@ -75,73 +59,18 @@ function appendBit(bits: Term, bit: Term): Term {
   return standard('add', standard('multiply', bits, i64(2)), bit);
 }
 
-interface Group {
-  readonly column?: Column;
-  readonly term: Term;
-  /** Whether each grouping set has it. */
-  readonly isIn: readonly boolean[];
-}
+const isGrouped = anywhere((plan) => plan.kind === 'Aggregate' && plan.keys.length > 0);
 
 /**
- * An AggregateRel under construction. With several sets, DataFusion departs from the specification twice,
- * and the legacy form is right under either reading:
- * - It puts the set's number before the measures and not after them. So each measure is written twice, and the
- *   second place is read.
- * - It gives the empty set no row for an empty input. So an outer join supplies one where there is no row at all.
+ * DataFusion adds to the keys whatever an earlier grouping makes depend on them, which moves the measures.
+ * It loses track of that through a cast, even to the same type.
  */
-class Grouping {
-  private readonly measures = new Distinct<pb.AggregateRel_MeasureJson[]>((copies) => copies);
-  private readonly slots: Slot[];
-  private readonly isDoubled: boolean;
-  private readonly isPadded: boolean;
-
-  constructor(
-    private readonly groups: readonly Group[],
-    private readonly sets: readonly (readonly Column[])[],
-    private readonly context: Context,
-  ) {
-    this.slots = groups.map(({ term, isIn }) => ({ type: term.type, nullable: term.nullable || isIn.includes(false) }));
-    this.isDoubled = context.legacy && sets.length > 1;
-    this.isPadded = this.isDoubled && sets.some((set) => set.length === 0);
-    const different = new Set(sets.map((_, i) => groups.map(({ isIn }) => isIn[i]).join()));
-    if (context.legacy && different.size < sets.length) reject('In legacy form, no grouping set may repeat.');
-  }
-
-  key(position: number): Term {
-    return reference(position, at(this.slots, position));
-  }
-
-  measure(measure: pb.AggregateFunctionJson, filter: Term | undefined, slot: Slot): Term {
-    const filters = this.isDoubled ? [filter, allOf(filter ? [filter, TRUE] : [])] : [filter];
-    const copies = filters.map((test) => (test ? { measure, filter: test.expression } : { measure }));
-    const position = this.groups.length + (this.measures.indexOf(copies) + 1) * copies.length - 1;
-    while (this.slots.length <= position) this.slots.push(slot);
-    const isCount = this.isPadded && !slot.nullable;
-    const term = reference(position, { ...slot, nullable: slot.nullable || isCount });
-    return isCount ? choose(standard('is_null', term), constant(0n, BIGINT), term) : term;
-  }
-
-  over(input: Relation): Relation {
-    const { groups, sets, context } = this;
-    if (this.slots.length === 0)
-      return project(
-        combine(
-          'SET_OP_UNION_ALL',
-          sets.map(() => oneRow(context)),
-        ),
-        [],
-      );
-    const groupingExpressions = groups.map(({ term }) => term.expression);
-    const groupings = sets.map((_, set) => {
-      const expressionReferences = groups.flatMap(({ isIn }, i) => (isIn[set] ? [i] : []));
-      const expressions = expressionReferences.map((i) => at(groupingExpressions, i));
-      return { expressionReferences, groupingExpressions: context.legacy ? expressions : [] };
-    });
-    const measures = this.measures.items.flat();
-    const grouped: Relation = {
-      slots: sets.length > 1 ? [...this.slots, { type: INTEGER, nullable: false }] : this.slots,
-      build: (common) => ({ aggregate: { common, input: relOf(input), groupings, groupingExpressions, measures } }),
-    };
-    return this.isPadded ? join('right', grouped, oneRow(context), []) : grouped;
-  }
+function inputOf({ input, keys }: Aggregate, context: Context): Relation {
+  const rows = context.convert(input, context);
+  if (!context.legacy || !isGrouped(input)) return rows;
+  const hidden = ([column, term]: Item): Item => [
+    column,
+    column && keys.includes(column) ? castOf(term, term.type) : term,
+  ];
+  return project(rows, itemsOf(rows).map(hidden));
 }

@@ -1,4 +1,5 @@
 /** Our expressions as terms over the fields of a relation. */
+import { at } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import { evaluate } from '../expr/evaluate.js';
 import type { Column, ComparisonOperator, Expr, SortKey } from '../expr/expr.js';
@@ -11,7 +12,7 @@ import { reject } from './rejection.js';
 import type { Context, Slot } from './relation.js';
 import { castTo } from './scalar/casts.js';
 import { translateCall } from './scalar/index.js';
-import { constant, ifThen, member, reference, type Term } from './terms.js';
+import { constant, fieldOf, ifThen, reference, type Term } from './terms.js';
 
 const COMPARISONS: Record<ComparisonOperator, string> = {
   '=': 'equal',
@@ -70,7 +71,7 @@ export class Scope {
       }
       case 'case':
         return ifThen(
-          expr.branches.map(({ when, result }) => [term(when), term(result)]),
+          expr.branches.map(({ when, result }) => [this.condition(when), term(result)]),
           term(expr.otherwise),
         );
       case 'lambda':
@@ -81,6 +82,12 @@ export class Scope {
   /** A term that is compared, sorted or grouped by. */
   readonly key = (expr: Expr): Term => comparable(this.term(expr));
 
+  /** The condition of a CASE or FILTER, where DataFusion may take NULL for TRUE. */
+  condition(expr: Expr): Term {
+    const term = this.term(expr);
+    return this.context.legacy && term.nullable ? standard('is_true', term) : term;
+  }
+
   sorts(keys: readonly SortKey[]): pb.SortFieldJson[] {
     return keys.map(({ expr, descending, nullsFirst }) => ({
       expr: this.key(expr).expression,
@@ -89,13 +96,11 @@ export class Scope {
   }
 
   private outerColumn(column: Column): Term {
-    let stepsOut = 0;
-    for (const { slots, anchor, isLateral } of this.context.outer) {
-      if (!isLateral) stepsOut++;
+    // DataFusion would take it for the inner field at the same position.
+    if (this.context.legacy) reject('In legacy form, a subquery cannot stay correlated.', 'unsupported-relation');
+    for (const { slots, anchor } of this.context.outer) {
       const position = slots.findIndex((slot) => slot.column === column);
-      const slot = slots[position];
-      const outerReference = this.context.legacy && !isLateral ? { stepsOut } : { relReference: anchor };
-      if (slot) return member(position, { outerReference }, slot);
+      if (position >= 0) return fieldOf({ outerReference: { relReference: anchor } }, position, at(slots, position));
     }
     return bug(`the column ${column.name} has no source`);
   }

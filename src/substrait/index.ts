@@ -5,7 +5,7 @@ import { withinStack } from '../common/limits.js';
 import type { Result } from '../plan/operators.js';
 import { extensionsOf } from './functions.js';
 import { type PlanJson, PlanSchema } from './generated/substrait_pb.js';
-import { convertPlan } from './operators.js';
+import { convertPlan, outermost } from './operators.js';
 import { contentsOf, Inexpressible, reject, type Rejection, rejectOwnRelations } from './rejection.js';
 import { type Context, relOf } from './relation.js';
 import { namesOf, typeOf } from './types.js';
@@ -62,7 +62,15 @@ function convertRoot(plan: Result, labels: readonly string[], options: Substrait
     counts.set(key, count + 1);
     return count;
   };
-  const context: Context = { legacy, files, timeZone, outer: [], next, convert: convertPlan };
+  const context: Context = {
+    legacy,
+    files,
+    timeZone,
+    outer: [],
+    outermost: new Set(outermost(plan)),
+    next,
+    convert: convertPlan,
+  };
   for (const { type } of plan.columns) typeOf(type, true);
   const input = relOf(convertPlan(plan, context));
   const names = namesOf(zip(labels, plan.columns).map(([name, { type }]) => ({ name, type })));

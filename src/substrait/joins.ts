@@ -1,5 +1,4 @@
 /** Joins whose right side does not read the left, and lateral ones. */
-import { at } from '../common/collections.js';
 import type { Expr } from '../expr/expr.js';
 import type { DependentJoin, Join, JoinType } from '../plan/operators.js';
 import { padsLeft, padsRight, showsRight } from '../plan/properties.js';
@@ -7,8 +6,8 @@ import { BOOLEAN } from '../types/type.js';
 import { Scope } from './expressions.js';
 import { allOf, standard } from './functions.js';
 import type * as pb from './generated/substrait_pb.js';
-import { type Context, itemsOf, project, type Relation, relOf, type Slot } from './relation.js';
-import { constant, ifThen, reference, type Term, TRUE } from './terms.js';
+import { type Context, itemsOf, lastOf, project, type Relation, relOf, type Slot } from './relation.js';
+import { constant, ifThen, type Term, TRUE } from './terms.js';
 
 const JOIN_TYPES: Record<JoinType, pb.JoinRel_JoinTypeJson> = {
   inner: 'JOIN_TYPE_INNER',
@@ -82,7 +81,6 @@ function convertMarkJoin(plan: Join | DependentJoin, left: Relation, right: Rela
     const scope = new Scope([...rows.slots, ...other.slots], context);
     return join('mark', rows, other, pick((plan.nullAware ?? []).map(scope.term), conditionsOf(plan, scope, context)));
   };
-  const lastOf = ({ slots }: Relation): Term => reference(slots.length - 1, at(slots, -1));
   const withMark = (rows: Relation, mark: Term): Relation => project(rows, [...itemsOf(left), [plan.mark, mark]]);
   const pairs = new Scope([...left.slots, ...right.slots], context);
   const mayBeNull = plan.nullAware?.some((test) => pairs.term(test).nullable) ?? false;

@@ -83,7 +83,11 @@ export function translateMeasure(
 }
 
 /** How a call takes part in a complete, single-phase aggregation. */
-export function invocationOf({ distinct }: AggregateCall): Pick<pb.AggregateFunctionJson, 'phase' | 'invocation'> {
+export function invocationOf({
+  distinct,
+}: {
+  distinct: boolean;
+}): Pick<pb.AggregateFunctionJson, 'phase' | 'invocation'> {
   return {
     phase: 'AGGREGATION_PHASE_INITIAL_TO_RESULT',
     invocation: distinct ? 'AGGREGATION_INVOCATION_DISTINCT' : 'AGGREGATION_INVOCATION_ALL',

@@ -4,19 +4,20 @@ import { bug } from '../common/errors.js';
 import type { Column } from '../expr/expr.js';
 import { columnsOf, keyOf } from '../expr/properties.js';
 import type * as op from '../plan/operators.js';
+import { childrenOf } from '../plan/traverse.js';
 import { BIGINT } from '../types/type.js';
 import { convertAggregate } from './aggregates.js';
 import { Scope } from './expressions.js';
-import { comparable, resolve } from './functions.js';
+import { comparable, standard } from './functions.js';
 import type * as pb from './generated/substrait_pb.js';
 import { convertJoin } from './joins.js';
 import { convertScan, convertValues } from './reads.js';
 import {
   combine,
   type Context,
-  extend,
   filter,
   itemsOf,
+  lastOf,
   project,
   type Relation,
   relOf,
@@ -24,7 +25,7 @@ import {
 } from './relation.js';
 import { convertDependentJoin, convertSubplan } from './subqueries.js';
 import { i64, TRUE } from './terms.js';
-import { convertWindow } from './windows.js';
+import { convertWindow, numberRows } from './windows.js';
 
 export function convertPlan(plan: op.Plan, context: Context): Relation {
   switch (plan.kind) {
@@ -83,14 +84,27 @@ function sort({ input, keys }: op.Sort | op.TopN, context: Context): Relation {
   return { slots: rows.slots, build: (common) => ({ sort: { common, input: relOf(rows), sorts } }) };
 }
 
-function fetch(input: Relation, { count, offset }: op.Limit | op.TopN, { legacy }: Context): Relation {
+function fetch(input: Relation, plan: op.Limit | op.TopN, { legacy, outermost }: Context): Relation {
+  const { count, offset } = plan;
   const rows = (number: bigint): bigint => (number < BIGINT.max ? number : BIGINT.max);
   const bounds: pb.FetchRelJson = {
     ...(legacy && { offset: String(rows(offset)), count: String(rows(count ?? -1n)) }),
     ...(offset > 0n && { offsetExpr: i64(rows(offset)).expression }),
     ...(count !== undefined && { countExpr: i64(rows(count)).expression }),
   };
-  return { slots: input.slots, build: (common) => ({ fetch: { common, input: relOf(input), ...bounds } }) };
+  const fetched: Relation = {
+    slots: input.slots,
+    build: (common) => ({ fetch: { common, input: relOf(input), ...bounds } }),
+  };
+  if (!legacy || count === undefined || outermost.has(plan)) return fetched;
+  // DataFusion moves a filter below a sort with a limit. It moves none below a window whose result is in use.
+  const numbered = numberRows(fetched, []);
+  return project(filter(numbered, [standard('lte', lastOf(numbered), i64(rows(count)))]), itemsOf(fetched));
+}
+
+export function outermost(plan: op.Plan): op.Plan[] {
+  const keepsValues = ['Result', 'Project', 'Sort', 'Limit', 'TopN'].includes(plan.kind);
+  return keepsValues ? [plan, ...childrenOf(plan).flatMap(outermost)] : [];
 }
 
 /** A relation with exactly the branch's columns, under the given ones. */
@@ -113,18 +127,6 @@ function convertSetOperation({ operator, all, branches, columns }: op.SetOperati
   for (const input of inputs) for (const [, term] of itemsOf(input)) comparable(term);
   if (!all || !context.legacy) return combine(all ? repeating : distinct, inputs);
   // DataFusion takes no count of repeats. Once they are numbered, there are none.
-  return inputs.reduce((left, right) => project(combine(distinct, [left, right].map(numberRepeats)), itemsOf(left)));
-}
-
-function numberRepeats(input: Relation): Relation {
-  const { call, type, nullable } = resolve('row_number', []);
-  const windowFunction: pb.WindowFunctionJson = {
-    ...call,
-    partitions: itemsOf(input).map(([, term]) => term.expression),
-    phase: 'AGGREGATION_PHASE_INITIAL_TO_RESULT',
-    boundsType: 'BOUNDS_TYPE_ROWS',
-    lowerBound: { unbounded: {} },
-    upperBound: { unbounded: {} },
-  };
-  return extend(input, [[undefined, { expression: { windowFunction }, type, nullable }]]);
+  const numbered = (input: Relation): Relation => numberRows(input, itemsOf(input));
+  return inputs.reduce((left, right) => project(combine(distinct, [left, right].map(numbered)), itemsOf(left)));
 }

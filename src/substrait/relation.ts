@@ -23,7 +23,9 @@ export interface Relation {
 export interface Context extends Target {
   readonly files: boolean;
   /** The rows around a correlated subquery, innermost first. */
-  readonly outer: readonly { readonly slots: readonly Slot[]; readonly anchor: number; readonly isLateral: boolean }[];
+  readonly outer: readonly { readonly slots: readonly Slot[]; readonly anchor: number }[];
+  /** The operators with nothing above them that could remove a row by its values. */
+  readonly outermost: ReadonlySet<Plan>;
   /** Counts from 0 for each key, throughout the plan. */
   readonly next: (key: string) => number;
   readonly convert: (plan: Plan, context: Context) => Relation;
@@ -38,6 +40,10 @@ export function relOf({ build, emit, anchor }: Relation): pb.RelJson {
 
 export function itemsOf({ slots }: Relation): Item[] {
   return slots.map((slot, position) => [slot.column, reference(position, slot)]);
+}
+
+export function lastOf({ slots }: Relation): Term {
+  return reference(slots.length - 1, at(slots, -1));
 }
 
 /** A relation with exactly these fields. Where none is computed, the input's own `emit` picks them. */

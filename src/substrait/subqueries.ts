@@ -13,7 +13,7 @@ import { i64, type Term } from './terms.js';
 
 export function convertSubplan({ input, subquery, column, value }: Subplan, context: Context): Relation {
   const rows = context.convert(input, context);
-  const inner = within(rows, false, context);
+  const inner = within(rows, context);
   if (value) return extend(rows, [[column, scalar(subquery, value, inner)]]);
   if (!context.legacy) return extend(rows, [[column, exists(subquery, inner)]]);
   // DataFusion takes EXISTS only in a filter, and a scalar subquery anywhere.
@@ -27,10 +27,9 @@ export function convertDependentJoin(plan: DependentJoin, context: Context): Rel
   const { type, right, conjuncts, nullAware, mark } = plan;
   if (type !== 'single' && !dependsOn(right, plan.left)) return convertJoin(plan, context);
   const left = context.convert(plan.left, context);
-  const isLateral = type === 'inner' || type === 'left';
-  const inner = within(left, isLateral, context);
+  const inner = within(left, context);
   const anchor = inner.outer[0]?.anchor;
-  if (isLateral) {
+  if (type === 'inner' || type === 'left') {
     const rows = context.convert(right, inner);
     return join(type, left, rows, conjuncts.map(new Scope([...left.slots, ...rows.slots], context).term), anchor);
   }
@@ -45,8 +44,8 @@ export function convertDependentJoin(plan: DependentJoin, context: Context): Rel
   return filter(left, [type === 'semi' ? found : standard('not', found)], anchor);
 }
 
-function within({ slots }: Relation, isLateral: boolean, context: Context): Context {
-  return { ...context, outer: [{ slots, isLateral, anchor: context.next('anchor') + 1 }, ...context.outer] };
+function within({ slots }: Relation, context: Context): Context {
+  return { ...context, outer: [{ slots, anchor: context.next('anchor') + 1 }, ...context.outer] };
 }
 
 function scalar(plan: Plan, column: Column, context: Context): Term {

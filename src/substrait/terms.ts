@@ -22,13 +22,13 @@ export interface Term extends Typed {
   readonly position?: number;
 }
 
-export function reference(position: number, { type, nullable }: Typed): Term {
-  return { ...member(position, { rootReference: {} }, { type, nullable }), position };
+/** A field of the input, of a row around a subquery, or of a struct that an expression gives. */
+export function fieldOf(root: pb.Expression_FieldReferenceJson, field: number, { type, nullable }: Typed): Term {
+  return { expression: { selection: { directReference: { structField: { field } }, ...root } }, type, nullable };
 }
 
-/** A field of a row around a subquery, or of a struct. */
-export function member(field: number, root: pb.Expression_FieldReferenceJson, { type, nullable }: Typed): Term {
-  return { expression: { selection: { directReference: { structField: { field } }, ...root } }, type, nullable };
+export function reference(position: number, typed: Typed): Term {
+  return { ...fieldOf({ rootReference: {} }, position, typed), position };
 }
 
 export function constant(value: Value, sqlType: SqlType): Term {
@@ -78,6 +78,10 @@ export function convert(input: Term, sqlType: SqlType, isTry = false): Term {
   const type = carrierOf(sqlType);
   if (sameType(input.type, type)) return input;
   if (input.constant === null) return constant(null, type);
+  return castOf(input, type, isTry);
+}
+
+export function castOf(input: Term, type: SqlType, isTry = false): Term {
   const nullable = input.nullable || isTry;
   const failureBehavior = isTry ? 'FAILURE_BEHAVIOR_RETURN_NULL' : 'FAILURE_BEHAVIOR_THROW_EXCEPTION';
   const cast = { type: typeOf(type, nullable), input: input.expression, failureBehavior } as const;

@@ -4,11 +4,18 @@ import type { Window } from '../plan/operators.js';
 import type { FrameBound } from '../syntax/ast.js';
 import { isInteger } from '../types/type.js';
 import { Scope, valueOf } from './expressions.js';
+import { resolve } from './functions.js';
 import type * as pb from './generated/substrait_pb.js';
 import { Distinct, invocationOf, translateMeasure } from './measures.js';
 import { reject } from './rejection.js';
 import { type Context, extend, type Item, itemsOf, project, type Relation, toldApart } from './relation.js';
 import { choose, constant, convert, reference, type Term, TRUE } from './terms.js';
+
+const WHOLE_PARTITION: pb.WindowFunctionJson = {
+  boundsType: 'BOUNDS_TYPE_ROWS',
+  lowerBound: { unbounded: {} },
+  upperBound: { unbounded: {} },
+};
 
 export function convertWindow(plan: Window, context: Context): Relation {
   const input = context.convert(plan.input, context);
@@ -48,19 +55,28 @@ export function convertWindow(plan: Window, context: Context): Relation {
   );
 }
 
+/** Adds a field that numbers the rows of each partition, in no particular order. */
+export function numberRows(input: Relation, partitionBy: readonly Item[]): Relation {
+  const { call, ...typed } = resolve('row_number', []);
+  const partitions = partitionBy.map(([, term]) => term.expression);
+  const windowFunction = { ...call, ...invocationOf({ distinct: false }), ...WHOLE_PARTITION, partitions };
+  return extend(input, [[undefined, { ...typed, expression: { windowFunction } }]]);
+}
+
 /** A window function has no FILTER. Every standard aggregate skips NULLs, so the other rows are given those. */
 function argumentsOf({ args, filter }: WindowCall, scope: Scope): Term[] {
   const terms = args.map(scope.term);
   if (!filter) return terms;
-  return (terms.length > 0 ? terms : [TRUE]).map((term) => choose(scope.term(filter), term, constant(null, term.type)));
+  return (terms.length > 0 ? terms : [TRUE]).map((term) =>
+    choose(scope.condition(filter), term, constant(null, term.type)),
+  );
 }
 
 function frameOf({ frame, orderBy }: WindowCall['over'], context: Context): pb.WindowFunctionJson {
   const { unit = 'RANGE', start = { kind: 'UNBOUNDED PRECEDING' }, end = { kind: 'CURRENT ROW' } } = frame ?? {};
   if (unit === 'GROUPS' || frame?.exclude) return reject('A Substrait window frame has no GROUPS and no EXCLUDE.');
   // Without an order, every row of the partition is a peer.
-  if (unit === 'RANGE' && orderBy.length === 0)
-    return { boundsType: 'BOUNDS_TYPE_ROWS', lowerBound: { unbounded: {} }, upperBound: { unbounded: {} } };
+  if (unit === 'RANGE' && orderBy.length === 0) return WHOLE_PARTITION;
   const boundOf = (bound: FrameBound<Expr>): pb.WindowFunction_BoundJson => {
     if (!('offset' in bound)) return bound.kind === 'CURRENT ROW' ? { currentRow: {} } : { unbounded: {} };
     const offset = valueOf(bound.offset, context);

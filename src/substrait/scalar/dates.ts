@@ -8,6 +8,7 @@ import { type Argument, standard } from '../functions.js';
 import { reject } from '../rejection.js';
 import { constant, convert, i32, i64, intervalParts, type Term, text } from '../terms.js';
 import { negate } from './numbers.js';
+import { joinText } from './text.js';
 import type { Target, Translations } from './translation.js';
 
 function zoneOf({ timeZone }: Target): Term {
@@ -99,24 +100,30 @@ function extract(part: string, moment: Term, target: Target): Term {
   return fromText ?? standard('extract', ...keywords, isTimeOfDate ? convert(local, t.TIMESTAMP) : local);
 }
 
-/** `extract` takes keywords. Without them, the parts of a date are read from its text, `year-MM-DD`. */
+/** `extract` and `round_temporal` take keywords. Without them, a date is taken apart as text, `year-MM-DD`. */
+function textOf(moment: Term): Term {
+  return convert(convert(moment, t.DATE), t.VARCHAR);
+}
+
+function withoutEnd(date: Term, end: string): Term {
+  const length = standard('subtract', standard('char_length', date), i64(end.length));
+  return standard('left', date, convert(length, t.INTEGER));
+}
+
 function partOfText(part: string, moment: Term): Term | undefined {
-  const date = convert(convert(moment, t.DATE), t.VARCHAR);
+  const date = textOf(moment);
   const month = convert(standard('left', standard('right', date, i32(5)), i32(2)), t.BIGINT);
-  switch (part) {
-    case 'year': {
-      const digits = standard('subtract', standard('char_length', date), i64('-MM-DD'.length));
-      return convert(standard('left', date, convert(digits, t.INTEGER)), t.BIGINT);
-    }
-    case 'quarter':
-      return standard('divide', standard('add', month, i64(2)), i64(3));
-    case 'month':
-      return month;
-    case 'day':
-      return convert(standard('right', date, i32(2)), t.BIGINT);
-    default:
-      return undefined;
-  }
+  if (part === 'year') return convert(withoutEnd(date, '-MM-DD'), t.BIGINT);
+  if (part === 'quarter') return standard('divide', standard('add', month, i64(2)), i64(3));
+  if (part === 'day') return convert(standard('right', date, i32(2)), t.BIGINT);
+  return part === 'month' ? month : undefined;
+}
+
+function floorOfText(unit: string, moment: Term): Term | undefined {
+  if (unit === 'day') return convert(convert(moment, t.DATE), t.TIMESTAMP);
+  if (unit !== 'month' && unit !== 'year') return undefined;
+  const end = unit === 'year' ? '-01-01' : '-01';
+  return convert(convert(joinText([withoutEnd(textOf(moment), end), text(end)], true), t.DATE), t.TIMESTAMP);
 }
 
 function unitOf({ constant }: Term): string {
@@ -142,7 +149,8 @@ export const DATES: Translations = {
     if (!t.isDatelike(moment.type) || !(isCalendar || isClock)) return standard(site.name, ...args);
     const [keyword, multiple] = unit === 'quarter' ? ['MONTH', 3] : [unit.toUpperCase(), 1];
     const local = convert(toLocal(moment, site), t.TIMESTAMP);
-    const floor = standard('round_temporal', local, 'FLOOR', keyword, i64(multiple), ORIGIN);
+    const fromText = site.legacy ? floorOfText(unit, local) : undefined;
+    const floor = fromText ?? standard('round_temporal', local, 'FLOOR', keyword, i64(multiple), ORIGIN);
     return t.isZoned(moment.type) ? toInstant(floor, site) : floor;
   },
 };

@@ -1,11 +1,10 @@
 /** Calls of scalar functions. One without a translation is resolved as it stands, which most do not survive. */
 import { at } from '../../common/collections.js';
-import { fieldNamed } from '../../types/coercion.js';
 import * as t from '../../types/type.js';
 import { allOf, comparable, standard, standardWith } from '../functions.js';
-import { convert, ifThen, member, type Term } from '../terms.js';
-import { carrierOf, typeOf } from '../types.js';
+import { convert, ifThen, type Term } from '../terms.js';
 import { DATES, shift } from './dates.js';
+import { NESTED } from './nested.js';
 import { arithmetic, negate, NUMBERS } from './numbers.js';
 import { TEXT } from './text.js';
 import type { Site, Translation } from './translation.js';
@@ -47,26 +46,6 @@ const extreme: Translation = (args, { name, legacy }) => {
   return ifThen(branches, at(args, -1));
 };
 
-const struct: Translation = (args, { type }) => {
-  const fields = args.map((arg) => arg.expression);
-  return { expression: { nested: { struct: { fields } } }, type, nullable: false };
-};
-
-const list: Translation = (args, { type }) => {
-  const values = args.map((arg) => arg.expression);
-  const expression =
-    values.length > 0 ? { nested: { list: { values } } } : { literal: { emptyList: typeOf(type, false).list } };
-  return { expression, type, nullable: false };
-};
-
-const field: Translation = (args, { name, type }) => {
-  const [{ type: record, expression }, { constant: key }] = [at(args, 0), at(args, 1)];
-  if (!t.isStruct(record)) return standard(name, ...args);
-  const named = typeof key === 'string' ? fieldNamed(record, key) : undefined;
-  const index = named ? record.fields.indexOf(named) : Number(key) - 1;
-  return member(index, { expression }, { type: carrierOf(type), nullable: true });
-};
-
 const TRANSLATIONS = new Map<string, Translation>([
   ...Object.entries(STANDARD_NAMES).map(([ours, theirs]): [string, Translation] => [
     ours,
@@ -81,12 +60,7 @@ const TRANSLATIONS = new Map<string, Translation>([
     coalesce: (args: readonly Term[]) => (args.length > 1 ? standardWith('coalesce', args, {}) : at(args, 0)),
     least: extreme,
     greatest: extreme,
-    row: struct,
-    struct_pack: struct,
-    list_value: list,
-    struct_extract: field,
-    struct_extract_at: field,
-    array_extract: field,
+    ...NESTED,
   }),
 ]);
 

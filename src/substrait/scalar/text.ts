@@ -61,6 +61,15 @@ const like: Translation = (args, { name, legacy }) => {
   return name.startsWith('!') ? standard('not', matches) : matches;
 };
 
+/** Concatenation that is NULL where a part is. */
+export function joinText(parts: readonly Term[], legacy: boolean): Term {
+  const nullable = legacy ? parts.filter((part) => part.nullable) : [];
+  return ifThen(
+    nullable.map((part) => [standard('is_null', part), constant(null, VARCHAR)]),
+    standardWith('concat', parts, { null_handling: 'ACCEPT_NULLS' }),
+  );
+}
+
 const trim: Translation = (args, { name }) => standard(name, at(args, 0), args[1] ?? text(' '));
 
 export const TEXT: Translations = {
@@ -75,14 +84,7 @@ export const TEXT: Translations = {
   ltrim: trim,
   rtrim: trim,
   length: (args) => standard(at(args, 0).type.kind === 'LIST' ? 'cardinality' : 'char_length', ...args),
-  '||'(args, { legacy }) {
-    const joined = standardWith('concat', args, { null_handling: 'ACCEPT_NULLS' });
-    const nullable = legacy ? args.filter((arg) => arg.nullable) : [];
-    return ifThen(
-      nullable.map((arg) => [standard('is_null', arg), constant(null, VARCHAR)]),
-      joined,
-    );
-  },
+  '||': (args, { legacy }) => joinText(args, legacy),
   /** The empty text occurs nowhere. */
   replace(args) {
     const [input, sought, replacement] = [at(args, 0), at(args, 1), at(args, 2)];

@@ -22,7 +22,7 @@ def answer(request):
     config = SessionConfig().set("datafusion.execution.parquet.schema_force_view_types", "false")
     session = SessionContext(config)
     for name, path in request["tables"].items():
-        session.register_parquet(name, path)
+        session.register_parquet(f'"{name}"', path)
     plan = Consumer.from_substrait_plan(session, Serde.deserialize_bytes(base64.b64decode(request["plan"])))
     frame = session.create_dataframe_from_logical_plan(plan)
     rows = []
