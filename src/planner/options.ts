@@ -36,7 +36,7 @@ export interface PlanOptions extends Pick<PlannerOptions, 'onStep'> {
   readonly params?: Parameters;
   /** Values for the row filters alone, which the query cannot read. Without them, the filters use `params`. */
   readonly filterParams?: Parameters;
-  /** With `false`, the plan is left as it was bound, and no rule runs. */
+  /** With `false`, the plan is left as it was bound, but for the CTEs that `cteThreshold` inlines. */
   readonly optimize?: boolean;
 }
 

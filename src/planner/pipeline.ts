@@ -10,7 +10,7 @@ import { ColumnFactory } from '../expr/expr.js';
 import { type Batch, checkStep, Driver, type DriverOptions, type Step } from '../pattern/driver.js';
 import type { PlannerContext } from '../pattern/rule.js';
 import type { Plan, Result } from '../plan/operators.js';
-import { BATCHES } from '../rules/pipeline.js';
+import { BATCHES, INLINE_CTES } from '../rules/pipeline.js';
 import type { Statement } from '../syntax/ast.js';
 import { parseStatement } from '../syntax/query.js';
 import { type Catalog, definitionsIn } from './catalog.js';
@@ -82,7 +82,7 @@ export const bind = stage(({ query, rowFilters }: Parsed, catalog: Catalog, opti
 /** Normalizes the plan by the built-in rules, and then searches for its cheapest form. */
 export const optimize = stage((bound: BoundQuery): Query => {
   const { context, options } = bound;
-  if (options.optimize === false) return describe(bound);
+  if (options.optimize === false) return describe({ ...bound, plan: rewrite(bound.plan, [INLINE_CTES], bound) });
   const normalized = rewrite(bound.plan, BATCHES, bound);
   const estimator = estimatorFor(normalized, bound.definitions);
   const userRules = allRules(options.rules).filter((rule) => rule.promise !== 'rewrite');

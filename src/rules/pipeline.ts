@@ -84,8 +84,11 @@ const normalize = fixedPoint('Normalize', 'top-down', NORMALIZE);
 const infer = once('Infer predicates', 'top-down', ...PUSH_FILTERS, inferFilterPredicates, inferJoinPredicates);
 const narrow = once('Prune columns', 'top-down', pruneColumns, removeUnusedJoins, pruneColumns);
 
+/** The binder shares every CTE, and leaves `cteThreshold` to this batch. */
+export const INLINE_CTES = once('Inline CTEs', 'bottom-up', inlineCte);
+
 export const BATCHES: readonly Batch[] = [
-  once('Inline CTEs', 'bottom-up', inlineCte),
+  INLINE_CTES,
   fixedPoint('Simplify', 'top-down', SIMPLIFY),
   once('Plan uncorrelated subqueries', 'top-down', rewriteUncorrelatedSubquery),
   narrow,
