@@ -2,6 +2,7 @@
 import { at } from '../common/collections.js';
 import type { AggregateCall, Column, Expr, Lambda, SortKey, WindowCall } from '../expr/expr.js';
 import type { FrameBound } from '../syntax/ast.js';
+import { NULL, type SqlType } from '../types/type.js';
 import { DUCKDB_SYNTAX } from './duckdb/syntax.js';
 import { atom, bareNumber, Binding, Has, operand, type Sql } from './sql.js';
 import type { Comparing, Syntax } from './target.js';
@@ -29,12 +30,13 @@ export class ExpressionWriter {
       : this.capture(() => this.piece(expr), expr.kind === 'literal' ? 0 : Has.Computation);
   }
 
-  aggregate(call: AggregateCall): Sql {
-    return this.capture(() => this.syntax.aggregate(call, this), Has.Aggregate | Has.Computation);
+  /** The type of the result matters only to an engine that would give it another. */
+  aggregate(call: AggregateCall, type: SqlType = NULL): Sql {
+    return this.capture(() => this.syntax.aggregate(call, type, this), Has.Aggregate | Has.Computation);
   }
 
-  window(call: WindowCall): Sql {
-    return this.capture(() => this.syntax.window(call, this), Has.Window | Has.Computation);
+  window(call: WindowCall, type: SqlType = NULL): Sql {
+    return this.capture(() => this.syntax.window(call, type, this), Has.Window | Has.Computation);
   }
 
   /** A constant key orders nothing, and an integer would be read as a position. */
@@ -119,10 +121,13 @@ export class ExpressionWriter {
     return this.syntax.lambda(names, this.text(body));
   }
 
-  over({ partitionBy, orderBy, frame }: WindowCall['over']): string {
+  over(
+    { partitionBy, orderBy, frame }: WindowCall['over'],
+    distance = (offset: Expr) => this.text(offset, Binding.Sum),
+  ): string {
     const keys = partitionBy.map((key) => this.syntax.comparable(key, 'equality', this).text);
     const bound = (end: FrameBound<Expr>): string =>
-      'offset' in end ? `${this.text(end.offset, Binding.Sum)} ${end.kind}` : end.kind;
+      'offset' in end ? `${distance(end.offset)} ${end.kind}` : end.kind;
     const parts = [
       partitionBy.length > 0 ? `PARTITION BY ${keys.join(', ')}` : '',
       orderBy.length > 0 ? `ORDER BY ${this.sortKeys(orderBy, true).join(', ')}` : '',

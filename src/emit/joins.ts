@@ -12,7 +12,9 @@ export const SUBQUERY = Has.Subquery | Has.Computation;
 
 export function writeJoin(join: op.Join | op.DependentJoin, w: Writer): Select {
   const isExistence = join.type === 'semi' || join.type === 'anti';
-  if (join.mark || join.nullAware || (isExistence && join.kind === 'DependentJoin')) return writeExistenceTest(join, w);
+  // DuckDB's join ordering can turn `SEMI JOIN .. ON true` into a cross product.
+  const needsSubquery = join.kind === 'DependentJoin' || join.conjuncts.length === 0;
+  if (join.mark || join.nullAware || (isExistence && needsSubquery)) return writeExistenceTest(join, w);
   if (join.type === 'single') return writeScalarSubquery(join, w);
   return join.kind === 'DependentJoin' ? writeLateral(join, w) : writeJoinClause(join, w);
 }

@@ -119,10 +119,10 @@ function writeProject(project: op.Project, w: Writer): Select {
   return { ...select, isProjected: true };
 }
 
-function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
+export function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
   const { keys, groupingSets, aggregates } = aggregate;
   const select = inputOf(aggregate, w, Clause.Where);
-  for (const { column, call } of aggregates) w.define(column, w.exprs.aggregate(call));
+  for (const { column, call } of aggregates) w.define(column, w.exprs.aggregate(call, column.type));
   const list = (columns: readonly Column[]): string => columns.map((key) => w.sqlOf(key).text).join(', ');
   const groupBy = groupingSets
     ? `GROUPING SETS (${groupingSets.map((set) => `(${list(set)})`).join(', ')})`
@@ -132,7 +132,7 @@ function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
 
 function writeWindow(window: op.Window, w: Writer): Select {
   const select = inputOf(window, w, Clause.GroupBy);
-  for (const { column, call } of window.windows) w.define(column, w.exprs.window(call));
+  for (const { column, call } of window.windows) w.define(column, w.exprs.window(call, column.type));
   return { ...select, clause: Clause.Window, isProjected: true };
 }
 

@@ -1,6 +1,7 @@
 /** What the shared SELECT builder asks of an engine. */
 import type { AggregateCall, Call, Cast, Expr, Literal, SortKey, WindowCall } from '../expr/expr.js';
 import type { DependentJoin, Join, Plan } from '../plan/operators.js';
+import type { SqlType } from '../types/type.js';
 import type { ExpressionWriter } from './expression.js';
 import type { Select } from './select.js';
 import type { Sql } from './sql.js';
@@ -14,8 +15,8 @@ export interface Syntax {
   literal(literal: Literal): Sql;
   cast(cast: Cast, w: ExpressionWriter): Sql;
   call(call: Call, w: ExpressionWriter): Sql;
-  aggregate(call: AggregateCall, w: ExpressionWriter): Sql;
-  window(call: WindowCall, w: ExpressionWriter): Sql;
+  aggregate(call: AggregateCall, type: SqlType, w: ExpressionWriter): Sql;
+  window(call: WindowCall, type: SqlType, w: ExpressionWriter): Sql;
   lambda(parameters: readonly string[], body: string): string;
   /** SQL whose values the engine compares as DuckDB compares those of the expression. */
   comparable(expr: Expr, comparing: Comparing, w: ExpressionWriter): Sql;

@@ -1,6 +1,8 @@
 import { zip } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
+import { withinStack } from '../common/limits.js';
 import { toDuckDbSql } from '../emit/duckdb/index.js';
+import { toSparkSql } from '../emit/spark/index.js';
 import { type Hint, hintsOf } from '../explain/hints.js';
 import { describePlan, type ExplainOptions, type ExplainSetting, type OperatorDescription } from '../explain/json.js';
 import { type ColumnLineage, lineageOf } from '../explain/lineage.js';
@@ -26,8 +28,8 @@ export interface Query {
   readonly scans: readonly ScanDescription[];
   /** Why a filter on a partition key did not prune, where one did not. */
   readonly hints: readonly Hint[];
-  /** One complete statement. It names the files that it reads, so it runs in any DuckDB. */
-  toSql(target?: 'duckdb'): string;
+  /** One complete statement. For DuckDB it names the files that it reads, and for Spark the tables. */
+  toSql(target?: 'duckdb' | 'spark'): string;
   /** The plan as an indented tree, one operator a line. */
   explain(options?: ExplainOptions): string;
   /** The plan as a tree of plain objects. */
@@ -57,12 +59,13 @@ export function describeQuery(
     get hints() {
       return hintsOf(plan, setting.timeZone);
     },
-    lineage: () => lineageOf(written, labels),
+    lineage: () => withinStack(() => lineageOf(written, labels)),
     toSql(target: string = 'duckdb') {
-      if (target !== 'duckdb') throw new CoppiceError('unsupported', `SQL for "${target}" is not supported`);
-      return toDuckDbSql(plan, labels);
+      if (target === 'duckdb') return withinStack(() => toDuckDbSql(plan, labels));
+      if (target === 'spark') return withinStack(() => toSparkSql(plan, labels, { timeZone: setting.timeZone }));
+      throw new CoppiceError('unsupported', `SQL for "${target}" is not supported`);
     },
-    explain: (options) => explainPlan(plan, setting, options),
-    explainJson: (options) => describePlan(plan, setting, options),
+    explain: (options) => withinStack(() => explainPlan(plan, setting, options)),
+    explainJson: (options) => withinStack(() => describePlan(plan, setting, options)),
   };
 }

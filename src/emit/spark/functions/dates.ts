@@ -1,0 +1,126 @@
+/** The parts of dates and times, and making them from parts. */
+import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND } from '../../../types/calendar.js';
+import { isDatelike, isZoned, type SqlType } from '../../../types/type.js';
+import { roundHalfAway } from '../numbers.js';
+import { once, raise, strict } from '../template.js';
+import {
+  DAY,
+  fromMicros,
+  instantOf,
+  intervalLength,
+  localDate,
+  plusMicros,
+  timeOfDay,
+  toMicros,
+  wallClock,
+} from '../time.js';
+import { byType, type Form, type Forms, typeAt } from './form.js';
+
+const ISO_YEAR = (date: string): string => `extract(YEAROFWEEK FROM ${date})`;
+export const MONTH_NAMES =
+  'January February March April May June July August September October November December'.split(' ');
+export const DAY_NAMES = 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'.split(' ');
+
+export function nameList(names: readonly string[]): string {
+  return `array(${names.map((name) => `'${name}'`).join(', ')})`;
+}
+
+/** The span of years that a year is in, counted from 1 in both eras. */
+function ordinalSpan(years: number): (date: string) => string {
+  return (date) =>
+    once(
+      'year',
+      `year(${date})`,
+      (year) => `if(${year} > 0, (${year} - 1) DIV ${years} + 1, ${year} DIV ${years} - 1)`,
+    );
+}
+
+export const DATE_PARTS = {
+  millennium: ordinalSpan(1000),
+  century: ordinalSpan(100),
+  decade: (date) => `year(${date}) DIV 10`,
+  year: (date) => `year(${date})`,
+  quarter: (date) => `quarter(${date})`,
+  month: (date) => `month(${date})`,
+  day: (date) => `day(${date})`,
+  era: (date) => `year(${date}) > 0`,
+  isoyear: ISO_YEAR,
+  week: (date) => `weekofyear(${date})`,
+  yearweek: (date) => `${ISO_YEAR(date)} * 100 + if(${ISO_YEAR(date)} > 0, 1, -1) * weekofyear(${date})`,
+  dayofweek: (date) => `dayofweek(${date}) - 1`,
+  isodow: (date) => `weekday(${date}) + 1`,
+  dayofyear: (date) => `dayofyear(${date})`,
+  last_day: (date) => `last_day(${date})`,
+  dayname: (date) => `${nameList(DAY_NAMES)}[weekday(${date})]`,
+  monthname: (date) => `${nameList(MONTH_NAMES)}[month(${date}) - 1]`,
+} satisfies Record<string, (date: string) => string>;
+
+export const CLOCK_PARTS = {
+  hour: (micros) => `${micros} DIV ${MICROS_PER_HOUR}`,
+  minute: (micros) => `${micros} % ${MICROS_PER_HOUR} DIV ${MICROS_PER_MINUTE}`,
+  second: (micros) => `${micros} % ${MICROS_PER_MINUTE} DIV ${MICROS_PER_SECOND}`,
+  millisecond: (micros) => `${micros} % ${MICROS_PER_MINUTE} DIV 1000`,
+  microsecond: (micros) => `${micros} % ${MICROS_PER_MINUTE}`,
+} satisfies Record<string, (micros: string) => string>;
+
+const INTERVAL_PARTS: Readonly<Record<string, string>> = {
+  millennium: '_1.months DIV 12000',
+  century: '_1.months DIV 1200',
+  decade: '_1.months DIV 120',
+  year: '_1.months DIV 12',
+  quarter: '_1.months % 12 DIV 3 + 1',
+  month: '_1.months % 12',
+  day: '_1.days',
+};
+
+function datePart(name: string, part: (date: string) => string): Form {
+  return (site) => (isDatelike(typeAt(site)) ? part(localDate('_1', typeAt(site), site.zone)) : INTERVAL_PARTS[name]);
+}
+
+function clockPart(part: (micros: string) => string): Form {
+  return (site) => part(typeAt(site).kind === 'INTERVAL' ? '_1.micros' : timeOfDay('_1', typeAt(site), site.zone));
+}
+
+function microsOf(type: SqlType): string {
+  return type.kind === 'INTERVAL' ? intervalLength('_1') : toMicros('_1', type);
+}
+
+const FROM_PARTS = plusMicros('CAST(make_date(int(_1), int(_2), int(_3)) AS TIMESTAMP_NTZ)', clockOf('_4', '_5', '_6'));
+
+function clockOf(hour: string, minute: string, second: string): string {
+  const micros = `(${hour} * 60 + ${minute}) * ${MICROS_PER_MINUTE} + bigint(${roundHalfAway(`${second} * 1E6`)})`;
+  const isInvalid = `least(${hour}, ${minute}, ${second}) < 0 OR ${minute} > 59 OR ${second} > 60 OR ${hour} + signum(${minute} + ${second}) > 24`;
+  return `if(${isInvalid}, ${strict([hour, minute, second], raise('Time out of range'))}, ${micros})`;
+}
+
+export const DATES: Forms = {
+  ...Object.fromEntries(Object.entries(DATE_PARTS).map(([name, part]) => [name, datePart(name, part)])),
+  ...Object.fromEntries(Object.entries(CLOCK_PARTS).map(([name, part]) => [name, clockPart(part)])),
+  // A whole year of an interval has 365.25 days here, which is 5.25 more than twelve months.
+  epoch: (site) =>
+    typeAt(site).kind === 'INTERVAL'
+      ? `(_1.months DIV 12 * 453600 + (_1.months * 30L + _1.days) * 86400) + _1.micros / 1E6`
+      : `${microsOf(typeAt(site))} / 1E6`,
+  epoch_us: (site) => microsOf(typeAt(site)),
+  epoch_ns: (site) => `${microsOf(typeAt(site))} * 1000`,
+  epoch_ms: (site) => {
+    const type = typeAt(site);
+    if (type.kind === 'BIGINT') return fromMicros('_1 * 1000');
+    return type.kind === 'TIME' ? '_1 DIV 1000' : `round(${microsOf(type)}, -3) DIV 1000`;
+  },
+  julian: (site) => {
+    const [date, time] = [localDate('_1', typeAt(site), site.zone), timeOfDay('_1', typeAt(site), site.zone)];
+    return `${time} / ${DAY} + (unix_date(${date}) + 2440588)`;
+  },
+  to_timestamp: 'timestamp_micros(bigint(rint(_1 * 1E6)))',
+  'make_date/1': byType({ INTEGER: 'date_from_unix_date(_1)' }),
+  'make_date/3': 'make_date(int(_1), int(_2), int(_3))',
+  make_time: clockOf('_1', '_2', '_3'),
+  'make_timestamp/1': fromMicros('_1'),
+  'make_timestamp/6': FROM_PARTS,
+  make_timestamp_ms: fromMicros('_1 * 1000'),
+  'make_timestamptz/1': 'timestamp_micros(_1)',
+  'make_timestamptz/6': ({ zone }) => instantOf(FROM_PARTS, zone),
+  'make_timestamptz/7': instantOf(FROM_PARTS, '_7'),
+  'timezone/2': (site) => (isZoned(typeAt(site, 1)) ? wallClock('_2', '_1') : instantOf('_2', '_1')),
+};

@@ -1,0 +1,148 @@
+/** Intervals, and the arithmetic of dates and times. */
+import { intervalFunctionName, UNIT_LENGTHS } from '../../../types/time-units.js';
+import { isFloating, isTimestamp, isZoned } from '../../../types/type.js';
+import type { Interval } from '../../../types/value.js';
+import { roundHalfAway } from '../numbers.js';
+import { once, tight } from '../template.js';
+import { DAY, instantOf, interval, localTime, microsBetween, plusMicros, UTC, wallClock } from '../time.js';
+import { constantOf, type Form, type Forms, type Site, typeAt } from './form.js';
+
+/** The fields of an interval as templates. One that is known to be zero is left out. */
+type Steps = Partial<Record<keyof Interval, string>>;
+
+function stepsOf(site: Site, index: number, sign: string): Steps {
+  const value = constantOf(site.args[index]);
+  const step = (name: keyof Interval): string | undefined => {
+    if (typeof value !== 'object' || value === null) return `${sign}_${index + 1}.${name}`;
+    return value[name] ? String(BigInt(value[name]) * (sign ? -1n : 1n)) : undefined;
+  };
+  return { months: step('months'), days: step('days'), micros: step('micros') };
+}
+
+function plusCalendar(local: string, { months, days }: Steps): string {
+  return `${local}${months ? ` + make_ym_interval(0, ${months})` : ''}${days ? ` + make_dt_interval(${days})` : ''}`;
+}
+
+function plusTime(timestamp: string, { micros }: Steps): string {
+  return micros ? plusMicros(timestamp, micros) : timestamp;
+}
+
+function laterBy(instant: string, micros = '0'): string {
+  return `timestamp_micros(unix_micros(${instant}) + ${micros})`;
+}
+
+/** Months and days move the wall clock. The instant keeps its offset if the new time has that one too. */
+function shiftWallClock(instant: string, steps: Steps, zone: string): string {
+  if (!steps.months && !steps.days) return instant;
+  return once('before', wallClock(instant, zone), (before) =>
+    once('after', plusCalendar(before, steps), (after) =>
+      once(
+        'kept',
+        laterBy(instant, microsBetween(before, after)),
+        (kept) => `if(${wallClock(kept, zone)} = ${after}, ${kept}, ${instantOf(after, zone)})`,
+      ),
+    ),
+  );
+}
+
+function shift(site: Site, index: number, steps: Steps): string {
+  const [value, type, { zone }] = [`_${index + 1}`, typeAt(site, index), site];
+  if (type.kind === 'TIME') return `pmod(${value} + ${steps.micros ?? 0}, ${DAY})`;
+  if (isZoned(type) && zone !== UTC) return laterBy(shiftWallClock(value, steps, zone), steps.micros);
+  const local = plusTime(plusCalendar(localTime(value, type, zone), steps), steps);
+  return isZoned(type) ? instantOf(local, zone) : local;
+}
+
+function difference(site: Site): string {
+  const [type, { zone }] = [typeAt(site), site];
+  if (!isZoned(type) || zone === UTC) {
+    const micros = isZoned(type) ? 'unix_micros(_1) - unix_micros(_2)' : microsBetween('_2', '_1');
+    return once('span', micros, (span) => interval([span], '0', `${span} DIV ${DAY}`, `${span} % ${DAY}`));
+  }
+  // Whole days are counted on the wall clock, from the earlier instant.
+  const [start, end, sign] = ['least(_1, _2)', 'greatest(_1, _2)', 'if(_1 < _2, -1, 1)'];
+  return once('count', `int(${microsBetween(wallClock(start, zone), wallClock(end, zone))} DIV ${DAY})`, (days) => {
+    const rest = `unix_micros(${end}) - unix_micros(${shiftWallClock(start, { days }, zone)})`;
+    return interval(['_1', '_2'], '0', `${sign} * ${days}`, `${sign} * (${rest})`);
+  });
+}
+
+/** `+` and `-` on anything but numbers. */
+export function addInTime(operator: '+' | '-', site: Site): string | undefined {
+  const kinds = site.args.map(({ type }) => type.kind);
+  const sign = operator === '-' ? '-' : '';
+  if (kinds.every((kind) => kind === 'INTERVAL')) {
+    const combine = (name: string): string =>
+      kinds.length === 1 ? `${sign}_1.${name}` : `_1.${name} ${operator} _2.${name}`;
+    return interval(kinds.length === 1 ? ['_1'] : ['_1', '_2'], combine('months'), combine('days'), combine('micros'));
+  }
+  const position = kinds.indexOf('INTERVAL');
+  if (position >= 0) return shift(site, 1 - position, stepsOf(site, position, sign));
+  if (isTimestamp(typeAt(site))) return difference(site);
+  const forms: Readonly<Record<string, string>> = {
+    'DATE + INTEGER': 'date_add(_1, _2)',
+    'INTEGER + DATE': 'date_add(_2, _1)',
+    'DATE - INTEGER': 'date_sub(_1, _2)',
+    'DATE - DATE': 'datediff(_1, _2)',
+    'DATE + TIME': plusMicros('CAST(_1 AS TIMESTAMP_NTZ)', '_2'),
+    'TIME + DATE': plusMicros('CAST(_2 AS TIMESTAMP_NTZ)', '_1'),
+  };
+  return forms[kinds.join(` ${operator} `)];
+}
+
+/** The fraction of a month spills into days, and that of a day into the time. */
+export function scaleInterval(operator: '*' | '/', site: Site): string {
+  const position = typeAt(site).kind === 'INTERVAL' ? 0 : 1;
+  const [value, factor] = [`_${position + 1}`, `_${2 - position}`];
+  const scaled = (name: keyof Interval): string => `${value}.${name} ${operator} ${factor}`;
+  if (!isFloating(typeAt(site, 1 - position)))
+    return interval(['_1', '_2'], scaled('months'), scaled('days'), scaled('micros'));
+  const toMillionths = (number: string): string => `rint(${tight(number)} * 1E6) / 1E6`;
+  return once('spill', toMillionths(`${scaled('months')} % 1 * 30`), (days) =>
+    once('seconds', toMillionths(`(${scaled('days')} % 1 + ${days} % 1) * 86400`), (seconds) =>
+      interval(
+        ['_1', '_2'],
+        scaled('months'),
+        `int(${scaled('days')}) + int(${days}) + int(${seconds} / 86400)`,
+        `rint(${scaled('micros')} + ${seconds} % 86400 * 1E6)`,
+      ),
+    ),
+  );
+}
+
+function ofUnit({ months, days, micros }: Interval): Form {
+  return (site) => {
+    const times = (count: number | bigint): string => (count ? `_1 * ${count}L` : '0');
+    return interval(
+      ['_1'],
+      times(months),
+      times(days),
+      isFloating(typeAt(site)) ? roundHalfAway(times(micros)) : times(micros),
+    );
+  };
+}
+
+/** Field by field, borrowing the days of the earlier month. */
+const age: Form = (site) => {
+  if (site.args.length !== 2 || (isZoned(typeAt(site)) && site.zone !== UTC)) return undefined;
+  const local = (value: string): string => localTime(value, typeAt(site), site.zone);
+  return once('start', local('least(_1, _2)'), (start) =>
+    once('end', local('greatest(_1, _2)'), (end) => {
+      const inMonth = (moment: string): string =>
+        microsBetween(`CAST(trunc(date(${moment}), 'MM') AS TIMESTAMP_NTZ)`, moment);
+      const monthOf = (moment: string): string => `(year(date(${moment})) * 12 + month(date(${moment})))`;
+      return once('lead', `${inMonth(end)} - ${inMonth(start)}`, (lead) =>
+        once('rest', `${lead} + if(${lead} < 0, day(last_day(date(${start}))) * ${DAY}, 0)`, (rest) => {
+          const signed = (amount: string): string => `if(_1 < _2, -1, 1) * (${amount})`;
+          const months = `${monthOf(end)} - ${monthOf(start)} - int(${lead} < 0)`;
+          return interval(['_1', '_2'], signed(months), signed(`${rest} DIV ${DAY}`), signed(`${rest} % ${DAY}`));
+        }),
+      );
+    }),
+  );
+};
+
+export const INTERVALS: Forms = {
+  ...Object.fromEntries([...UNIT_LENGTHS].map(([unit, length]) => [intervalFunctionName(unit), ofUnit(length)])),
+  age,
+};

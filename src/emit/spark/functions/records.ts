@@ -1,0 +1,57 @@
+/** Structs, maps, and the functions that take values of any type. */
+import { at } from '../../../common/collections.js';
+import { sameName } from '../../../common/names.js';
+import { comparable, comparesAlike } from '../comparable.js';
+import { sparkText } from '../quoting.js';
+import { castTo, field, placeholders, record, strict } from '../template.js';
+import { sparkFields } from '../types.js';
+import { type Form, type Forms, integerAt, same, type Site, templateOf, textAt, typeAt } from './form.js';
+import { EXTRACT } from './lists.js';
+
+function member(site: Site): string | undefined {
+  const [fields, name] = [sparkFields(typeAt(site)), textAt(site, 1)];
+  const found =
+    name === undefined ? fields[(integerAt(site, 1) ?? 0) - 1] : fields.find((each) => sameName(each.name, name));
+  return found && field('_1', found.name);
+}
+
+function changedStruct({ args, type, argNames = [] }: Site): string {
+  const values = sparkFields(type).map(({ name }) => {
+    const index = argNames.findIndex((given) => given !== undefined && sameName(given, name));
+    return index < 0 ? field('_1', name) : at(placeholders(args), index);
+  });
+  return record(type, values);
+}
+
+function extreme(name: 'greatest' | 'least'): Form {
+  return (site) => {
+    if (site.args.length === 1) return '_1';
+    if (comparesAlike(site.type, 'order')) return same(name)(site);
+    const keyed = placeholders(site.args).map((value) =>
+      strict([value], `named_struct('key', ${comparable(value, site.type, 'order')}, 'value', ${value})`),
+    );
+    return `${name}(${keyed.join(', ')}).value`;
+  };
+}
+
+export const RECORDS: Forms = {
+  coalesce: same('coalesce'),
+  greatest: extreme('greatest'),
+  least: extreme('least'),
+  error: 'raise_error(_1)',
+  typeof: (site) => sparkText(typeAt(site).name),
+  'row struct_pack': ({ args, type }) => record(type, placeholders(args)),
+  'struct_extract struct_extract_at': member,
+  array_extract: (site) => member(site) ?? templateOf(EXTRACT, site),
+  'struct_insert struct_update': changedStruct,
+  'map/0': ({ type }) => castTo('map()', type),
+  'map/2': 'map_from_arrays(_1, _2)',
+  map_keys: same('map_keys'),
+  map_values: same('map_values'),
+  map_entries: same('map_entries'),
+  map_from_entries: same('map_from_entries'),
+  map_contains: 'map_contains_key(_1, _2)',
+  map_extract_value: 'try_element_at(_1, _2)',
+  map_extract: strict(['_1'], 'map_values(map_filter(_1, (_key, _value) -> _key = _2))'),
+  'cardinality/1': 'size(_1)',
+};

@@ -1,0 +1,142 @@
+/** Plan to Spark SQL that gives DuckDB's rows. What has no such form is refused. */
+import { at } from '../../common/collections.js';
+import type { Column } from '../../expr/expr.js';
+import { ONE_ROW, project } from '../../plan/build.js';
+import type * as op from '../../plan/operators.js';
+import { ctesReadBy, definedBy } from '../../plan/properties.js';
+import { childrenOf } from '../../plan/traverse.js';
+import { isNested } from '../../types/type.js';
+import { writeOperator, writeSelectedRows, writeTable } from '../operators.js';
+import { Clause, type Select } from '../select.js';
+import { Binding, Has } from '../sql.js';
+import type { Target } from '../target.js';
+import { Writer } from '../writer.js';
+import { comparesAlike } from './comparable.js';
+import { writeGenerate, writeTableFunction } from './generators.js';
+import { MAX_LIMIT, numberedLimit, lowerGroupingSets } from './lowering.js';
+import { writeQuantified } from './quantified.js';
+import { plainName, sparkIdentifier } from './quoting.js';
+import { sparkSyntax } from './syntax.js';
+import { refuse, sparkType } from './types.js';
+
+export { quoteSparkName } from './quoting.js';
+export { sparkType };
+
+export interface SparkSetting {
+  readonly timeZone: string;
+  /** The name of a view that holds exactly a scan's kept files. Without it, tables are read by their own names. */
+  readonly relationOf?: (scan: op.Scan) => string;
+}
+
+export function toSparkSql(
+  result: op.Result,
+  labels: readonly string[],
+  { timeZone, relationOf }: SparkSetting,
+): string {
+  const target: Target = {
+    syntax: sparkSyntax(timeZone),
+    write: (plan, w) => write(plan, w, relationOf),
+    conflicts,
+    quantified: writeQuantified,
+    localName: plainName,
+    neverInlined: Has.Volatile | Has.Subquery,
+    oneGroup: 'HAVING true',
+    sharedCte: 'AS',
+    recursiveCte: 'MAX RECURSION LEVEL 1000000 AS',
+    joinHints: { broadcast: 'BROADCAST', shuffle: 'SHUFFLE_HASH' },
+  };
+  const writer = new Writer(target);
+  // In ORDER BY, `t.x` would be a field of a result column named `t`.
+  for (const [i, { type }] of result.columns.entries()) if (isNested(type)) writer.reserve(at(labels, i));
+  return writer.statement(result, labels);
+}
+
+function write(plan: op.Plan, w: Writer, relationOf: SparkSetting['relationOf']): Select {
+  for (const { name, type } of definedBy(plan)) if (sparkType(type).includes('<')) w.reserve(plainName(name));
+  switch (plan.kind) {
+    case 'Scan':
+      return relationOf ? writeSelectedRows(plan, sparkIdentifier(relationOf(plan)), w) : writeTable(plan, w);
+    case 'Values':
+      return writeValues(plan, w);
+    case 'TableFunction':
+      return writeTableFunction(plan, w);
+    case 'Generate':
+      return writeGenerate(plan, w);
+    case 'Aggregate':
+      return writeAggregate(plan, w);
+    case 'Barrier':
+      return writeBarrier(plan, w);
+    case 'Limit':
+    case 'TopN':
+      return (plan.count ?? 0n) + plan.offset > MAX_LIMIT ? w.select(numberedLimit(plan)) : writeOperator(plan, w);
+    case 'SetOperation':
+      if (!plan.all || plan.operator !== 'union') requireEquality(plan.columns, plan.operator.toUpperCase());
+      return writeOperator(plan, w);
+    case 'RecursiveCte':
+      if (!plan.all) refuse('A recursive CTE with UNION, as opposed to UNION ALL,');
+      for (const branch of plan.branches) requireLinearStep(branch.plan, plan.cte);
+      return writeOperator(plan, w);
+    case 'DependentJoin':
+      return refuse('A correlated subquery that cannot be made a join');
+    case 'AsofJoin':
+      return refuse('ASOF JOIN');
+    default:
+      return writeOperator(plan, w);
+  }
+}
+
+/** Spark resolves HAVING, and ORDER BY after GROUP BY, against the select list, and finds no computed key there again. */
+function conflicts(plan: op.Plan, { clause }: Select, w: Writer): boolean {
+  if (plan.kind === 'Aggregate') {
+    const keys = plan.keys.map((key) => w.sqlOf(key));
+    return keys.some(({ has }) => has !== Has.Column) || new Set(keys.map(({ text }) => text)).size < keys.length;
+  }
+  return clause >= Clause.GroupBy && plan.kind !== 'Project' && plan.kind !== 'Limit';
+}
+
+/** VALUES takes only what Spark can fold. */
+function writeValues(values: op.Values, w: Writer): Select {
+  const { columns, rows } = values;
+  if (rows.every((row) => row.every(({ kind }) => kind === 'literal'))) return writeOperator(values, w);
+  const branches = rows.map((row) => ({
+    plan: project(
+      row.map((expr, i) => ({ column: at(columns, i), expr })),
+      ONE_ROW,
+    ),
+    columns,
+  }));
+  return w.select({ kind: 'SetOperation', operator: 'union', all: true, branches, columns });
+}
+
+function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
+  requireEquality(aggregate.keys, 'GROUP BY or DISTINCT');
+  const lowered = lowerGroupingSets(aggregate);
+  return lowered ? w.select(lowered) : writeOperator(aggregate, w);
+}
+
+/** Spark drops OFFSET 0, but moves no condition past one that it takes to be volatile. */
+function writeBarrier(barrier: op.Barrier, w: Writer): Select {
+  const select = w.nest(w.select(barrier.input), barrier);
+  const always = { text: 'monotonically_increasing_id() >= 0', binding: Binding.Test, has: Has.Volatile };
+  return w.nest({ ...select, clause: Clause.Where, where: [always] }, barrier);
+}
+
+function requireEquality(columns: readonly Column[], what: string): void {
+  for (const { type } of columns) if (!comparesAlike(type, 'equality')) refuse(`${what} on ${type.name}`);
+}
+
+/** Spark reads the last round's rows once, and only where each of them is handled on its own. */
+function requireLinearStep(plan: op.Plan, cte: op.CteName): void {
+  const readers = childrenOf(plan).filter((child) => ctesReadBy(child).has(cte.id));
+  const [reader] = readers;
+  if (!reader) return;
+  const isLinear =
+    plan.kind === 'Join'
+      ? plan.type === 'inner' || (plan.type !== 'full' && reader === (plan.type === 'right' ? plan.right : plan.left))
+      : plan.kind === 'Subplan'
+        ? reader === plan.input
+        : ['Project', 'Filter', 'Generate'].includes(plan.kind);
+  if (readers.length > 1 || !isLinear)
+    refuse(`The recursive CTE ${cte.name}, which reads itself under a ${plan.kind},`);
+  requireLinearStep(reader, cte);
+}

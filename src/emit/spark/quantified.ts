@@ -1,0 +1,35 @@
+import { isNull } from '../../expr/build.js';
+import type { Expr } from '../../expr/expr.js';
+import { isNeverNull } from '../../expr/properties.js';
+import { notNullOf } from '../../plan/nullability.js';
+import type * as op from '../../plan/operators.js';
+import { exists, matchingRows, oriented, SUBQUERY, subquery, writeAsTwoExists } from '../joins.js';
+import { atom, Binding, operand, type Sql } from '../sql.js';
+import type { Writer } from '../writer.js';
+import { comparesAlike } from './comparable.js';
+
+/**
+ * Spark has no ANY, and its IN is right about NULL only as `WHERE .. NOT IN`. An equality is asked in parts,
+ * so that each stays a hash join.
+ */
+export function writeQuantified(join: op.Join | op.DependentJoin, tests: readonly Expr[], w: Writer): Sql {
+  const [test] = tests;
+  const only = test && tests.length === 1 ? oriented(test, join.right) : undefined;
+  if (only?.operator !== '=' || !comparesAlike(only.left.type, 'order')) return writeAsTwoExists(join, tests, w);
+  const rows = matchingRows(join, w, true);
+  const left = operand(w.exprs.write(only.left), Binding.Sum);
+  if (!join.mark && join.conjuncts.length === 0)
+    return {
+      text: `${left} IN ${subquery(rows, [{ sql: w.exprs.write(only.right) }], w).text}`,
+      binding: Binding.Test,
+      has: SUBQUERY,
+    };
+  const doubts = [
+    ...(isNeverNull(only.left, notNullOf(join.left)) ? [] : [`${left} IS NULL AND ${exists(rows, w).text}`]),
+    ...(isNeverNull(only.right, notNullOf(join.right)) ? [] : [exists(rows, w, isNull(only.right)).text]),
+  ];
+  const match = exists(rows, w, only);
+  return doubts.length === 0
+    ? match
+    : atom(`CASE WHEN ${match.text} THEN true WHEN ${doubts.join(' OR ')} THEN NULL ELSE false END`, SUBQUERY);
+}
