@@ -60,14 +60,19 @@ describe('query', () => {
     expect(stdout).toContain('│ a\\n\\x1b[2J │ 1.1 │');
   });
 
-  test('reads SQL and DDL with a BOM and CRLF, from files and stdin', async () => {
+  test.each([
+    ['UTF-8', (saved: string) => Buffer.from(saved)],
+    ['UTF-16LE', (saved: string) => Buffer.from(saved, 'utf16le')],
+    ['UTF-16BE', (saved: string) => Buffer.from(saved, 'utf16le').swap16()],
+  ])('reads SQL and DDL in %s with a BOM and CRLF, from files and stdin', async (_, encode) => {
     const root = await makeLake();
     const [ddl, file] = [join(root, 'schema.sql'), join(root, 'query.sql')];
-    const select = '\ufeff-- a comment\r\nSELECT n\r\nFROM answer;\r\n';
-    writeFile(ddl, '\ufeffCREATE VIEW answer AS\r\nSELECT 42 AS n;\r\n');
-    writeFile(file, Buffer.from(select, 'utf16le'));
-    const args = ['query', '--ddl', ddl, '--format', 'csv'];
-    expect([coppice([...args, '--file', file]).stdout, coppice(args, select).stdout]).toEqual(['n\n42\n', 'n\n42\n']);
+    const select = encode("\ufeff-- a comment\r\nSELECT n, 'é\r\n' AS s\r\nFROM answer;\r\n");
+    writeFile(ddl, encode('\ufeffCREATE VIEW answer AS\r\nSELECT 42 AS n;\r\n-- the end'));
+    writeFile(file, select);
+    const args = ['query', '--ddl', ddl, '--format', 'ndjson'];
+    for (const { stdout } of [coppice([...args, '--file', file]), coppice(args, select)])
+      expect(JSON.parse(stdout)).toEqual({ n: 42, s: 'é\n' });
   });
 
   test('passes on the dialect and the time zone', () => {
@@ -131,17 +136,28 @@ describe('--output', () => {
     expect(stderr).toMatch(/^Saved 1 row to .*\n1 of 2 files/);
   });
 
-  test('leaves no file when it is interrupted', async () => {
+  async function killedWhileSaving(signal: NodeJS.Signals) {
     const root = await makeLake();
+    const path = join(root, 'out.csv');
+    writeFile(path, 'earlier');
     const sql = 'SELECT * FROM range(1000000000000) WHERE hash(range) % 1000000 = 0';
-    const child = spawn(process.execPath, [MAIN, 'query', '-o', join(root, 'out.csv'), sql]);
+    const child = spawn(process.execPath, [MAIN, 'query', '-o', path, sql]);
     const closed = once(child, 'close');
     try {
-      await vi.waitUntil(() => readdirSync(root).length > 0, { timeout: 60_000 });
+      await vi.waitUntil(() => readdirSync(root).length > 1, { timeout: 60_000 });
     } finally {
-      child.kill('SIGINT');
+      child.kill(signal);
     }
-    expect([await closed, readdirSync(root)]).toEqual([[1, null], []]);
+    const [status] = await closed;
+    return { status, files: readdirSync(root), content: readFileSync(path, 'utf8') };
+  }
+
+  test.each(['SIGINT', 'SIGTERM'] as const)('leaves the folder as it was on %s', async (signal) => {
+    expect(await killedWhileSaving(signal)).toEqual({ status: 1, files: ['out.csv'], content: 'earlier' });
+  });
+
+  test('leaves the earlier file whole when it is killed', async () => {
+    expect((await killedWhileSaving('SIGKILL')).content).toBe('earlier');
   });
 });
 

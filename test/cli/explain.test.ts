@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { linkSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { makeLake, writeFile } from '../node/fixtures.js';
@@ -52,6 +52,15 @@ describe('--output', () => {
     expect(coppice([...args, 'SELECT nope']).status).toBe(1);
     expect(JSON.parse(readFileSync(join(root, 'plan.json'), 'utf8')).sql).toBe(SQL);
     expect(readdirSync(root)).toEqual(['plan.json']);
+  });
+
+  test('never writes into the earlier file, so a kill cannot leave half of one', async () => {
+    const root = await makeLake();
+    const [path, earlier] = [join(root, 'plan.txt'), join(root, 'earlier.txt')];
+    writeFile(path, 'earlier');
+    linkSync(path, earlier);
+    coppice(['explain', '-o', path, 'SELECT 1 AS n']);
+    expect([readFileSync(path, 'utf8').slice(0, 10), readFileSync(earlier, 'utf8')]).toEqual(['Result [n]', 'earlier']);
   });
 
   test('never replaces what the command reads', async () => {
