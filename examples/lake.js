@@ -1,13 +1,15 @@
-// The lake that the examples and the docs query: a year of sales, with a folder for each day.
-import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
+// The lake that the examples and the docs query: a year of sales, with a folder for each day, and a CSV file.
+import { existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs';
 import { DuckDBInstance } from '@duckdb/node-api';
 
 const LAKE = 'example-lake/events';
+const COUNTRIES = 'country,region\nBR,Americas\nDE,Europe\nIN,Asia\nJP,Asia\nUS,Americas\n';
 
 /** Writes the lake below the working directory, unless it is there, and resolves to its path. */
 export async function exampleLake() {
-  if (existsSync(LAKE)) return LAKE;
   mkdirSync('example-lake', { recursive: true });
+  writeFileSync('example-lake/countries.csv', COUNTRIES);
+  if (existsSync(LAKE)) return LAKE;
   // It is renamed once whole, so that an interrupted run leaves no half-built lake.
   const draft = mkdtempSync('example-lake/.draft-');
   const instance = await DuckDBInstance.create();
