@@ -35,8 +35,12 @@ export class Engines {
 
   /** The engine that runs the session's queries. */
   main(): Promise<Engine> {
-    this.requireDuckDb('Running a query');
-    return this.duckDb();
+    const endpoint = this.#endpoint;
+    if (!endpoint) return this.duckDb();
+    this.checkOpen();
+    return (this.remote ??= import('./spark/engine.js').then(
+      ({ SparkEngine }) => new SparkEngine(endpoint, this.paths, this.options.timeZone),
+    ));
   }
 
   /** Refuses, in a session on Spark, what only DuckDB can do. */

@@ -49,7 +49,7 @@ export class Channel {
    * Fails within seconds unless the server is there. No call can have so short a deadline, as a busy driver is slow to
    * answer one, but even a busy driver greets a new connection at once.
    */
-  async reach(signal: AbortSignal): Promise<void> {
+  async reach(signal?: AbortSignal): Promise<void> {
     const probe = connect(this.url).on('error', () => undefined);
     const fail = (reason: string): void => void probe.emit('error', new Error(reason));
     const timer = setTimeout(fail, GREETING_TIMEOUT_MS, `no answer in ${GREETING_TIMEOUT_MS / 1000} seconds`);

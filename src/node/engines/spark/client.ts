@@ -1,9 +1,8 @@
 /** A session on a Spark Connect server, which executes relations and streams their responses. */
 import { randomUUID } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import type { MessageInitShape } from '@bufbuild/protobuf';
-import { messageOf } from '../../../common/errors.js';
+import { CoppiceError, messageOf } from '../../../common/errors.js';
 import { throwIfCancelled } from '../../cancellation.js';
 import { EngineUnavailable } from '../engine.js';
 import { Channel } from './channel.js';
@@ -20,10 +19,10 @@ const CLOSE_TIMEOUT_MS = 3000;
 export class SparkClient {
   private readonly channel: Channel;
   private readonly isShared: boolean;
-  private readonly closing = new AbortController();
   private readonly unreleased = new Set<Operation>();
   private caller: Caller;
   private isReachable = false;
+  private isClosed = false;
 
   constructor(
     endpoint: Endpoint,
@@ -33,39 +32,37 @@ export class SparkClient {
     this.channel = new Channel(endpoint);
     this.isShared = sessionId !== undefined;
     this.caller = { sessionId: sessionId ?? randomUUID(), userContext: { userId }, clientType: userAgent };
-    setMaxListeners(Infinity, this.closing.signal);
   }
 
   /** Ends only if the result is complete. A consumer that stops, or an abort, interrupts the job. */
-  async *execute(root: Relation, given?: AbortSignal): AsyncIterable<ExecutePlanResponse> {
-    const signal = given ? AbortSignal.any([given, this.closing.signal]) : this.closing.signal;
+  async *execute(root: Relation, signal?: AbortSignal): AsyncIterable<ExecutePlanResponse> {
     let operation: Operation | undefined;
     // A consumer may have paused, so an abort cannot wait for it to ask for more.
     const release = (): void => void (operation && this.release(operation));
-    signal.addEventListener('abort', release);
+    signal?.addEventListener('abort', release);
     try {
       const caller = await this.configure(signal);
-      throwIfCancelled(signal);
+      this.checkWanted(signal);
       operation = new Operation(this.channel, caller);
       this.unreleased.add(operation);
       for await (const response of operation.responses(root)) {
-        throwIfCancelled(signal);
+        this.checkWanted(signal);
         yield response;
       }
     } catch (error) {
-      throwIfCancelled(signal);
+      this.checkWanted(signal);
       const failure = this.channel.failure(error);
       if (failure instanceof EngineUnavailable) this.isReachable = false;
       throw failure;
     } finally {
-      signal.removeEventListener('abort', release);
+      signal?.removeEventListener('abort', release);
       release();
     }
   }
 
   /** A session that the connection string names is other clients' too, and stays. */
   async close(): Promise<void> {
-    this.closing.abort();
+    this.isClosed = true;
     const releases = [...this.unreleased].map((operation) => this.release(operation));
     await Promise.race([Promise.all(releases), setTimeout(CLOSE_TIMEOUT_MS, undefined, { ref: false })]);
     if (this.isReachable && !this.isShared)
@@ -77,8 +74,8 @@ export class SparkClient {
    * The settings are sent before every query, since a session that has expired, or whose server has restarted, comes
    * back with the defaults. The server's own id for the session then makes the query fail if that happens again.
    */
-  private async configure(signal: AbortSignal, mayRenew = !this.isShared): Promise<Caller> {
-    throwIfCancelled(signal);
+  private async configure(signal: AbortSignal | undefined, mayRenew = !this.isShared): Promise<Caller> {
+    this.checkWanted(signal);
     if (!this.isReachable) await this.channel.reach(signal);
     this.isReachable = true;
     const { caller } = this;
@@ -92,6 +89,11 @@ export class SparkClient {
       if (this.caller === caller) this.caller = { ...caller, sessionId: randomUUID() };
       return this.configure(signal, false);
     }
+  }
+
+  private checkWanted(signal: AbortSignal | undefined): void {
+    throwIfCancelled(signal);
+    if (this.isClosed) throw new CoppiceError('cancelled', 'The session is closed');
   }
 
   private async release(operation: Operation): Promise<void> {
