@@ -38,7 +38,9 @@ export function layoutOf(file: DataFile, columns: readonly TableColumn[]): Layou
   const fields = columns.flatMap(({ name, type }): ReadField[] => {
     const key = file.hiveKeys.get(foldCase(name));
     if (!key) return storedField(file, { name, type });
-    return basePath === undefined ? [] : [{ name: key.name, type, readAs: sparkType(type), expression: quoteSparkName(key.name) }];
+    return basePath === undefined
+      ? []
+      : [{ name: key.name, type, readAs: sparkType(type), expression: quoteSparkName(key.name) }];
   });
   const constants = basePath === undefined ? keys.map(({ column, key }) => [column.name, key.value] as const) : [];
   const keyNames = basePath === undefined ? [] : [...file.hiveKeys.values()].map(({ name }) => name);
@@ -55,7 +57,9 @@ function parsesAlike({ value }: HiveKey, type: SqlType): boolean {
   if (!PARSED_KINDS.has(type.kind)) return false;
   if (value === null) return true;
   const parsed = parseValue(value, type, 'UTC');
-  return isScalar(parsed) && /^-?\d[\d-]*$/.test(value) && (type.kind !== 'DATE' || formatValue(parsed, type) === value);
+  return (
+    isScalar(parsed) && /^-?\d[\d-]*$/.test(value) && (type.kind !== 'DATE' || formatValue(parsed, type) === value)
+  );
 }
 
 /**
@@ -65,8 +69,11 @@ function parsesAlike({ value }: HiveKey, type: SqlType): boolean {
 function folderAboveKeys({ path, hiveKeys }: DataFile): string | undefined {
   let folder = dirname(path);
   for (const { name, value } of [...hiveKeys.values()].reverse()) {
-    const decoded = basename(folder).replace(/%([0-7][\da-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-    if (value === '' || value === NULL_FOLDER || !/^\w+$/.test(name) || decoded !== `${name}=${value ?? NULL_FOLDER}`) return undefined;
+    const decoded = basename(folder).replace(/%([0-7][\da-f])/gi, (_, hex: string) =>
+      String.fromCharCode(parseInt(hex, 16)),
+    );
+    if (value === '' || value === NULL_FOLDER || !/^\w+$/.test(name) || decoded !== `${name}=${value ?? NULL_FOLDER}`)
+      return undefined;
     folder = dirname(folder);
   }
   return folder;

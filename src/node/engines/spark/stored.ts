@@ -31,7 +31,15 @@ export const READER_SETTINGS: Readonly<Record<string, string>> = {
   'spark.sql.sources.parallelPartitionDiscovery.parallelism': '64',
 };
 
-const READABLE: ReadonlySet<t.SqlType['kind']> = new Set(['BOOLEAN', 'VARCHAR', 'JSON', 'BLOB', 'DATE', 'TIMESTAMP', 'TIMESTAMPTZ']);
+const READABLE: ReadonlySet<t.SqlType['kind']> = new Set([
+  'BOOLEAN',
+  'VARCHAR',
+  'JSON',
+  'BLOB',
+  'DATE',
+  'TIMESTAMP',
+  'TIMESTAMPTZ',
+]);
 
 /** Nothing where the file has no values of the column. */
 export function storedField(file: DataFile, column: t.Field): ReadField[] {
@@ -48,13 +56,16 @@ export function storedField(file: DataFile, column: t.Field): ReadField[] {
   if (!isReadable(type)) refuse(`it is stored as ${type.name}`);
   if (t.isDatelike(type) && !isModern(file, field)) return [{ name, type, ...unshifted(quoted, type) }];
   // Spark would skip row groups by bounds that leave NaN out, but it cannot see through a call.
-  return [{ name, type, readAs: sparkType(type), expression: t.isFloating(type) ? `nanvl(${quoted}, ${quoted})` : quoted }];
+  return [
+    { name, type, readAs: sparkType(type), expression: t.isFloating(type) ? `nanvl(${quoted}, ${quoted})` : quoted },
+  ];
 }
 
 function isReadable(type: t.SqlType): boolean {
   if (type.kind === 'LIST') return isReadable(type.element);
   if (type.kind === 'MAP') return isReadable(type.key) && isReadable(type.value);
-  if (type.kind === 'STRUCT') return type.fields.every((field) => isReadable(field.type) && !isRenamed(field, type.fields));
+  if (type.kind === 'STRUCT')
+    return type.fields.every((field) => isReadable(field.type) && !isRenamed(field, type.fields));
   return t.isNumeric(type) || READABLE.has(type.kind);
 }
 
@@ -80,7 +91,10 @@ const NO_INFINITY = "raise_error('Spark has no infinite dates or timestamps, and
  */
 function unshifted(name: string, type: t.SqlType): Pick<ReadField, 'readAs' | 'expression'> {
   if (type.kind === 'DATE')
-    return { readAs: 'INT', expression: `date_from_unix_date(if(${name} IN (2147483647, -2147483647), ${NO_INFINITY}, ${name}))` };
+    return {
+      readAs: 'INT',
+      expression: `date_from_unix_date(if(${name} IN (2147483647, -2147483647), ${NO_INFINITY}, ${name}))`,
+    };
   const isInfinite = `${name} NOT BETWEEN TIMESTAMP_NTZ '-290308-12-22' AND TIMESTAMP_NTZ '294247-01-10'`;
   const finite = `if(${isInfinite}, ${NO_INFINITY}, ${name})`;
   const seconds = `CAST(${finite} - TIMESTAMP_NTZ '1970-01-01' AS DECIMAL(19,6))`;
@@ -91,5 +105,7 @@ function unshifted(name: string, type: t.SqlType): Pick<ReadField, 'readAs' | 'e
 /** DuckDB rounds halves away from zero. */
 function fromNanoseconds(name: string, type: t.SqlType): string {
   const micros = `if(abs(${name}) = 9223372036854775807, ${NO_INFINITY}, ${name} DIV 1000 + ${name} % 1000 DIV 500)`;
-  return t.isZoned(type) ? `timestamp_micros(${micros})` : `TIMESTAMP_NTZ '1970-01-01' + INTERVAL '0.000001' SECOND * ${micros}`;
+  return t.isZoned(type)
+    ? `timestamp_micros(${micros})`
+    : `TIMESTAMP_NTZ '1970-01-01' + INTERVAL '0.000001' SECOND * ${micros}`;
 }

@@ -54,7 +54,8 @@ class Views {
       return this.branch(files, at(group, 0).layout, wanted);
     });
     const [first] = branches;
-    const columns = first && branches.length === 1 ? first.columns : wanted.map((c) => this.columns.fresh(c.name, c.type));
+    const columns =
+      first && branches.length === 1 ? first.columns : wanted.map((c) => this.columns.fresh(c.name, c.type));
     const input: Plan =
       branches.length > 1
         ? { kind: 'SetOperation', operator: 'union', all: true, branches, columns }
