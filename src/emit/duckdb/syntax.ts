@@ -1,9 +1,11 @@
 /** Expressions as DuckDB SQL. Functions mean in a plan what they mean there, so each keeps its name. */
 import { argumentOf } from '../../expr/build.js';
-import type { AggregateCall, Call, Expr } from '../../expr/expr.js';
+import type { AggregateCall, Call, Expr, WindowCall } from '../../expr/expr.js';
+import { columnsOf, isVolatile } from '../../expr/properties.js';
 import type { SqlFunction } from '../../functions/definition.js';
+import { builtin } from '../../functions/registry.js';
 import { chooseOverload } from '../../functions/resolve.js';
-import { INTEGER } from '../../types/type.js';
+import { INTEGER, type SqlType } from '../../types/type.js';
 import type { ExpressionWriter } from '../expression.js';
 import { atom, bareNumber, Binding, identifier, infix, operand, type Sql } from '../sql.js';
 import type { Syntax } from '../target.js';
@@ -24,7 +26,7 @@ export const DUCKDB_SYNTAX: Syntax = {
   cast: ({ input, type, isTry }, w) => atom(`${isTry ? 'TRY_' : ''}CAST(${w.text(input)} AS ${type.name})`),
   call: writeCall,
   aggregate: (call, _, w) => atom(aggregateText(call, false, w)),
-  window: (call, _, w) => atom(`${aggregateText(call, call.ignoreNulls, w)} ${w.over(call.over)}`),
+  window: writeWindow,
   lambda: (parameters, body) => `lambda ${parameters.join(', ')}: ${body}`,
   comparable: (expr, _, w) => w.piece(expr),
   nullOrder: ({ nullsFirst }) => (nullsFirst ? ' NULLS FIRST' : ''),
@@ -43,6 +45,13 @@ function writeCall({ fn, args, argNames }: Call, w: ExpressionWriter): Sql {
   return atom(
     fn.name === 'list_value' ? `[${list}]` : `${/^\w+$/.test(fn.name) ? fn.name : identifier(fn.name)}(${list})`,
   );
+}
+
+/** DuckDB can crash on a `dense_rank` without an order. All its rows are peers, so `rank` gives the same. */
+function writeWindow(call: WindowCall, _: SqlType, w: ExpressionWriter): Sql {
+  const isUnordered = call.over.orderBy.every(({ expr }) => columnsOf(expr).size === 0 && !isVolatile(expr));
+  const fn = call.fn.name === 'dense_rank' && isUnordered && call.orderBy.length === 0 ? builtin('rank') : call.fn;
+  return atom(`${aggregateText({ ...call, fn }, call.ignoreNulls, w)} ${w.over(call.over)}`);
 }
 
 function isCastInteger(arg: Expr): boolean {
