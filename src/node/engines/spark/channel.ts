@@ -8,7 +8,7 @@ import { EngineUnavailable } from '../engine.js';
 import type { Endpoint } from './connection-string.js';
 import { SparkConnectService } from './generated/connect_pb.js';
 
-const GREETING_TIMEOUT_MS = 4000;
+const GREETING_SECONDS = 4;
 
 export class Channel {
   /** These two are hidden from `console.log`, as they hold the token. */
@@ -24,11 +24,9 @@ export class Channel {
       return next(request);
     };
     this.url = `${usesTls ? 'https' : 'http'}://${address}`;
-    this.connection = new Http2SessionManager(this.url, {
-      pingIntervalMs: ping.everyMs,
-      pingTimeoutMs: ping.timeoutMs,
-      pingIdleConnection: ping.whenIdle,
-    });
+    // An idle connection is checked before it is used again, and not pinged: with `pingIdleConnection`, the
+    // library goes on to ping one that has closed, and throws from a timer.
+    this.connection = new Http2SessionManager(this.url, { pingIntervalMs: ping.everyMs, pingTimeoutMs: ping.timeoutMs });
     this.#endpoint = endpoint;
     this.#rpc = createClient(
       SparkConnectService,
@@ -52,7 +50,11 @@ export class Channel {
   async reach(signal?: AbortSignal): Promise<void> {
     const probe = connect(this.url).on('error', () => undefined);
     const fail = (reason: string): void => void probe.emit('error', new Error(reason));
-    const timer = setTimeout(fail, GREETING_TIMEOUT_MS, `no answer in ${GREETING_TIMEOUT_MS / 1000} seconds`);
+    // Counted in ticks, so that time in which this process was too busy to listen is not held against the server.
+    let seconds = 0;
+    const timer = setInterval(() => {
+      if (++seconds === GREETING_SECONDS) fail(`no answer in ${seconds} seconds`);
+    }, 1000);
     probe.once('close', () => {
       fail('it closed the connection');
     });
@@ -62,7 +64,7 @@ export class Channel {
       const hint = this.#endpoint.usesTls ? ' over TLS' : '';
       throw this.unavailable(`Cannot reach Spark at ${this.#endpoint.address}${hint}`, reasonOf(error));
     } finally {
-      clearTimeout(timer);
+      clearInterval(timer);
       probe.destroy();
     }
   }

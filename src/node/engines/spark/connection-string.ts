@@ -13,7 +13,7 @@ export interface Endpoint {
   /** Sent with every call: the token, and the parameters that Spark does not define. */
   readonly headers: Readonly<Record<string, string>>;
   readonly token: string | undefined;
-  readonly ping: { readonly everyMs: number; readonly timeoutMs: number; readonly whenIdle: boolean };
+  readonly ping: { readonly everyMs: number; readonly timeoutMs: number };
 }
 
 const FLAG = { pattern: /^(true|false)$/i, expected: 'true or false' };
@@ -60,7 +60,6 @@ export function parseConnectionString(text: string): Endpoint {
     ping: {
       everyMs: flag('grpc_keepalive_enabled', true) ? Number(given.get('grpc_keepalive_time_ms') ?? 60_000) : Infinity,
       timeoutMs: Number(given.get('grpc_keepalive_timeout_ms') ?? 20_000),
-      whenIdle: flag('grpc_keepalive_without_calls', true),
     },
   };
 }
