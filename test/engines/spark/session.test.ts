@@ -28,7 +28,9 @@ function watchScans() {
       nodes = response.metrics?.metrics ?? nodes;
       yield response;
     }
-    for (const { executionMetrics: { numFiles, filesSize } } of nodes)
+    for (const {
+      executionMetrics: { numFiles, filesSize },
+    } of nodes)
       if (numFiles) scans.push({ files: Number(numFiles.value), bytes: Number(filesSize.value) });
   });
   onTestFinished(() => spy.mockRestore());
@@ -61,7 +63,9 @@ test('queries that overlap see their own files, and leave no view', async () => 
   const sessionId = crypto.randomUUID();
   const engine = `${inject('spark')}/;session_id=${sessionId}`;
   const session = await onSpark({ tables: await shop(), engine });
-  const results = await Promise.all([1, 2, 3, 4].map((day) => session.query(`SELECT min(id + 0 * length(note)) FROM sales WHERE day = ${day}`)));
+  const results = await Promise.all(
+    [1, 2, 3, 4].map((day) => session.query(`SELECT min(id + 0 * length(note)) FROM sales WHERE day = ${day}`)),
+  );
   expect(results.map(({ rows }) => rows[0][0])).toEqual([5000n, 10_000n, 15_000n, 20_000n]);
   await expect(session.query('SELECT note::INT FROM sales')).rejects.toMatchObject({ code: 'engine' });
 
@@ -82,7 +86,9 @@ test('a stream gives every row, in order, in several batches', async () => {
 });
 
 test('a profile has the bytes of the files read', async () => {
-  const { bytesRead, scans } = await (await onSpark({ tables: await shop() })).profile('SELECT sum(price) FROM sales WHERE day < 3');
+  const { bytesRead, scans } = await (
+    await onSpark({ tables: await shop() })
+  ).profile('SELECT sum(price) FROM sales WHERE day < 3');
   expect(bytesRead).toBe(scans[0].bytes);
 });
 

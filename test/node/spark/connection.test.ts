@@ -72,24 +72,30 @@ describe('credentials', () => {
     }
   });
 
-  test.each([Code.Unauthenticated, Code.Internal])('are cut from an error of code %i that echoes them', async (code) => {
-    const spark = await mockSpark({
-      config(_, { requestHeader }) {
-        throw new ConnectError(`bad ${requestHeader.get('authorization')}`, code, { 'x-echo': SECRET });
-      },
-    });
-    const session = await open({ engine: `sc://localhost:${spark.port}/;token=${SECRET}` });
-    const error = await failureOf(session.query('SELECT 0'));
-    expect(error).toMatchObject({ code: 'engine', message: expect.stringContaining('bad Bearer ***') });
-    expect(shown(error)).not.toContain(SECRET);
-  });
+  test.each([Code.Unauthenticated, Code.Internal])(
+    'are cut from an error of code %i that echoes them',
+    async (code) => {
+      const spark = await mockSpark({
+        config(_, { requestHeader }) {
+          throw new ConnectError(`bad ${requestHeader.get('authorization')}`, code, { 'x-echo': SECRET });
+        },
+      });
+      const session = await open({ engine: `sc://localhost:${spark.port}/;token=${SECRET}` });
+      const error = await failureOf(session.query('SELECT 0'));
+      expect(error).toMatchObject({ code: 'engine', message: expect.stringContaining('bad Bearer ***') });
+      expect(shown(error)).not.toContain(SECRET);
+    },
+  );
 
   test('travel over TLS, and only to a server whose certificate is trusted', async () => {
     const folder = await makeLake();
     const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
     const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1'.split(' ');
     execFileSync('openssl', [...request, '-keyout', key, '-out', cert], { stdio: 'ignore' });
-    const [secure, plain] = [await mockSpark({}, { key: readFileSync(key), cert: readFileSync(cert) }), await mockSpark()];
+    const [secure, plain] = [
+      await mockSpark({}, { key: readFileSync(key), cert: readFileSync(cert) }),
+      await mockSpark(),
+    ];
 
     for (const { url, address, calls } of [secure, plain]) {
       const session = await open({ engine: `${url}/;token=${SECRET}` });
@@ -110,7 +116,10 @@ describe('a server that cannot be reached is named', () => {
     const { url, address, die } = await listen(createServer());
     die();
     const error = await failureOf((await open({ engine: url })).query('SELECT 0'));
-    expect(error).toMatchObject({ code: 'engine', message: expect.stringContaining(`Cannot reach Spark at ${address}`) });
+    expect(error).toMatchObject({
+      code: 'engine',
+      message: expect.stringContaining(`Cannot reach Spark at ${address}`),
+    });
   });
 
   test('if it stays silent, after one wait however many subplans there are', async () => {
@@ -163,7 +172,11 @@ test('the client is loaded only by a query on Spark, which does without DuckDB',
      export const resolve = (name, context, next) => (writeSync(1, name + '\\n'), next(name, context));`,
   );
   const loadedBy = (engine: string, method: string) =>
-    inProcess(`const session = await connect({ engine: '${engine}' }); await session.${method}('SELECT 0'); await session.close();`, {}, ['--no-warnings', '--experimental-loader', hooks]);
+    inProcess(
+      `const session = await connect({ engine: '${engine}' }); await session.${method}('SELECT 0'); await session.close();`,
+      {},
+      ['--no-warnings', '--experimental-loader', hooks],
+    );
   const CLIENT = /@connectrpc|@bufbuild|flechette/;
   expect(await loadedBy('duckdb', 'query')).not.toMatch(CLIENT);
   expect(await loadedBy(spark.url, 'plan')).not.toMatch(CLIENT);

@@ -32,23 +32,35 @@ test('the longest whole folder of `enginePaths` maps a file', async () => {
 
 describe('nothing is sent', () => {
   test.each([
-    ['a function that Spark lacks', (s) => s.query('SELECT jaro_similarity(n::TEXT, (SELECT max(n)::TEXT FROM t)) FROM t'), 'jaro_similarity'],
+    [
+      'a function that Spark lacks',
+      (s) => s.query('SELECT jaro_similarity(n::TEXT, (SELECT max(n)::TEXT FROM t)) FROM t'),
+      'jaro_similarity',
+    ],
     ['a file that Spark would skip', (s) => s.query('SELECT n FROM hidden'), '_b.parquet'],
     ['a column that Spark cannot read', (s) => s.query('SELECT u FROM t'), 'stored as UUID'],
     ['a CSV table', (s) => s.query('FROM csv'), 'CSV or JSON table is not supported on Spark'],
     ['saving', (s, root) => s.save('SELECT 1', join(root, 'out.csv')), 'Saving a result is not supported on Spark'],
   ])('for %s', async (_, work, message) => {
-    const root = await makeLake({ 't/a.parquet': 'SELECT range::INT AS n, uuid() AS u FROM range(3)', 'hidden/_b.parquet': ONE });
+    const root = await makeLake({
+      't/a.parquet': 'SELECT range::INT AS n, uuid() AS u FROM range(3)',
+      'hidden/_b.parquet': ONE,
+    });
     writeFile(join(root, 'a.csv'), 'n\n1\n');
     const spark = await mockSpark();
     const tables = { t: join(root, 't'), hidden: join(root, 'hidden'), csv: join(root, 'a.csv') };
     const session = await open({ engine: spark.url, tables });
-    await expect(work(session, root)).rejects.toMatchObject({ code: 'unsupported', message: expect.stringContaining(message) });
+    await expect(work(session, root)).rejects.toMatchObject({
+      code: 'unsupported',
+      message: expect.stringContaining(message),
+    });
     expect(spark.sockets.size).toBe(0);
   });
 
   test('for a DuckDB file', async () => {
     const { url } = await mockSpark();
-    await expect(open({ engine: url, database: 'shop.duckdb' })).rejects.toThrow('DuckDB file is not supported on Spark');
+    await expect(open({ engine: url, database: 'shop.duckdb' })).rejects.toThrow(
+      'DuckDB file is not supported on Spark',
+    );
   });
 });

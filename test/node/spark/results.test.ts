@@ -21,7 +21,10 @@ const hangingAfter = (...responses) =>
   };
 
 // eslint-disable-next-line require-yield
-const failing = (message: string) => async function* () { throw new ConnectError(message, Code.Internal); };
+const failing = (message: string) =>
+  async function* () {
+    throw new ConnectError(message, Code.Internal);
+  };
 
 async function sessionOn(methods, parameters = '') {
   const spark = await mockSpark(methods);
@@ -59,7 +62,10 @@ describe('a result is an error, and never short,', () => {
     const batches = session.stream(SQL)[Symbol.asyncIterator]();
     expect((await batches.next()).value).toEqual([[0]]);
     spark.die();
-    expect(await failureOf(batches.next())).toMatchObject({ code: 'engine', message: expect.stringContaining(spark.address) });
+    expect(await failureOf(batches.next())).toMatchObject({
+      code: 'engine',
+      message: expect.stringContaining(spark.address),
+    });
   });
 
   test('if the server stops answering pings', async () => {
@@ -82,10 +88,19 @@ describe('a result is an error, and never short,', () => {
     ['a batch is missing', { executePlan: answering(batch(0), batch(2), COMPLETE) }, 'lost or repeated rows'],
     [
       'a batch is no Arrow',
-      { executePlan: answering({ responseType: { case: 'arrowBatch', value: { data: Buffer.from('junk'), rowCount: 1n } } }, COMPLETE) },
+      {
+        executePlan: answering(
+          { responseType: { case: 'arrowBatch', value: { data: Buffer.from('junk'), rowCount: 1n } } },
+          COMPLETE,
+        ),
+      },
       "Cannot decode Spark's result",
     ],
-    ['the job fails', { executePlan: failing('[OOPS] It broke. SQLSTATE: 22012\n== SQL (line 1) ==') }, /^Spark: \[OOPS] It broke\.$/],
+    [
+      'the job fails',
+      { executePlan: failing('[OOPS] It broke. SQLSTATE: 22012\n== SQL (line 1) ==') },
+      /^Spark: \[OOPS] It broke\.$/,
+    ],
   ])('if %s', async (_, methods, message) => {
     const { session } = await sessionOn(methods);
     const error = await failureOf(session.query(SQL));
@@ -94,7 +109,10 @@ describe('a result is an error, and never short,', () => {
   });
 
   test('if a batch is larger than allowed', async () => {
-    const { session } = await sessionOn({ executePlan: answering(batch(0, 1000), COMPLETE) }, '/;grpc_max_message_size=1000');
+    const { session } = await sessionOn(
+      { executePlan: answering(batch(0, 1000), COMPLETE) },
+      '/;grpc_max_message_size=1000',
+    );
     await expect(session.query(SQL)).rejects.toThrow('grpc_max_message_size is 1000');
   });
 });
@@ -159,7 +177,11 @@ describe('the job is interrupted and released', () => {
     const failure = failureOf(session.query(SQL));
     await vi.waitFor(() => expect(spark.requests('executePlan')).toHaveLength(1), WAIT);
     await session.close();
-    expect(spark.calls.slice(-3).map(({ method }) => method)).toEqual(['interrupt', 'releaseExecute', 'releaseSession']);
+    expect(spark.calls.slice(-3).map(({ method }) => method)).toEqual([
+      'interrupt',
+      'releaseExecute',
+      'releaseSession',
+    ]);
     expect((await failure).code).toBe('cancelled');
   });
 });

@@ -26,7 +26,10 @@ export class Channel {
     this.url = `${usesTls ? 'https' : 'http'}://${address}`;
     // An idle connection is checked before it is used again, and not pinged: with `pingIdleConnection`, the
     // library goes on to ping one that has closed, and throws from a timer.
-    this.connection = new Http2SessionManager(this.url, { pingIntervalMs: ping.everyMs, pingTimeoutMs: ping.timeoutMs });
+    this.connection = new Http2SessionManager(this.url, {
+      pingIntervalMs: ping.everyMs,
+      pingTimeoutMs: ping.timeoutMs,
+    });
     this.#endpoint = endpoint;
     this.#rpc = createClient(
       SparkConnectService,
