@@ -1,6 +1,7 @@
 /** Aggregate and window calls. Each is collected for its operator, and leaves a column in the expression. */
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
+import { checkLimit } from '../common/limits.js';
 import { sameName } from '../common/names.js';
 import { and } from '../expr/build.js';
 import type { AggregateCall, Expr, WindowCall } from '../expr/expr.js';
@@ -100,7 +101,13 @@ export function bindWindow(written: ast.Call, over: ast.WindowSpec, context: Con
 }
 
 /** A window takes from the one that it names whatever it does not say itself. */
-function withBase(spec: ast.WindowSpec, windows: NonNullable<ast.Select['windows']>, at: Located): ast.WindowSpec {
+function withBase(
+  spec: ast.WindowSpec,
+  windows: NonNullable<ast.Select['windows']>,
+  at: Located,
+  depth = 0,
+): ast.WindowSpec {
+  checkLimit('nesting', depth, at);
   const { base: name } = spec;
   if (name === undefined) return spec;
   const named = windows.find((window) => sameName(window.name, name)) ?? fail(at, `There is no window "${name}"`);
@@ -108,6 +115,7 @@ function withBase(spec: ast.WindowSpec, windows: NonNullable<ast.Select['windows
     named.spec,
     windows.filter((window) => window !== named),
     at,
+    depth + 1,
   );
   return {
     partitionBy: spec.partitionBy.length > 0 ? spec.partitionBy : base.partitionBy,

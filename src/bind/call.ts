@@ -1,5 +1,4 @@
 /** Scalar calls: what a name refers to, and the functions whose arguments are not bound one by one. */
-import { at as elementAt } from '../common/collections.js';
 import { didYouMean } from '../common/names.js';
 import { cast, literal, text } from '../expr/build.js';
 import type { Expr, Lambda } from '../expr/expr.js';
@@ -165,7 +164,7 @@ const cosineDistance = withTwo((left, right, { name, at }) =>
 
 const FORMS: ReadonlyMap<string, Form> = new Map<string, Form>([
   ['[]', subscript],
-  ['array', (call, context) => bindArrayOfSubquery(elementAt(call.args, 0), context)],
+  ['array', (call, context) => bindArrayOfSubquery(argument(call, 0), context)],
   ['cast_to_type', withTwo((value, model) => castTo(value, model.type))],
   ['current_date', clock(t.DATE)],
   ['current_localtimestamp', clock(t.TIMESTAMP)],

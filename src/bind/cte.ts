@@ -1,5 +1,5 @@
 /** Each CTE that is used is bound once, to a producer. Whether to inline it is left to a rule. */
-import { at as elementAt, getOrCreate } from '../common/collections.js';
+import { at as elementAt } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import { checkLimit } from '../common/limits.js';
 import { foldCase, sameName } from '../common/names.js';
@@ -55,7 +55,10 @@ export function withCtes(
       if (index >= MAX_RECURSIVE_CHAIN && !used.has(name)) {
         for (const source of sourcesOf(cte, ctes.slice(0, index), isBound)) bindings.get(source)?.fields();
       }
-      const relation = getOrCreate(used, name, () => bindCte(cte, visible));
+      visible.budget.enter(cte.at);
+      const relation = used.get(name) ?? bindCte(cte, visible);
+      visible.budget.leave();
+      used.set(name, relation);
       return renamed(relation.fields, cte.columns);
     };
     const binding = { name, fields, previous: env.ctes };

@@ -1,8 +1,9 @@
 import { entryName } from '../catalog/definitions.js';
+import { checkLimit } from '../common/limits.js';
 import { foldCase } from '../common/names.js';
 import * as build from '../expr/build.js';
 import type { Column, Expr, Lambda, SortKey } from '../expr/expr.js';
-import { isVolatile } from '../expr/properties.js';
+import { isVolatile, measure } from '../expr/properties.js';
 import type * as ast from '../syntax/ast.js';
 import { resolveTypeName } from '../syntax/resolve-type.js';
 import { BOOLEAN, NULL, type SqlType } from '../types/type.js';
@@ -13,7 +14,7 @@ import { type Context, type Environment, fail, type Local, within } from './cont
 import { castInDialect } from './dialects/index.js';
 import { bindNumber, bindParameter, bindString } from './literal.js';
 import { bindName, memberOf } from './name.js';
-import { withinSize, withValue } from './repeats.js';
+import { withoutDoubling, withValue } from './repeats.js';
 import { Scope } from './scope.js';
 import { bindAny, bindSubquery, compareWithElements } from './subquery.js';
 
@@ -28,11 +29,16 @@ export function clauseContext(
 }
 
 export function bindExpr(expr: ast.Expr, context: Context): Expr {
-  const { env } = context;
-  env.budget.enter(expr.at);
-  const bound = bindByKind(expr, context);
-  env.budget.leave();
-  return withinSize(bound, expr.at, env);
+  const { budget } = context.env;
+  const sizeBefore = budget.used.expressionSize;
+  budget.enter(expr.at);
+  const bound = withoutDoubling(bindByKind(expr, context), expr.at, context.env);
+  budget.leave();
+  const { size, depth } = measure(bound);
+  checkLimit('nesting', depth, expr.at);
+  // Its operands are counted already, but only once each.
+  budget.add('expressionSize', Math.max(0, sizeBefore + size - budget.used.expressionSize), expr.at);
+  return bound;
 }
 
 function bindByKind(expr: ast.Expr, context: Context): Expr {

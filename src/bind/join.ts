@@ -5,7 +5,7 @@ import { columnsOfAll } from '../expr/properties.js';
 import { filter, join } from '../plan/build.js';
 import { copyPlan } from '../plan/copy.js';
 import type { Plan } from '../plan/operators.js';
-import { dependsOn, outerColumnsOf, outputOf, showsRight } from '../plan/properties.js';
+import { dependsOn, outerColumnsOf, outputOf, showsRight, sizeOf } from '../plan/properties.js';
 import type * as ast from '../syntax/ast.js';
 import { applyFunction, asPredicate, compare } from './coerce.js';
 import { joinSubquery, type PendingSubquery } from './collected.js';
@@ -106,6 +106,7 @@ function joinWithSubqueries(
   });
   if (type === 'right') return dependent('left', right, left);
   if (type !== 'full') return dependent(type, left, right);
+  env.budget.add('planSize', sizeOf(left) + sizeOf(right), at);
   return unionPadded(
     dependent('left', left, right),
     dependent('anti', right, left),

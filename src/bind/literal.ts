@@ -1,6 +1,7 @@
 import { getOrCreate, groupBy, memoizeBriefly } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { type Budget, checkLimit } from '../common/limits.js';
+import { isValidName } from '../common/names.js';
 import { literal, text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { inDomain } from '../types/domain.js';
@@ -90,5 +91,7 @@ function bindValue(
   if (isList(value)) return applyFunction('list_value', Array.from(value, bindMember), at);
   if (value instanceof Date || Object.getPrototypeOf(value) !== Object.prototype)
     return fail(at, `The parameter ${name} has no SQL value`);
+  if (!Object.keys(value).every((key) => key !== '' && isValidName(key)))
+    return fail(at, `The parameter ${name} has a field without a valid name`);
   return applyFunction('struct_pack', Object.values(value).map(bindMember), at, Object.keys(value));
 }

@@ -2,11 +2,11 @@
  * BETWEEN, NULLIF, a macro or an alias repeats an operand, and nesting them doubles an expression at each level.
  * Past some size, such an operand is computed once, as the parameter of a lambda.
  */
+import { memoizeBriefly } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { checkLimit } from '../common/limits.js';
 import { integer } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
-import { isVolatile, mayFail, measure, sizeOfExpr } from '../expr/properties.js';
+import { isSafeToMove, isVolatile, sizeOfExpr } from '../expr/properties.js';
 import { mapOperands, operandsOf, type Rewrite } from '../expr/traverse.js';
 import { builtin } from '../functions/registry.js';
 import { TRY } from '../functions/special.js';
@@ -14,7 +14,7 @@ import { applyFunction } from './coerce.js';
 import type { Environment } from './context.js';
 
 /** A lambda hides an expression from the pruner, so an operand gets one only if it is large, and mostly repeats. */
-const MIN_OPERAND_SIZE = 500;
+const MIN_OPERAND_SIZE = 250;
 const MIN_INFLATION = 4;
 
 /** `body(value)`, with the value evaluated once. */
@@ -26,30 +26,31 @@ export function withValue(value: Expr, body: (value: Column) => Expr, at: Locate
   return applyFunction('list_extract', [results, integer(1)], at);
 }
 
-/** The expression, or an equal one that has not doubled. Fails where neither is within the limits. */
-export function withinSize(expr: Expr, at: Located, env: Environment): Expr {
-  const { size, depth } = measure(expr);
-  checkLimit('nesting', depth, at);
+/** The expression, or an equal one that computes its largest repeated operand once. */
+export function withoutDoubling(expr: Expr, at: Located, env: Environment): Expr {
+  const size = sizeOfExpr(expr);
   if (size < 2 * MIN_OPERAND_SIZE) return expr;
-  checkLimit('expressionSize', size, at);
-  env.budget.expand(size / MIN_OPERAND_SIZE, at);
+
   const operand = repeatedOperand(expr);
   return operand ? withValue(operand, (value) => replace(expr, operand, value), at, env) : expr;
 }
 
 const isLarge = (expr: Expr): boolean => sizeOfExpr(expr) >= MIN_OPERAND_SIZE;
 
+/** A long list is looked through once, and not for each level above it. */
+const largeOperandsOf = memoizeBriefly((expr: Expr): readonly Expr[] => operandsOf(expr).filter(isLarge));
+
 function repeatedOperand(root: Expr): Expr | undefined {
   const [seen, repeated] = [new Set<Expr>(), new Set<Expr>()];
   const visit = (expr: Expr): void => {
     if (seen.has(expr)) repeated.add(expr);
-    else if (expr.kind !== 'lambda') operandsOf(expr).filter(isLarge).forEach(visit);
+    else if (expr.kind !== 'lambda') largeOperandsOf(expr).forEach(visit);
     seen.add(expr);
   };
   visit(root);
   const [largest] = [...repeated].sort((a, b) => sizeOfExpr(b) - sizeOfExpr(a));
   if (!largest || sizeOfExpr(largest) < MIN_INFLATION * distinctParts(largest).size) return undefined;
-  return isVolatile(largest) || (!alwaysEvaluated(root).has(largest) && mayFail(largest)) ? undefined : largest;
+  return isVolatile(largest) || (!alwaysEvaluated(root).has(largest) && !isSafeToMove(largest)) ? undefined : largest;
 }
 
 function distinctParts(expr: Expr, parts = new Set<Expr>()): Set<Expr> {

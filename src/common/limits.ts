@@ -7,8 +7,8 @@ export const LIMITS = {
   syntaxSize: { max: 1_000_000, of: 'expressions, tables and types in one text' },
   nesting: { max: 600, of: 'levels of nesting' },
   expansion: { max: 200_000, of: 'steps to expand views, macros, aliases, patterns and pivots' },
-  parameters: { max: 1_000_000, of: 'values in parameters' },
-  expressionSize: { max: 2_000_000, of: 'terms in an expression' },
+  parameters: { max: 500_000, of: 'values in parameters' },
+  expressionSize: { max: 2_000_000, of: 'terms in the expressions of a query, once expanded' },
   typeLength: { max: 1_000_000, of: 'characters in the name of a type' },
   planSize: { max: 30_000, of: 'operators in a plan' },
   planDepth: { max: 1_000, of: 'levels of operators in a plan' },
@@ -40,7 +40,7 @@ function exceed(name: LimitName, at?: Located): never {
 /** What binding one text has used so far. */
 export class Budget {
   private depth = 0;
-  private readonly used = { expansion: 0, columns: 0, parameters: 0, planSize: 0, partitions: 0 };
+  readonly used = { expansion: 0, expressionSize: 0, columns: 0, parameters: 0, planSize: 0, partitions: 0 };
 
   /** Goes one level deeper. An error ends all binding, so only a level that succeeds needs to `leave`. */
   enter(at: Located): void {
@@ -57,7 +57,7 @@ export class Budget {
     if ((this.used.expansion += steps) > LIMITS.expansion.max + at.source.length) exceed('expansion', at);
   }
 
-  add(name: 'columns' | 'parameters' | 'partitions' | 'planSize', count: number, at: Located): void {
+  add(name: Exclude<keyof Budget['used'], 'expansion'>, count: number, at: Located): void {
     checkLimit(name, (this.used[name] += count), at);
   }
 }

@@ -30,6 +30,11 @@ export function allNamed<T extends Named>(items: readonly T[], name: string): T[
   return (positionsByName(items).get(foldCase(name)) ?? []).map((position) => at(items, position));
 }
 
+/** NUL ends a statement, and half a surrogate pair has no UTF-8. */
+export function isValidName(name: string): boolean {
+  return !/[\0\p{Surrogate}]/u.test(name);
+}
+
 export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }

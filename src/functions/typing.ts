@@ -212,7 +212,8 @@ const RULES: readonly (readonly [string, TypingRule])[] = [
   ['struct_insert struct_update', updatedStruct],
   [
     'struct_concat',
-    (args) => t.recordType(typeOf(args).kind === 'TUPLE' ? 'TUPLE' : 'STRUCT', typesOf(args).flatMap(fieldsOf)),
+    (args) =>
+      args[0] && t.recordType(args[0].type.kind === 'TUPLE' ? 'TUPLE' : 'STRUCT', typesOf(args).flatMap(fieldsOf)),
   ],
   ['struct_values', (args) => t.tupleType(fieldsOf(typeOf(args)).map((field) => field.type))],
   ['struct_extract struct_extract_at array_extract union_extract', member],

@@ -1,5 +1,6 @@
 import { errorAt, type Located } from '../common/errors.js';
 import { checkLimit } from '../common/limits.js';
+import { isValidName } from '../common/names.js';
 import type { Dialect } from './ast.js';
 import { CLAUSE_WORDS, RESERVED } from './keywords.js';
 import { Lexer, type Token } from './lexer.js';
@@ -123,6 +124,14 @@ export class Cursor {
   label(): string {
     const { kind, text } = this.token;
     if (!['word', 'quoted', 'string'].includes(kind) || (kind === 'quoted' && text === '')) this.expected('a name');
+    return this.text();
+  }
+
+  /** Consumes a token whose text becomes a name, or a part of a type's name. */
+  text(): string {
+    const { kind, text } = this.token;
+    if (kind !== 'word' && !isValidName(text))
+      throw errorAt('syntax', 'A name cannot hold NUL or invalid Unicode', this.token);
     return this.advance().text;
   }
 

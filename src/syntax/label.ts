@@ -68,7 +68,7 @@ function labels(exprs: readonly ast.Expr[]): string {
 }
 
 function callLabel({ name, args, distinct, orderBy, filter, over }: ast.Call): string {
-  if (name === '[]') return `${labelOf(at(args, 0))}[${labelOf(at(args, 1))}]`;
+  if (name === '[]' && args.length === 2) return `${labelOf(at(args, 0))}[${labelOf(at(args, 1))}]`;
   if (!/^\w/.test(name))
     return args.length === 1 ? `(${name}(${labels(args)}))` : `(${args.map(labelOf).join(` ${name} `)})`;
   const callee =

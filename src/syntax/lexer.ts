@@ -17,8 +17,9 @@ export interface LexerMode {
   readVersionedComments: boolean;
 }
 
-const BLANK = /(?:\s+|--[^\r\n]*)+/y;
-const WORD = /(?:[\w$]|[^\s\0-\x7f])+/y;
+// A repeated group would keep a place to go back to for each repetition, and run out of them in a long text.
+const BLANK = /\s+|--[^\r\n]*/y;
+const WORD = /[^\s\0-#%-/:-@[-^`{-\x7f]+/y;
 const NUMBER = /0x[\da-f]+|0b[01]+|(?:\d+(?:_\d+)*\.?(?:\d+(?:_\d+)*)?|\.\d+(?:_\d+)*)(?:e[-+]?\d+(?:_\d+)*)?/iy;
 const PARAMETER = /\?\d*|\$\w+/y;
 const DOLLAR_QUOTE = /\$(?:[a-z_]\w*)?\$/iy;
@@ -32,7 +33,10 @@ export class Lexer {
   constructor(
     readonly source: string,
     readonly mode: LexerMode,
-  ) {}
+  ) {
+    const broken = source.search(/\p{Surrogate}/u);
+    if (broken >= 0) this.fail('This text is not valid Unicode', broken);
+  }
 
   /** The first token at or after an offset. */
   tokenAt(from: number): Token {
@@ -69,9 +73,10 @@ export class Lexer {
 
   private skipBlanks(from: number): number {
     for (let offset = from; ;) {
-      offset += this.match(BLANK, offset)?.length ?? 0;
-      const mark = this.mode.readVersionedComments ? this.match(VERSIONED_COMMENT_MARK, offset) : undefined;
-      if (mark) offset += mark.length;
+      while (this.source[offset] === ' ' || this.source[offset] === '\n') offset++;
+      const blank =
+        this.match(BLANK, offset) ?? (this.mode.readVersionedComments && this.match(VERSIONED_COMMENT_MARK, offset));
+      if (blank) offset += blank.length;
       else if (this.source.startsWith('/*', offset)) offset = this.endOfComment(offset);
       else return offset;
     }
@@ -102,7 +107,7 @@ export class Lexer {
         i = copied - 1;
       } else if (source[i] === quote) {
         text += source.slice(copied, i);
-        if (kind === 'quoted' && text.includes('\0')) this.fail('A name cannot hold a NUL character', start);
+
         if (source[i + 1] !== quote) return this.token(kind, text, start, i + 1);
         copied = ++i;
       }

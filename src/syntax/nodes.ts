@@ -1,5 +1,6 @@
 /** Small constructors and a traversal for syntax that stands for other syntax. */
 import type { Located } from '../common/errors.js';
+import { checkLimit } from '../common/limits.js';
 import type * as ast from './ast.js';
 
 export function call(at: Located, name: string, ...args: ast.Expr[]): ast.Call {
@@ -75,10 +76,16 @@ export function subexpressions(expr: ast.Expr): readonly ast.Expr[] {
 }
 
 /** The first expression, outermost first, that passes the test. */
-export function findExpr<T extends ast.Expr>(expr: ast.Expr, test: (expr: ast.Expr) => expr is T): T | undefined {
+export function findExpr<T extends ast.Expr>(
+  expr: ast.Expr,
+  test: (expr: ast.Expr) => expr is T,
+  depth = 0,
+): T | undefined {
+  // A chain in parentheses at the start of another chain is deeper than the parser ever went.
+  checkLimit('nesting', depth, expr.at);
   if (test(expr)) return expr;
   for (const inner of subexpressions(expr)) {
-    const found = findExpr(inner, test);
+    const found = findExpr(inner, test, depth + 1);
     if (found) return found;
   }
   return undefined;

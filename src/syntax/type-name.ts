@@ -15,6 +15,7 @@ export function parseTypeName(p: Cursor): TypeName {
 
 function parseListSize(p: Cursor): number | undefined {
   p.expect('[');
+  if (p.token.kind === 'number' && !/^[1-9]\d{0,8}$/.test(p.token.text)) p.expected('the size of an array');
   const size = p.token.kind === 'number' ? Number(p.advance().text) : undefined;
   p.expect(']');
   return size;
@@ -34,7 +35,7 @@ function parseBaseType(p: Cursor): TypeName {
   let name = p.label();
   while (p.accept('.')) name = p.label();
   if (p.isAny('PRECISION', 'VARYING')) name += ` ${p.label()}`;
-  const args = p.is('(') ? p.parenthesizedList(() => p.advance().text) : [];
+  const args = p.is('(') ? p.parenthesizedList(() => p.text()) : [];
   if (p.accept('WITH', 'TIME', 'ZONE')) name += ' with time zone';
   else if (p.accept('WITHOUT', 'TIME', 'ZONE')) name += ' without time zone';
   else if (/int(eger)?$/i.test(name) && p.accept('UNSIGNED')) name += ' unsigned';

@@ -1,5 +1,5 @@
-import { sum } from '../common/collections.js';
-import { checkLimit } from '../common/limits.js';
+import { memoize, sum } from '../common/collections.js';
+import { checkLimit, LIMITS } from '../common/limits.js';
 import { quoteName, quoteText } from '../common/names.js';
 
 export type IntegerKind =
@@ -124,8 +124,15 @@ export function decimalType(width: number, scale: number): DecimalType {
 /** A type may hold another several times, so its name can double at each level. */
 function nested<T extends SqlType>(type: T): T {
   checkLimit('typeLength', type.name.length);
+  if (type.name.length > LIMITS.nesting.max) checkLimit('nesting', depthOf(type));
   return type;
 }
+
+const depthOf = memoize((type: SqlType): number => {
+  if (type.kind === 'LIST') return 1 + depthOf(type.element);
+  if (type.kind === 'MAP') return 1 + Math.max(depthOf(type.key), depthOf(type.value));
+  return 'fields' in type ? type.fields.reduce((depth, field) => Math.max(depth, 1 + depthOf(field.type)), 1) : 0;
+});
 
 export function listType(element: SqlType, size?: number): ListType {
   return nested({ kind: 'LIST', name: `${element.name}[${size ?? ''}]`, element, size });
@@ -137,8 +144,9 @@ export function mapType(key: SqlType, value: SqlType): MapType {
 
 export function recordType(kind: RecordType['kind'], fields: readonly Field[]): RecordType {
   const members = fields.map(({ name, type }) => (kind === 'TUPLE' ? type.name : `${quoteName(name)} ${type.name}`));
+  // Before the name is joined, as many long members could exceed what a string holds.
   checkLimit('typeLength', sum(members.map((member) => member.length)));
-  return { kind, name: `${kind}(${members.join(', ')})`, fields };
+  return nested({ kind, name: `${kind}(${members.join(', ')})`, fields });
 }
 
 export function structType(fields: readonly Field[]): RecordType {

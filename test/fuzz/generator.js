@@ -262,6 +262,9 @@ class QueryGenerator {
       `min(${random.pick(columns)})`,
     ]);
     const partition = random.chance(65) ? `PARTITION BY ${random.pick(columns)}` : '';
-    return `${call} OVER (${partition}${random.chance(65) ? ` ORDER BY ${random.pick(columns)}${random.pick(['', ' DESC'])}` : ''})`;
+    // DuckDB can crash on a `dense_rank` without an order.
+    const unordered = call === 'dense_rank()' ? ` ORDER BY ${columns[0]}` : '';
+    const order = random.chance(65) ? ` ORDER BY ${random.pick(columns)}${random.pick(['', ' DESC'])}` : unordered;
+    return `${call} OVER (${partition}${order})`;
   }
 }

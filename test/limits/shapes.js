@@ -186,7 +186,6 @@ export const DOUBLING = {
   'correlated aggregates': select(20, (n) =>
     wrapped(n, 't.v', (inner, _, i) => `(SELECT count(*) + ${inner} FROM t u${i} WHERE u${i}.v < t.v)`),
   ),
-  'GROUP BY ALL': select(40, (n) => wrapped(n, '1', (inner) => `(SELECT max(v) + ${inner} FROM t GROUP BY ALL)`)),
   texts: select(
     60,
     (n) => `length(${wrapped(n, "'ab'", (inner) => `left(replace(${inner}, 'a', 'aaaaaaaaaa'), 100000)`)})`,

@@ -64,6 +64,15 @@ export function shiftDate(operator: '+' | '-', toDate: boolean): Mapping {
   };
 }
 
+const MAX_CHAINED = 64;
+
+/** From the left, as `a || b || c` is read, but by halves where that would nest deeply. */
+function concatenated(parts: readonly Expr[], at: Located): Expr {
+  if (parts.length <= 1) return parts[0] ?? text('');
+  const cut = parts.length > MAX_CHAINED ? parts.length >> 1 : parts.length - 1;
+  return applyFunction('||', [concatenated(parts.slice(0, cut), at), concatenated(parts.slice(cut), at)], at);
+}
+
 const DATE_PARTS = [
   'year',
   'quarter',
@@ -112,10 +121,11 @@ export const COMMON: Record<string, Mapping> = {
   array: (args, at) => applyFunction('list_value', args, at),
   'element_at/2': '_1[_2]',
   // A NULL makes the whole result NULL, where DuckDB's concat skips it.
-  concat: (args, at) => {
-    const [first = text(''), ...rest] = args.map((arg) => (arg.type.kind === 'LIST' ? arg : castTo(arg, VARCHAR)));
-    return rest.reduce((left, right) => applyFunction('||', [left, right], at), first);
-  },
+  concat: (args, at) =>
+    concatenated(
+      args.map((arg) => (arg.type.kind === 'LIST' ? arg : castTo(arg, VARCHAR))),
+      at,
+    ),
   'date_part/2': (args, at) => {
     const part = constantOf(elementAt(args, 0));
     const isShared = typeof part === 'string' && /^(year|quarter|month|week|day|hour|minute)$/i.test(part);

@@ -14,7 +14,7 @@ const subscript: Mapping = (args, at) => {
 export const SPARK = mappings(COMMON, {
   '|| / % mod greatest least length len contains make_date stddev variance mean bool_and bool_or first/1 last/1 mode/1':
     SAME,
-  '[]': subscript,
+  '[]/2': subscript,
   transform: { renamed: 'list_transform' },
   filter: { renamed: 'list_filter' },
   'div/2': 'trunc(_1 // _2)::BIGINT',

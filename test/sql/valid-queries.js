@@ -1,0 +1,122 @@
+// Valid queries by topic, and the database that they read. The mutation fuzzer starts from them too.
+import { readFileSync } from 'node:fs';
+
+export const SETUP = `${readFileSync(new URL('../support/schema.sql', import.meta.url), 'utf8')}
+CREATE TYPE size AS ENUM ('small', 'large', 'huge');
+CREATE SCHEMA shop;
+CREATE TABLE shop.item (id INTEGER, size size, info STRUCT(w DOUBLE, tags VARCHAR[]), doc JSON, attrs MAP(VARCHAR, INTEGER), at_utc TIMESTAMPTZ);
+CREATE TABLE "odd ""name""" ("select" INTEGER, "Mixed Case" VARCHAR);
+CREATE VIEW shop.big (item_id) AS SELECT id FROM item WHERE size > 'small'::size;
+CREATE MACRO ratio(a, b := 2) AS a / nullif(b, 0);
+CREATE MACRO total(x) AS sum(x) + count(x);
+CREATE MACRO staff_of(d) AS TABLE SELECT id, name FROM emp WHERE dept = d;
+INSERT INTO shop.item VALUES (1, 'large', {w: 1.5, tags: ['a']}, '{"a": {"b": [1, 2]}}', MAP {'x': 1}, '2024-03-10 07:30:00+00'), (2, 'small', NULL, 'null', MAP {}, NULL), (3, 'huge', {w: NULL, tags: []}, '[7]', NULL, '2024-11-03 05:30:00+00');
+INSERT INTO "odd ""name""" VALUES (1, 'it''s');`;
+
+export const QUERIES = {
+  literals: [
+    "SELECT 1 AS a, 2147483648 AS b, -2147483648 AS c, 1.50 AS d, .5 AS e, 1e3 AS f, 1_000 AS g, NULL AS h, 'it''s' AS i, $$a'b$$ AS j, E'a\\n' AS k",
+    "SELECT DATE '2024-02-29' + INTERVAL 1 YEAR AS a, INTERVAL '1.5' SECOND AS b, TIMESTAMP '1969-12-31 23:59:59.5' AS c, 'infinity'::DATE AS d, -0.0::DOUBLE AS e, 'nan'::DOUBLE AS f, 1.5::FLOAT AS g",
+    "SELECT 'a' || chr(0) || 'b' AS nul, '-- x' AS comment, '\\' AS slash",
+    'SELECT 2 ^ 3 ^ 2 AS a, -2 ^ 2 AS b, 1 - (2 - pay) AS c, -(-pay) AS d, 7 // 2 * pay AS e, NOT pay = 3 IS NULL AS f FROM emp',
+  ],
+  typing: [
+    'SELECT budget * 1.1 AS a, budget + id AS b, budget / 3 AS c, budget % 2 AS d, round(budget, 1) AS e, -budget AS f FROM dept',
+    'SELECT sum(budget) AS a, avg(budget) AS b, sum(id) AS c, median(id) AS d, quantile_disc(id, [0.1, 0.9]) AS e FROM dept',
+    "SELECT 1::TINYINT + 1 AS a, coalesce(1::TINYINT, 1000) AS b, CASE WHEN true THEN 1 ELSE 2.5 END AS c, 1::UBIGINT + 1::BIGINT AS d, day - DATE '2024-01-01' AS e FROM sale",
+    "SELECT * FROM (VALUES (1, NULL), ('2', 2.5)) UNION ALL SELECT 3::BIGINT, 1e0",
+  ],
+  'explicit casts': [
+    'SELECT 1::TINYINT + 1::INT AS a, [1::USMALLINT, 1::INT] AS b, round(9999::DECIMAL(4, 0), -1) AS c, nums[NULL] AS d FROM post',
+    "SELECT size = 'none' AS a, size IN ('small', 'none') AS b, size > 'small' AS c, coalesce(size, 'none') AS d FROM shop.item",
+    'SELECT decimal_division(budget, 3.000) AS a, decimal_division(budget, 3.0, 2) AS b, to_base(id, 2) AS c FROM dept',
+  ],
+  labels: [
+    'SELECT ID, e.NAME, pay + 1, count(*), sum(pay) FROM emp e GROUP BY ALL',
+    'SELECT * FROM (SELECT 1 AS a, 2 AS a)',
+    'SELECT id, id FROM emp',
+    'FROM "odd ""name"""',
+  ],
+  joins: [
+    'SELECT * FROM emp FULL JOIN dept USING (id)',
+    'SELECT id FROM emp RIGHT JOIN post USING (id) NATURAL LEFT JOIN dept',
+    'SELECT * EXCLUDE (id, p.tags) FROM emp e JOIN post p USING (id)',
+    'SELECT * FROM emp e SEMI JOIN sale s ON s.emp = e.id ANTI JOIN post p ON p.id = e.pay',
+    'SELECT e.id, d.id FROM emp e ASOF LEFT JOIN dept d ON e.pay * 5 >= d.id WHERE e.id > 1',
+    'SELECT e.id, x FROM emp e, range(e.pay) r(x) WHERE x > 3',
+    'SELECT e.id, d.id FROM emp e FULL JOIN dept d ON EXISTS (FROM sale WHERE emp = e.id AND qty * 5 > d.id)',
+    'SELECT unnamed_subquery2.b FROM (SELECT 1 AS a), (SELECT 2 AS b)',
+  ],
+  'set operations': [
+    'SELECT id, name FROM emp UNION ALL BY NAME SELECT city AS name, budget FROM dept',
+    'SELECT 1 AS a UNION SELECT 2 INTERSECT SELECT 3',
+    '(SELECT id FROM emp ORDER BY id LIMIT 2) UNION ALL (SELECT id FROM dept ORDER BY id DESC LIMIT 1) ORDER BY 1',
+    'SELECT a.id, b.id FROM emp a, dept b UNION SELECT emp, qty FROM sale ORDER BY b.id, a.id',
+    'SELECT pay FROM emp INTERSECT ALL SELECT qty FROM sale',
+  ],
+  aggregates: [
+    "SELECT dept, count(DISTINCT pay) FILTER (id > 1) AS n, string_agg(name, ',' ORDER BY id DESC) AS names FROM emp GROUP BY 1",
+    'SELECT percentile_disc(0.25) WITHIN GROUP (ORDER BY pay DESC) AS p, mode() WITHIN GROUP (ORDER BY dept DESC) AS m FROM emp',
+    "SELECT 'all' AS tag, dept, grouping(dept) AS g, sum(pay) AS s FROM emp GROUP BY ROLLUP (tag, dept)",
+    'SELECT dept, pay FROM emp GROUP BY GROUPING SETS ((dept), (dept, pay), (), ())',
+    'SELECT pay % 2 AS odd, (pay % 2) * 10 AS tens, sum(id) AS s, s + 1 AS more FROM emp GROUP BY odd HAVING s > 1',
+    'SELECT (SELECT max(e.pay) + count(*) FROM dept) AS n FROM emp e',
+    'SELECT 1 AS one FROM nothing HAVING true',
+  ],
+  windows: [
+    'SELECT id, sum(pay) OVER (w ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING EXCLUDE CURRENT ROW) AS s, lag(pay IGNORE NULLS) OVER w AS l FROM emp WINDOW w AS (ORDER BY id)',
+    'SELECT day, count(*) OVER (ORDER BY day RANGE INTERVAL 1 MONTH PRECEDING) AS n FROM sale',
+    'SELECT dept, rank() OVER (ORDER BY sum(pay)) AS r FROM emp GROUP BY dept QUALIFY r < 3',
+    'SELECT DISTINCT ON (dept) dept, id FROM emp ORDER BY dept, pay DESC, id',
+  ],
+  'order and limit': [
+    'SELECT name, pay FROM emp ORDER BY ALL DESC NULLS FIRST',
+    'SELECT -id AS id FROM emp ORDER BY id OFFSET 1 ROWS FETCH FIRST 2 ROWS ONLY',
+    'SELECT id FROM emp ORDER BY pay, id LIMIT 50%',
+    'SELECT id FROM emp ORDER BY id DESC LIMIT (SELECT count(*) FROM dept)',
+    'SELECT 7 AS c, id FROM emp ORDER BY c, id DESC',
+  ],
+  stars: [
+    'SELECT * EXCLUDE (name) REPLACE (pay + 1 AS pay) RENAME (dept AS team) FROM emp',
+    "SELECT max(COLUMNS('^(p|d).*')) AS \"max_\\1\" FROM emp WHERE COLUMNS(['id', 'pay']) > 1",
+    "SELECT coalesce(*COLUMNS(lambda c: c LIKE 'd%' OR c = 'pay')) AS first FROM emp",
+    'FROM emp SELECT twice: pay * 2, twice + 1 AS more WHERE more > 7',
+  ],
+  'nested values': [
+    "SELECT info.w, info.tags[1] AS tag, attrs['x'] AS x, doc->'a'->>'$.b[1]' AS b, doc.a AS a FROM shop.item",
+    'SELECT unnest([[1, 2], [3]], recursive := true) AS x, unnest([7, 8, 9]) AS y, [1] && [1] AS z',
+    'SELECT info.*, unnest(info) FROM shop.item',
+    'SELECT [n * id FOR n IN nums IF n > 1] AS l, list_reduce(list_append(nums, 1), lambda a, b: a + b) AS s, nums[2:] AS rest, 4 = ANY (nums) AS has FROM post',
+    'SELECT list_transform([1, 2], lambda x: x + sum(pay)) AS l FROM emp',
+    "SELECT name.upper().concat('!') AS loud, e AS whole FROM emp e",
+    'SELECT unnest(nums) AS n, generate_subscripts(nums, 1) AS i, unnest([[1], [2, 3]], recursive := true) AS deep FROM post',
+    'SELECT item.id, j.key, j.value FROM shop.item, json_each(doc) j',
+    'SELECT ARRAY(SELECT id FROM emp WHERE dept = d.id ORDER BY pay DESC, id) AS ids FROM dept d',
+    'SELECT * FROM unnest([5, 6]) WITH ORDINALITY, generate_series(1, 2) g',
+    'SELECT (id, pay) < (2, 3) AS a, (id, pay) IN ((5, NULL)) AS b, (id, pay) IN (SELECT 5, NULL) AS c FROM emp',
+  ],
+  'catalog objects': [
+    'FROM shop.big',
+    'SELECT memory.shop.item.id, size FROM memory.shop.item ORDER BY size',
+    'SELECT ratio(pay) AS a, ratio(id, b := pay) AS b FROM emp',
+    'SELECT total(pay) AS t FROM emp GROUP BY dept',
+    'SELECT d.id, s.name FROM dept d, staff_of(d.id) s',
+  ],
+  reshaping: [
+    'PIVOT (SELECT dept, name, pay FROM emp) ON dept IN (10, 20 AS lima) USING sum(pay) AS s, count(*) AS n',
+    "FROM emp PIVOT (max(pay) FOR name IN ('Bo', 'Cy') GROUP BY dept)",
+    'UNPIVOT emp ON dept, pay INTO NAME k VALUE v',
+    'FROM emp UNPIVOT INCLUDE NULLS (v FOR k IN (dept AS team, pay))',
+  ],
+  recursion: [
+    'WITH RECURSIVE chain(id, depth) AS (SELECT 1, 0 UNION SELECT e.id, depth + 1 FROM chain c JOIN emp e ON e.id = c.id + 2) FROM chain a, chain b',
+    'WITH RECURSIVE emp AS (SELECT id FROM dept UNION ALL SELECT 1) SELECT emp.id FROM emp, main.emp real_emp WHERE real_emp.id = emp.id',
+  ],
+  'time zones': [
+    "SELECT at_utc AT TIME ZONE 'America/New_York' AS local, date_trunc('day', at_utc) AS day, extract(dow FROM at_utc) AS dow FROM shop.item",
+  ],
+  failures: [
+    'SELECT TRY(code::INT) AS a, TRY_CAST(code AS INT) AS b FROM post',
+    'SELECT count(*) AS n FROM range(1000) WHERE NOT (random() BETWEEN 0.6 AND 0.4)',
+  ],
+};
