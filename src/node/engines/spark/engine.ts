@@ -85,11 +85,11 @@ export class SparkEngine implements Engine {
     }
   }
 
-  /** Spark names a file by a URI of the cluster's. */
+  /** Spark names a file as the cluster sees it: as a glob if it is missing, and else as a URI. */
   private withLocalPath(error: CoppiceError, plan: Result): CoppiceError {
     const isMissing = error.message.includes('[PATH_NOT_FOUND]');
     if (!isMissing && !error.message.includes('[FAILED_READ_FILE')) return error;
-    const message = unescape(error.message);
+    const message = isMissing ? error.message.replace(/\\(.)/g, '$1') : unescape(error.message);
     const files = findAll(plan, 'Scan').flatMap(filesReadBy);
     const file = files.find(({ path }) => message.includes(this.paths.of(path).replace(/^file:/, '')));
     if (!file) return error;
