@@ -7,10 +7,12 @@ import { messageOf } from '../common/errors.js';
 export async function readSql(argument: string | undefined, { file }: { readonly file?: string }): Promise<string> {
   if (argument !== undefined && file !== undefined)
     throw new Error('Give the query as an argument or by --file, not both');
-  if (file !== undefined) return readText(file);
-  const sql = argument ?? (process.stdin.isTTY ? '' : await decode(buffer(process.stdin), 'stdin'));
-  if (sql.trim() === '') throw new Error('Give a query: as an argument, by --file or on stdin');
-  return sql;
+  const sql =
+    file === undefined
+      ? (argument ?? (process.stdin.isTTY ? '' : await decode(buffer(process.stdin), 'stdin')))
+      : await readText(file);
+  if (sql.trim() !== '') return sql;
+  throw new Error(file === undefined ? 'Give a query: as an argument, by --file or on stdin' : `"${file}" is empty`);
 }
 
 export function readText(path: string): Promise<string> {

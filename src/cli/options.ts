@@ -81,9 +81,11 @@ export function withRunOptions(command: Command): Command {
 }
 
 export function withQueryOptions(command: Command): Command {
-  return withPlanOptions(command)
-    .argument('[sql]', 'the query; without it or --file, it is read from stdin')
-    .option('-f, --file <file>', 'read the query from a file');
+  return withPlanOptions(
+    command
+      .argument('[sql]', 'the query; without it or --file, it is read from stdin')
+      .option('-f, --file <file>', 'read the query from a file'),
+  );
 }
 
 /** The text that ends a command's help. */

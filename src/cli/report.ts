@@ -10,7 +10,7 @@ export type Target = 'duckdb' | 'spark';
 
 export interface Explained {
   readonly sql: string;
-  readonly query: Query & { toSql(target?: string): string };
+  readonly query: Query;
   readonly target: Target;
   readonly steps?: readonly StepDiff[];
   readonly profile?: Profile;
@@ -40,7 +40,7 @@ export function reportOf({ sql, query, target, steps, profile }: Explained, part
   };
 }
 
-function emit(query: Explained['query'], target: Target): Report['emitted'] {
+function emit(query: Query, target: Target): Report['emitted'] {
   try {
     return { target, sql: query.toSql(target) };
   } catch (error) {

@@ -4,6 +4,9 @@ import { groupBy, memoize } from '../common/collections.js';
 import type { Expr } from '../expr/expr.js';
 import type { Scan } from '../plan/operators.js';
 import { pruneTable } from '../prune/index.js';
+import { clip } from './clip.js';
+
+const MAX_CONDITION_LENGTH = 300;
 
 export interface PartitionVerdict {
   readonly name: string;
@@ -17,7 +20,7 @@ export function explainPartitions(scan: Scan, timeZone: string, describe: (expr:
   const { partitioning, lake } = scan.table;
   const isKept = keeps(scan.selection);
   const culpritsOf = blame(scan, timeZone);
-  const textOf = memoize(describe);
+  const textOf = memoize((expr: Expr) => clip(describe(expr), MAX_CONDITION_LENGTH));
   const ruledOut = (name: string, fragments: readonly Fragment[], level: Level): PartitionVerdict => {
     const reasons = new Set(fragments.map((fragment) => culpritsOf(fragment, level).map(textOf).join(' AND ')));
     reasons.delete('');

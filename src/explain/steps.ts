@@ -2,8 +2,11 @@
 import type { Step } from '../pattern/driver.js';
 import type { Plan } from '../plan/operators.js';
 import { childrenOf } from '../plan/traverse.js';
+import { clip } from './clip.js';
 import { Describer } from './describer.js';
 import { lineOf } from './text.js';
+
+const MAX_LINE_LENGTH = 4000;
 
 export interface PlanLine {
   readonly depth: number;
@@ -18,7 +21,7 @@ export function linesOfStep({ before, after }: Step): { before: PlanLine[]; afte
     const lines: PlanLine[] = [];
     const visit = (plan: Plan, depth: number): void => {
       const isCut = old.has(plan) && fresh.has(plan) && childrenOf(plan).length > 0;
-      lines.push({ depth, text: lineOf(describer.operator(plan)) + (isCut ? ' …' : '') });
+      lines.push({ depth, text: clip(lineOf(describer.operator(plan)), MAX_LINE_LENGTH) + (isCut ? ' …' : '') });
       if (!isCut) for (const child of childrenOf(plan)) visit(child, depth + 1);
     };
     visit(root, 0);

@@ -25,6 +25,12 @@ test('--format json describes the query for programs', async () => {
   ]);
 });
 
+test('a long condition is not repeated in full for each partition', async () => {
+  const sql = `FROM events WHERE k IN (${Array.from({ length: 2000 }, (_, i) => i * 2).join(', ')})`;
+  const { stdout } = coppice(['explain', '--partitions', ...(await events())], sql);
+  expect(stdout).toMatch(/^ +k=1: ruled out by k IN \(0, 2, .{0,300} 3998\)$/m);
+});
+
 describe('--steps', () => {
   test('prints a diff for each rule, once, and then the plan', async () => {
     const { stdout } = coppice(['explain', '--steps', '--analyze', ...(await events()), SQL]);
@@ -42,6 +48,12 @@ describe('--steps', () => {
     expect(named('PrunePartitions')[0].lines.at(-1).parts).toContainEqual({ text: '1', marked: true });
     expect(named('JoinCommute')).toMatchObject([{ offers: 2 }]);
   });
+});
+
+test('an empty file is named as such', async () => {
+  const file = join(await makeLake(), 'empty.sql');
+  writeFile(file, '\ufeff\r\n');
+  expect(coppice(['explain', '--file', file]).stderr).toBe(`error: "${file}" is empty\n`);
 });
 
 describe('--output', () => {

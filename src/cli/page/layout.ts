@@ -1,10 +1,12 @@
 /** Places a plan's operators as a tidy tree, with the result on top and each operator's inputs in their order. */
 import { hierarchy, tree } from 'd3-hierarchy';
+import { clip } from '../../explain/clip.js';
 import type { OperatorDescription } from '../../explain/json.js';
 import type { Box, Diagram } from './data.js';
 
 const BOX = { width: 232, height: 68 };
 const GAP = { width: 20, height: 26 };
+const MAX_DETAILS_LENGTH = 4000;
 
 export function layOut(plan: OperatorDescription): Diagram {
   const nodes = tree<OperatorDescription>()
@@ -15,7 +17,7 @@ export function layOut(plan: OperatorDescription): Diagram {
   const left = nodes.reduce((least, { x }) => Math.min(least, x), 0);
   const boxes = nodes.map(({ data: { operator, details, keeps, estimate }, x, y, parent }): Box => ({
     operator,
-    details: keeps === undefined ? details : `${details} keeps ${keeps}`,
+    details: clip(keeps === undefined ? details : `${details} keeps ${keeps}`, MAX_DETAILS_LENGTH),
     rows: estimate?.rows ?? 0,
     cost: estimate?.cost ?? 0,
     x: x - left,

@@ -1,0 +1,6 @@
+/** Cuts the middle out of a long text. A list of 100,000 values would otherwise be repeated for each partition or step. */
+export function clip(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  const half = Math.floor(maxLength / 2);
+  return `${text.slice(0, half)} … ${text.slice(-half)}`.replace(/\p{Surrogate}/gu, '');
+}
