@@ -2,7 +2,7 @@
 import { at } from '../common/collections.js';
 import type { Column, Expr } from '../expr/expr.js';
 import type { Aggregate } from '../plan/operators.js';
-import { anywhere } from '../plan/properties.js';
+import { anywhere, readBy } from '../plan/properties.js';
 import { Scope } from './expressions.js';
 import { standard } from './functions.js';
 import { type Group, Grouping } from './grouping.js';
@@ -63,14 +63,15 @@ const isGrouped = anywhere((plan) => plan.kind === 'Aggregate' && plan.keys.leng
 
 /**
  * DataFusion adds to the keys whatever an earlier grouping makes depend on them, which moves the measures.
- * It loses track of that through a cast, even to the same type.
+ * It forgets those dependencies once every field has been through a cast, even to its own type.
  */
-function inputOf({ input, keys }: Aggregate, context: Context): Relation {
-  const rows = context.convert(input, context);
-  if (!context.legacy || !isGrouped(input)) return rows;
-  const hidden = ([column, term]: Item): Item => [
-    column,
-    column && keys.includes(column) ? castOf(term, term.type) : term,
-  ];
-  return project(rows, itemsOf(rows).map(hidden));
+function inputOf(plan: Aggregate, context: Context): Relation {
+  const rows = context.convert(plan.input, context);
+  if (!context.legacy || plan.keys.length === 0 || !isGrouped(plan.input)) return rows;
+  const read = readBy(plan);
+  const items = itemsOf(rows).filter(([column]) => column && read.has(column));
+  return project(
+    rows,
+    items.map(([column, term]) => [column, castOf(term, term.type)]),
+  );
 }

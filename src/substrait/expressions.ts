@@ -85,7 +85,7 @@ export class Scope {
   /** The condition of a CASE or FILTER, where DataFusion may take NULL for TRUE. */
   condition(expr: Expr): Term {
     const term = this.term(expr);
-    return this.context.legacy && term.nullable ? standard('is_true', term) : term;
+    return this.context.legacy && term.nullable ? standard('coalesce', term, constant(false, BOOLEAN)) : term;
   }
 
   sorts(keys: readonly SortKey[]): pb.SortFieldJson[] {

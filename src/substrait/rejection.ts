@@ -34,7 +34,7 @@ export function reject(detail: string, reason: RejectionReason = 'unsupported-op
 
 const SHARED_CTE =
   'a CTE is computed once and shared. To inline it instead, plan with cteThreshold: Infinity, ' +
-  'or leave out --cte-threshold. A CTE that calls a volatile function is never inlined.';
+  'or leave out --cte-threshold. A volatile or very large CTE is never inlined.';
 
 /** The relations that Substrait has no place for, and why. */
 const OWN_RELATIONS = {

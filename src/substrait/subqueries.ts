@@ -20,7 +20,7 @@ export function convertSubplan({ input, subquery, column, value }: Subplan, cont
   const count = { ...column, type: BIGINT };
   const aggregates = [{ column: count, call: aggregateCall('count') }];
   const found = scalar({ kind: 'Aggregate', keys: [], aggregates, input: limit(1n, subquery) }, count, inner);
-  return extend(rows, [[column, standard('is_true', standard('gt', found, i64(0)))]]);
+  return extend(rows, [[column, standard('gt', found, i64(0))]]);
 }
 
 export function convertDependentJoin(plan: DependentJoin, context: Context): Relation {

@@ -31,7 +31,7 @@ test('writes one plan as binary or JSON, to a pipe or a file, with CTEs inlined'
 
 test('passes its flags on', async () => {
   const { run } = await command();
-  const sql = 'WITH c AS (FROM t) SELECT n FROM c WHERE k = 1 + 1';
+  const sql = 'WITH c AS (FROM t) SELECT n, 1 + 1 FROM c WHERE k = 2';
   const json = (...flags) => JSON.parse(run(['--format', 'json', ...flags, sql]).stdout);
   const bound = json('--no-optimize');
   expect(all(bound, 'name')).toContain('add:i32_i32');

@@ -36,6 +36,8 @@ export const QUERIES = {
   numbers: [
     'SELECT a / 2, b // 3, -b % 3, -a, abs(a - b), a & b, a | b, xor(a, b), a / 0 FROM t',
     'SELECT d + 1, d * 0.5, -d, d % 2, d - wide, wide * 0.001, d / 4 FROM nums',
+    'SELECT wide::DECIMAL(12,10), TRY_CAST(d AS DECIMAL(4,3)), ceil(d), floor(d), abs(d), x // 2 FROM nums',
+    'SELECT sum(b)::DECIMAL(9,0), sum(b) * 2 - 1, sum(b) % 7, sum(b)::INTEGER, round(sum(b) * 1.005, 1) FROM t',
     'SELECT d::BIGINT, d::DECIMAL(18,2), round(d, 2), round(d, -1), round(i, -1) FROM nums',
     'SELECT x::INTEGER, round(x), round(x, 1), x::DECIMAL(5,1), trunc(x), ceil(x), floor(x), x::BOOLEAN, flag::INTEGER FROM nums',
     'SELECT sqrt(x), ln(x), log(x), pow(x, 2), exp(x), sin(x) FROM nums WHERE x > 0',
@@ -62,6 +64,8 @@ export const QUERIES = {
     'SELECT DISTINCT a, b FROM t',
     'SELECT a, max(n), min(n) + 1 FROM (SELECT a, count(*) AS n FROM t GROUP BY a) GROUP BY a',
     'SELECT a, sum(n * b) FROM (SELECT a, count(*) AS n FROM t GROUP BY a) JOIN u USING (a) GROUP BY a',
+    'SELECT s, sum(n), max(u.a + g.a) FROM u JOIN (SELECT a, sum(b) AS n FROM t GROUP BY a) g ON g.a = u.a GROUP BY s',
+    'SELECT a, sum(CASE WHEN b > 5 THEN id END), sum(CASE WHEN b > 5 THEN b ELSE 0 END) FROM t GROUP BY a',
   ],
   'grouping sets': [
     'SELECT a, b, grouping(a, b), grouping(b), count(*), sum(id), max(id) FILTER (id < 6) FROM t GROUP BY ROLLUP (a, b)',

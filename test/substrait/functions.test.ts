@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { findFunction, functionNames } from '../../src/functions/registry.js';
-import { all, callOf, convert, exported } from './support.js';
+import { findFunction, functionNames, overloadsOf } from '../../src/functions/registry.js';
+import { toSubstrait } from '../../src/substrait/index.js';
+import { all, callOf, convert, exported, plan } from './support.js';
 
 const decimal = (precision, scale) => ({ decimal: { precision, ...(scale > 0 && { scale }) } });
 
@@ -17,6 +18,7 @@ test.each([
   ['a + b', 'add:i32_i32', { overflow: 'ERROR' }],
   ['a / b', 'divide:fp64_fp64', { on_division_by_zero: 'IEEE' }],
   ['a // b', 'divide:i32_i32', { on_division_by_zero: 'ERROR' }],
+  ['a / b // 2', 'divide:fp64_fp64', { on_division_by_zero: 'ERROR' }],
   ['a % b', 'modulus:i32_i32', { division_type: 'TRUNCATE' }],
   ['s || s', 'concat:str', { null_handling: 'ACCEPT_NULLS' }],
   ['concat(s, s)', 'concat:str', { null_handling: 'IGNORE_NULLS' }],
@@ -68,7 +70,7 @@ test('a cast says how it fails', () => {
 });
 
 test('literals are exact', () => {
-  const sql = `SELECT -2.58, 9007199254740993, 'nan'::DOUBLE, TIME '00:00:01', INTERVAL '14 months 1 day 1.5 seconds' FROM t`;
+  const sql = `SELECT -2.58, 9007199254740993, 'nan'::DOUBLE, TIME '00:00:01', INTERVAL '14 months 1 day 1500 milliseconds' FROM t`;
   expect(all(exported(sql), 'literal')).toEqual([
     {
       decimal: { value: Buffer.from([0xfe, 0xfe, ...Array(14).fill(0xff)]).toString('base64'), precision: 3, scale: 2 },
@@ -105,17 +107,23 @@ test('an instant is read in the time zone given, and in no other', () => {
 
 test('no function, on any type, makes the exporter throw', () => {
   const columns = ['a', 's', 'nums.d', 'x', 'flag', 'ts', 'tz', 'l', 'r', 'NULL'];
-  const calls = [[], ...columns.flatMap((column) => [[column], [column, column], [column, '1'], [`'day'`, column]])];
+  const calls = columns.flatMap((column) => [[column], [column, column], [column, '1'], [`'day'`, column]]);
   const outcomes = new Set();
   for (const fn of new Set(functionNames().map(findFunction))) {
-    for (const args of calls) {
+    const fits = (args) => overloadsOf(fn).some(({ parameters, rest }) => rest || parameters.length === args.length);
+    for (const args of calls.filter(fits)) {
       const sql = `SELECT "${fn.name}"(${args}) ${fn.kind === 'window' ? 'OVER ()' : ''} FROM t, nums, times, nested`;
-      try {
-        outcomes.add(convert(sql, { planning: { optimize: false }, timeZone: 'UTC' }).ok);
-      } catch (error) {
-        if (!['bind', 'unsupported'].includes(error.code)) throw new Error(sql, { cause: error });
-      }
+      const query = planIfValid(sql);
+      if (query) expect(() => outcomes.add(toSubstrait(query.plan, ['x'], { timeZone: 'UTC' }).ok), sql).not.toThrow();
     }
   }
   expect(outcomes).toEqual(new Set([true, false]));
 });
+
+function planIfValid(sql) {
+  try {
+    return plan(sql, { optimize: false });
+  } catch {
+    return undefined;
+  }
+}

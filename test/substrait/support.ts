@@ -29,7 +29,7 @@ export function exported(sql, options = {}) {
 /** Every value under a key, at any depth, outermost first. */
 export function all(node, key) {
   if (typeof node !== 'object' || node === null) return [];
-  return [...(key in node ? [node[key]] : []), ...Object.values(node).flatMap((child) => all(child, key))];
+  return [...(Object.hasOwn(node, key) ? [node[key]] : []), ...Object.values(node).flatMap((child) => all(child, key))];
 }
 
 /** Each call in a plan, with its compound name and with its options as an object. */

@@ -5,7 +5,7 @@ import { reject } from '../rejection.js';
 import { constant, convert, i32, type Term } from '../terms.js';
 import { carrierOf, CLOCKS, typeOf } from '../types.js';
 import { toInstant, toLocal } from './dates.js';
-import { roundExact, roundHalfEven } from './numbers.js';
+import { resize, roundExact, roundHalfEven } from './numbers.js';
 import type { Target } from './translation.js';
 
 export function castTo(input: Term, to: t.SqlType, isTry: boolean, target: Target): Term {
@@ -13,7 +13,7 @@ export function castTo(input: Term, to: t.SqlType, isTry: boolean, target: Targe
   if (input.constant === null || t.sameType(input.type, carrierOf(to))) return convert(input, to);
   const prepared =
     prepare(input, to, target) ?? reject(`Substrait does not define the cast of ${input.type.name} to ${to.name}.`);
-  return convert(prepared, to, isTry);
+  return resize(prepared, to, target, isTry);
 }
 
 /** A value that every engine casts as DuckDB casts the input. */

@@ -2,16 +2,15 @@
 import { at } from '../../common/collections.js';
 import * as t from '../../types/type.js';
 import { allOf, comparable, standard, standardWith } from '../functions.js';
-import { convert, ifThen, type Term } from '../terms.js';
+import { ifThen, type Term } from '../terms.js';
 import { DATES, shift } from './dates.js';
 import { NESTED } from './nested.js';
-import { arithmetic, negate, NUMBERS } from './numbers.js';
+import { arithmetic, negate, NUMBERS, resize } from './numbers.js';
 import { TEXT } from './text.js';
 import type { Site, Translation } from './translation.js';
 
 const STANDARD_NAMES = {
   '/': 'divide',
-  '//': 'divide',
   '&': 'bitwise_and',
   '|': 'bitwise_or',
   '~': 'bitwise_not',
@@ -27,11 +26,11 @@ const STANDARD_NAMES = {
 
 const plusOrMinus: Translation = (args, site) => {
   const [left, right, isPlus] = [at(args, 0), args[1], site.name === '+'];
-  if (!right) return isPlus ? left : negate(left);
+  if (!right) return isPlus ? left : negate(left, site);
   const [moment, amount] = t.isDatelike(left.type) ? [left, right] : [right, left];
   return t.isDatelike(moment.type) && (amount.type.kind === 'INTERVAL' || amount.type.kind === 'INTEGER')
     ? shift(moment, amount, isPlus ? 1 : -1, site)
-    : arithmetic(isPlus ? 'add' : 'subtract', args);
+    : arithmetic(isPlus ? 'add' : 'subtract', args, site);
 };
 
 /** The standard functions need two arguments. Those that skip NULLs are recent, so legacy form spells them out. */
@@ -65,5 +64,5 @@ const TRANSLATIONS = new Map<string, Translation>([
 ]);
 
 export function translateCall(args: readonly Term[], site: Site): Term {
-  return convert(TRANSLATIONS.get(site.name)?.(args, site) ?? standard(site.name, ...args), site.type);
+  return resize(TRANSLATIONS.get(site.name)?.(args, site) ?? standard(site.name, ...args), site.type, site);
 }

@@ -18,11 +18,19 @@ function asDecimal(term: Term): Term {
   return convert(term, t.decimalType(t.widthOf(term.type), scale));
 }
 
+/** DataFusion 44 adds one to the last digit of a decimal that loses only width, so legacy form goes by a finer scale. */
+export function resize(term: Term, type: t.SqlType, { legacy }: Target, isTry = false): Term {
+  const from = term.type;
+  const isMisread =
+    legacy && from.kind === 'DECIMAL' && type.kind === 'DECIMAL' && from.scale === type.scale && from.width > type.width;
+  return convert(isMisread ? convert(term, t.decimalType(type.width + 1, type.scale + 1), isTry) : term, type, isTry);
+}
+
 /**
  * Where a decimal result could need more than 38 digits, Substrait drops places and DuckDB keeps them. So the
  * operands are narrowed until no place is dropped: a value too large for that raises an error, and none is rounded.
  */
-export function arithmetic(name: string, args: readonly Term[]): Term {
+export function arithmetic(name: string, args: readonly Term[], target: Target): Term {
   const isDecimal = args.some(({ type }) => type.kind === 'DECIMAL') && args.every(({ type }) => t.isExact(type));
   if (!isDecimal) return standard(name, ...args);
   const operands = args.map(asDecimal);
@@ -30,7 +38,7 @@ export function arithmetic(name: string, args: readonly Term[]): Term {
   const scale = name === 'multiply' ? at(scales, 0) + at(scales, 1) : Math.max(...scales);
   for (let whole = t.MAX_DECIMAL_WIDTH; whole > 0; whole--) {
     const narrowed = operands.map((term, i) =>
-      convert(term, t.decimalType(Math.min(t.widthOf(term.type), whole + at(scales, i)), at(scales, i))),
+      resize(term, t.decimalType(Math.min(t.widthOf(term.type), whole + at(scales, i)), at(scales, i)), target),
     );
     const result = standard(name, ...narrowed);
     if (t.scaleOf(result.type) === scale) return result;
@@ -38,22 +46,23 @@ export function arithmetic(name: string, args: readonly Term[]): Term {
   return reject(`The standard ${name} cannot keep ${scale} decimal places.`);
 }
 
-export function negate(term: Term): Term {
-  return term.type.kind === 'DECIMAL' ? arithmetic('subtract', [decimal(0n, 0), term]) : standard('negate', term);
+export function negate(term: Term, target: Target): Term {
+  return term.type.kind === 'DECIMAL' ? arithmetic('subtract', [decimal(0n, 0), term], target) : standard('negate', term);
 }
 
 /** Rounds an integer or a decimal, half away from zero. */
-export function roundExact(term: Term, places: number, { legacy }: Target): Term {
+export function roundExact(term: Term, places: number, target: Target): Term {
   if (places >= t.scaleOf(term.type)) return term;
-  if (!legacy) return standard('round', term, i32(places));
+  if (!target.legacy) return standard('round', term, i32(places));
   if (places <= -t.MAX_DECIMAL_WIDTH) return reject(`No decimal can be rounded to ${places} places.`);
   // DataFusion's `round` goes through a double, which takes 1.005 to 1.00.
   const multiple = (digit: bigint, scale: number): Term =>
     decimal(digit * pow10(Math.max(-scale, 0)), Math.max(scale, 0));
   const value = asDecimal(term);
   const isNegative = standard('lt', value, constant(0n, value.type));
-  const shifted = arithmetic('add', [value, choose(isNegative, multiple(-5n, places + 1), multiple(5n, places + 1))]);
-  return arithmetic('subtract', [shifted, arithmetic('modulus', [shifted, multiple(1n, places)])]);
+  const half = choose(isNegative, multiple(-5n, places + 1), multiple(5n, places + 1));
+  const shifted = arithmetic('add', [value, half], target);
+  return arithmetic('subtract', [shifted, arithmetic('modulus', [shifted, multiple(1n, places)], target)], target);
 }
 
 export function roundHalfEven(term: Term, { legacy }: Target): Term {
@@ -65,8 +74,9 @@ export function roundHalfEven(term: Term, { legacy }: Target): Term {
 }
 
 export const NUMBERS: Translations = {
-  '*': (args) => arithmetic('multiply', args),
-  '%': (args) => arithmetic('modulus', args),
+  '*': (args, site) => arithmetic('multiply', args, site),
+  '%': (args, site) => arithmetic('modulus', args, site),
+  '//': (args) => standardWith('divide', args, { on_division_by_zero: 'ERROR' }),
   round(args, site) {
     const [value, places = i32(0)] = [at(args, 0), args[1]];
     return t.isExact(value.type) && typeof places.constant === 'bigint'

@@ -7,13 +7,16 @@ import base64
 import json
 import math
 import sys
+from decimal import Decimal
 
 from datafusion import SessionConfig, SessionContext
 from datafusion.substrait import Consumer, Serde
 
 
 def plain(value):
-    """JSON has no NaN or infinity, so they are spelled as DuckDB's client spells them."""
+    """Spells decimals, NaN and infinity as DuckDB's client does."""
+    if isinstance(value, Decimal):
+        return format(value, "f")
     return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
