@@ -47,7 +47,11 @@ export function shift(moment: Term, amount: Term, sign: 1 | -1, target: Target):
   if (typeof step === 'object') return addInterval(moment, step, sign, target);
   if (typeof step === 'bigint') return addInterval(moment, { months: 0, days: Number(step), micros: 0n }, sign, target);
   if (amount.type.kind !== 'INTEGER') return standard(sign > 0 ? 'add' : 'subtract', moment, amount);
-  const { expression, nullable } = standard('multiply', sign > 0 ? amount : negate(amount, target), duration(MICROS_PER_DAY));
+  const { expression, nullable } = standard(
+    'multiply',
+    sign > 0 ? amount : negate(amount, target),
+    duration(MICROS_PER_DAY),
+  );
   const days: Argument = {
     expression: withDayInterval(expression, nullable),
     type: t.INTERVAL,

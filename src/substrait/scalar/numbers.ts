@@ -22,7 +22,11 @@ function asDecimal(term: Term): Term {
 export function resize(term: Term, type: t.SqlType, { legacy }: Target, isTry = false): Term {
   const from = term.type;
   const isMisread =
-    legacy && from.kind === 'DECIMAL' && type.kind === 'DECIMAL' && from.scale === type.scale && from.width > type.width;
+    legacy &&
+    from.kind === 'DECIMAL' &&
+    type.kind === 'DECIMAL' &&
+    from.scale === type.scale &&
+    from.width > type.width;
   return convert(isMisread ? convert(term, t.decimalType(type.width + 1, type.scale + 1), isTry) : term, type, isTry);
 }
 
@@ -47,7 +51,9 @@ export function arithmetic(name: string, args: readonly Term[], target: Target):
 }
 
 export function negate(term: Term, target: Target): Term {
-  return term.type.kind === 'DECIMAL' ? arithmetic('subtract', [decimal(0n, 0), term], target) : standard('negate', term);
+  return term.type.kind === 'DECIMAL'
+    ? arithmetic('subtract', [decimal(0n, 0), term], target)
+    : standard('negate', term);
 }
 
 /** Rounds an integer or a decimal, half away from zero. */
