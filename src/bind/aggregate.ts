@@ -6,7 +6,7 @@ import { sameName } from '../common/names.js';
 import { and } from '../expr/build.js';
 import type { AggregateCall, Expr, WindowCall } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
-import { mapAggregateCall, visitedBy } from '../expr/traverse.js';
+import { mapAggregateCall, mapWindowCall, visitedBy } from '../expr/traverse.js';
 import type { SqlFunction } from '../functions/definition.js';
 import { builtin, findFunction } from '../functions/registry.js';
 import type * as ast from '../syntax/ast.js';
@@ -22,6 +22,7 @@ export function bindAggregate(fn: SqlFunction, written: ast.Call, context: Conte
   if (written.ignoreNulls) fail(written.at, 'IGNORE NULLS needs an OVER clause');
   const inner = within(context, "an aggregate's arguments", 'subquery');
   const { call, type } = bindParts(fn, written.withinGroup ? fromOrderedSet(fn, written) : written, inner);
+  if (context.lambdaDepth) refuseLambdaParameters(visitedBy(mapAggregateCall, call), written);
   const owner = ownerOf(call, context);
   requireAllowed(owner, 'aggregate', written.at);
   const filters = [call.filter, owner.aggregateFilter].filter((filter) => filter !== undefined);
@@ -30,6 +31,13 @@ export function bindAggregate(fn: SqlFunction, written: ast.Call, context: Conte
     type,
     context.env,
   );
+}
+
+/** The call is computed by an operator of its own, outside the lambda. Only a parameter has a negative id. */
+function refuseLambdaParameters(parts: readonly Expr[], { name, at }: ast.Call): void {
+  const parameter = [...columnsOfAll(parts)].find(({ id }) => id < 0);
+  if (parameter)
+    fail(at, `${name} is computed over rows, so it cannot read the lambda's parameter "${parameter.name}"`);
 }
 
 /** An aggregate belongs to the innermost query whose columns it reads, which need not be the one where it stands. */
@@ -95,6 +103,7 @@ export function bindWindow(written: ast.Call, over: ast.WindowSpec, context: Con
       frame: frame && { ...frame, start: bindBound(frame.start), end: bindBound(frame.end) },
     },
   };
+  if (context.lambdaDepth) refuseLambdaParameters(visitedBy(mapWindowCall, window), written);
   const column = context.env.columns.fresh(fn.name, type);
   context.collected.windows.push({ column, call: window });
   return column;

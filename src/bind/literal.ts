@@ -1,6 +1,6 @@
 import { getOrCreate, groupBy, memoizeBriefly } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { type Budget, checkLimit } from '../common/limits.js';
+import { type Budget, checkLimit, weightOf } from '../common/limits.js';
 import { isValidName } from '../common/names.js';
 import { literal, text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
@@ -35,9 +35,6 @@ export function bindString(value: string, at: Located): Expr {
   return /\p{Surrogate}/u.test(value) ? fail(at, 'This text is not valid Unicode') : text(value);
 }
 
-/** Long text counts as several values, or repeating one parameter could make gigabytes of SQL. */
-const CHARACTERS_PER_VALUE = 32;
-
 /** A parameter becomes a literal, so that it is typed and prunes as one. */
 export function bindParameter(key: string, env: Environment, at: Located): Expr {
   const { params, budget } = env;
@@ -45,7 +42,7 @@ export function bindParameter(key: string, env: Environment, at: Located): Expr 
   const bind = (part: Parameter | undefined, depth: number): Expr => {
     // A value may hold itself, or hold one part many times.
     checkLimit('nesting', depth, at);
-    budget.add('parameters', typeof part === 'string' ? 1 + part.length / CHARACTERS_PER_VALUE : 1, at);
+    budget.add('parameters', typeof part === 'string' ? weightOf(part) : 1, at);
     return bindValue(part, `$${key}`, at, (member) => bind(member, depth + 1));
   };
   return bind(value, 0);

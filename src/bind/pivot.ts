@@ -12,7 +12,7 @@ import { labelOf } from '../syntax/label.js';
 import { call, name as nameNode, rowMembers } from '../syntax/nodes.js';
 import { VARCHAR } from '../types/type.js';
 import { applyFunction, castTo, constantOf } from './coerce.js';
-import { type Context, type Environment, fail, type Relation } from './context.js';
+import { type Context, type Environment, fail, type Relation, within } from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
 import { bindFrom } from './from.js';
 import type { Field } from './scope.js';
@@ -39,7 +39,8 @@ export function bindPivot(pivot: ast.Pivot, env: Environment): Relation {
   const width = pivot.dimensions.reduce((product, { values }) => product * values.length, aggregates.length);
   checkLimit('width', width, pivot.at);
   env.budget.expand(width * pivot.dimensions.length, pivot.at);
-  const cells = crossProduct(pivot.dimensions.map((dimension) => bindDimension(dimension, context))).flatMap(
+  const dimensionContext = within(context, "PIVOT's columns and values");
+  const cells = crossProduct(pivot.dimensions.map((dimension) => bindDimension(dimension, dimensionContext))).flatMap(
     (coordinates) =>
       aggregates.map(({ expr, alias }) => {
         const isNamed = alias !== undefined || aggregates.length > 1;
@@ -47,6 +48,7 @@ export function bindPivot(pivot: ast.Pivot, env: Environment): Relation {
           ...coordinates.map((coordinate) => coordinate.name),
           ...(isNamed ? [alias ?? labelOf(expr)] : []),
         ].join('_');
+        checkLimit('nameLength', name.length, pivot.at);
         return {
           name,
           expr: bindExpr(expr, { ...context, aggregateFilter: and(coordinates.map((coordinate) => coordinate.expr)) }),

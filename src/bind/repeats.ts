@@ -6,7 +6,7 @@ import { memoizeBriefly } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { integer } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
-import { isSafeToMove, isVolatile, sizeOfExpr } from '../expr/properties.js';
+import { isSafeToMove, isVolatile, measure, sizeOfExpr } from '../expr/properties.js';
 import { mapOperands, operandsOf, type Rewrite } from '../expr/traverse.js';
 import { builtin } from '../functions/registry.js';
 import { TRY } from '../functions/special.js';
@@ -35,7 +35,8 @@ export function withoutDoubling(expr: Expr, at: Located, env: Environment): Expr
   return operand ? withValue(operand, (value) => replace(expr, operand, value), at, env) : expr;
 }
 
-const isLarge = (expr: Expr): boolean => sizeOfExpr(expr) >= MIN_OPERAND_SIZE;
+/** A long text stays a literal, as some functions need it to be. */
+const isLarge = (expr: Expr): boolean => sizeOfExpr(expr) >= MIN_OPERAND_SIZE && measure(expr).depth > 2;
 
 /** A long list is looked through once, and not for each level above it. */
 const largeOperandsOf = memoizeBriefly((expr: Expr): readonly Expr[] => operandsOf(expr).filter(isLarge));

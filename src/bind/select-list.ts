@@ -34,7 +34,9 @@ export function expandItems(items: readonly ast.SelectItem[], context: Context):
     return repetitions.map(({ name, captures, bind }) => {
       const captured = (_: string, group: string): string =>
         group === '0' ? name : (captures?.[Number(group) - 1] ?? '');
-      return itemOf(alias?.replace(/\\(\d)/g, captured) ?? name, bind);
+      const label = alias?.replace(/\\(\d)/g, captured);
+      checkLimit('nameLength', label?.length ?? 0, expr.at);
+      return itemOf(label ?? name, bind);
     });
   });
 }

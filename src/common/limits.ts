@@ -9,6 +9,7 @@ export const LIMITS = {
   expansion: { max: 200_000, of: 'steps to expand views, macros, aliases, patterns and pivots' },
   parameters: { max: 500_000, of: 'values in parameters' },
   expressionSize: { max: 2_000_000, of: 'terms in the expressions of a query, once expanded' },
+  nameLength: { max: 4_096, of: 'characters in a name' },
   typeLength: { max: 1_000_000, of: 'characters in the name of a type' },
   planSize: { max: 30_000, of: 'operators in a plan' },
   planDepth: { max: 1_000, of: 'levels of operators in a plan' },
@@ -19,7 +20,12 @@ export const LIMITS = {
   rewriting: { max: 500_000, of: 'rewrites of a plan' },
 } as const;
 
-export type LimitName = keyof typeof LIMITS;
+/** Long text counts as several terms or values, or repeating it could make gigabytes of SQL. */
+export function weightOf(text: string): number {
+  return 1 + (text.length >> 5);
+}
+
+type LimitName = keyof typeof LIMITS;
 
 export function checkLimit(name: LimitName, amount: number, at?: Located): void {
   if (amount > LIMITS[name].max) exceed(name, at);
@@ -64,13 +70,18 @@ export class Budget {
 
 /**
  * Each limit fits Node's default stack. Several of them met at once may not, and a caller may have used much of the
- * stack itself. That too is reported as a limit.
+ * stack itself. That too is reported as a limit, as is SQL too long for a string.
  */
 export function withinStack<T>(work: () => T): T {
   try {
     return work();
   } catch (cause) {
-    if (!(cause instanceof RangeError && cause.message.includes('call stack'))) throw cause;
+    if (!(cause instanceof RangeError)) throw cause;
+    if (cause.message.includes('string length'))
+      throw new CoppiceError('limit', 'This exceeds the limit of characters that a string can hold (string)', {
+        cause,
+      });
+    if (!cause.message.includes('call stack')) throw cause;
     throw new CoppiceError('limit', 'This exceeds the limit of nesting that the call stack can hold (stack)', {
       cause,
     });

@@ -1,4 +1,5 @@
 import { memoizeBriefly, uniqueBy } from '../common/collections.js';
+import { weightOf } from '../common/limits.js';
 import type { SqlFunction } from '../functions/definition.js';
 import { SHIELDS_ERRORS } from '../functions/special.js';
 import { castMayFail } from '../types/cast.js';
@@ -42,7 +43,7 @@ interface Measure {
 const LEAF: Measure = { size: 1, depth: 1, isVolatile: false };
 
 const measureBranch = memoizeBriefly((expr: Expr): Measure => {
-  let size = 0;
+  let size = expr.kind === 'cast' ? weightOf(expr.type.name) : 1;
   let depth = 0;
   let isVolatile = expr.kind === 'call' && expr.fn.volatility === 'volatile';
   for (const operand of operandsOf(expr)) {
@@ -51,12 +52,15 @@ const measureBranch = memoizeBriefly((expr: Expr): Measure => {
     depth = Math.max(depth, inner.depth);
     isVolatile ||= inner.isVolatile;
   }
-  return { size: size + 1, depth: depth + 1, isVolatile };
+  return { size, depth: depth + 1, isVolatile };
 });
 
 /** An expression as it is written out, where an operand that stands in it twice counts twice. */
 export function measure(expr: Expr): Measure {
-  return expr.kind === 'column' || expr.kind === 'literal' ? LEAF : measureBranch(expr);
+  if (expr.kind === 'column') return LEAF;
+  if (expr.kind !== 'literal') return measureBranch(expr);
+  const size = weightOf(typeof expr.value === 'string' ? expr.value : expr.type.name);
+  return size === 1 ? LEAF : { ...LEAF, size };
 }
 
 export function sizeOfExpr(expr: Expr): number {

@@ -40,11 +40,14 @@ function parameterAt({ parameters, rest }: Overload, index: number): TypePattern
 type Choice = Overload | 'none' | 'ambiguous';
 const choicesOf = memoize<SqlFunction, Map<string, Choice>>(() => new Map());
 const MAX_REMEMBERED_CHOICES = 500;
+const MAX_REMEMBERED_KEY = 1000;
 
 export function chooseOverload(fn: SqlFunction, args: readonly Operand[]): Choice {
+  const key = args.map(operandClass).join();
+  if (key.length > MAX_REMEMBERED_KEY) return cheapestOverload(fn, args);
   const choices = choicesOf(fn);
   if (choices.size > MAX_REMEMBERED_CHOICES) choices.clear();
-  return getOrCreate(choices, args.map(operandClass).join(), () => cheapestOverload(fn, args));
+  return getOrCreate(choices, key, () => cheapestOverload(fn, args));
 }
 
 const LITERAL_CLASSES = [t.TINYINT, t.UTINYINT, t.SMALLINT, t.USMALLINT, t.INTEGER, t.UINTEGER, t.BIGINT, t.UBIGINT];

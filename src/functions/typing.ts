@@ -107,6 +107,9 @@ const concatenation: TypingRule = (args, declared, resolve) => {
   return { parameterTypes: args.map(() => t.VARCHAR), type: t.VARCHAR };
 };
 
+const addition: TypingRule = (args, ...rest) =>
+  args.length === 0 ? '+ needs operands' : (args.some(isList) ? concatenatedLists : decimalSum)(args, ...rest);
+
 const member: TypingRule = (args, declared) => {
   const [record, key] = [typeOf(args), at(args, 1).constant];
   if (declared || !('fields' in record)) return undefined;
@@ -154,7 +157,7 @@ const namedGroups = (args: readonly Argument[]): t.SqlType | undefined =>
   isList(args[2]) ? t.structType(textsOf(args[2]).map((name) => ({ name, type: t.VARCHAR }))) : undefined;
 
 const RULES: readonly (readonly [string, TypingRule])[] = [
-  ['+', (args, ...rest) => (args.some(isList) ? concatenatedLists : decimalSum)(args, ...rest)],
+  ['+', addition],
   ['- abs', decimalSum],
   ['*', decimalProduct],
   ['%', onDecimals((types) => alignedDecimal(types, 0) ?? { parameterTypes: [t.DOUBLE, t.DOUBLE], type: t.DOUBLE })],

@@ -19,10 +19,13 @@ function membersOf(expr: Expr): readonly Expr[] | undefined {
   return members && zip(members, expr.type.fields).map(([member, field]) => cast(member, field.type));
 }
 
+/** The order of rows nests one level for each member. */
+const MAX_MEMBERS = 64;
+
 /** Inside a row, DuckDB treats NULL as a value, above all others. */
 function compareRows(operator: ComparisonOperator, left: Expr, right: Expr): Expr | undefined {
   const [lefts, rights] = [membersOf(left), membersOf(right)];
-  if (!lefts || !rights) return undefined;
+  if (!lefts || !rights || lefts.length > MAX_MEMBERS) return undefined;
   const pairs = zip(lefts, rights);
   if (!pairs.every(([a, b]) => sameType(a.type, b.type))) return undefined;
   switch (operator) {

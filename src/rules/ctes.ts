@@ -1,6 +1,6 @@
 import { and, or } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
-import { distinctExprs, isSafeToMove } from '../expr/properties.js';
+import { distinctExprs, isSafeToMove, sizeOfExpr } from '../expr/properties.js';
 import { substitute } from '../expr/traverse.js';
 import { logicalSequence } from '../pattern/patterns.js';
 import { filter, project } from '../plan/build.js';
@@ -63,6 +63,9 @@ export const inlineCte = logicalSequence()
   })
   .toRule('InlineCte');
 
+/** Two consumers with different filters double the demand at each CTE of a chain. */
+const MAX_DEMAND_SIZE = 10_000;
+
 /** A row that every consumer filters out need not be produced. The consumers keep their own filters. */
 export const pushFiltersIntoCte = logicalSequence()
   .when(({ producer }) => !producer.isFiltered)
@@ -72,8 +75,12 @@ export const pushFiltersIntoCte = logicalSequence()
       const sources = new Map(consumer.columns.map(({ column, source }) => [column, source]));
       return conjuncts.filter((c) => isSafeToMove(c) && readsOnly(c, consumer)).map((c) => substitute(c, sources));
     });
-    const anyOf = (branches: Expr[][]): Expr[] =>
-      branches.some((branch) => branch.length === 0) ? [] : [or(distinctExprs(branches.map(and)))];
+    const anyOf = (branches: Expr[][]): Expr[] => {
+      if (branches.some((branch) => branch.length === 0)) return [];
+      const alternatives = distinctExprs(branches.map(and));
+      const demand = or(alternatives);
+      return alternatives.length > 1 && sizeOfExpr(demand) > MAX_DEMAND_SIZE ? [] : [demand];
+    };
     const wanted = anyOf(demands.map((conjuncts) => conjuncts.filter((c) => !isHint(c))));
     const hinted = demands.flat().some(isHint)
       ? anyOf(demands.map((conjuncts) => conjuncts.map(unwrapHint))).map(asHint)

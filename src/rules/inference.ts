@@ -2,7 +2,16 @@
 import { groupBy, memoizeBriefly } from '../common/collections.js';
 import { cast } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
-import { columnsOf, distinctExprs, isSafeToMove, isWidened, keyOf, measure, sizeOfExpr } from '../expr/properties.js';
+import {
+  columnsOf,
+  distinctExprs,
+  isSafeToMove,
+  isWidened,
+  keyOf,
+  measure,
+  readsAny,
+  sizeOfExpr,
+} from '../expr/properties.js';
 import { substitute, updated } from '../expr/traverse.js';
 import { logicalFilter, logicalJoin } from '../pattern/patterns.js';
 import { filter } from '../plan/build.js';
@@ -56,7 +65,8 @@ function equivalents(conjunct: Expr): [Column, Expr][] {
   )
     return [];
   const solve = (side: Expr, other: Expr): [Column, Expr][] => {
-    if (columnsOf(other).size !== 1) return [];
+    // `s = upper(s)` would only make ever longer facts about `s`.
+    if (columnsOf(other).size !== 1 || readsAny(side, columnsOf(other))) return [];
     if (side.kind === 'column') return [[side, other]];
     return isWidened(side) && side.input.kind === 'column' ? [[side.input, cast(other, side.input.type, true)]] : [];
   };

@@ -130,6 +130,7 @@ export class Cursor {
   /** Consumes a token whose text becomes a name, or a part of a type's name. */
   text(): string {
     const { kind, text } = this.token;
+    checkLimit('nameLength', text.length, this.token);
     if (kind !== 'word' && !isValidName(text))
       throw errorAt('syntax', 'A name cannot hold NUL or invalid Unicode', this.token);
     return this.advance().text;

@@ -3,6 +3,8 @@ import { quoteName, quoteText } from '../common/names.js';
 import type * as ast from './ast.js';
 import { needsQuotes } from './keywords.js';
 
+const MAX_REPEATED_LENGTH = 500;
+
 /** The label of a result column without an alias, made up as DuckDB does: `sum(cents)`, `(a + 1)`. */
 export function labelOf(expr: ast.Expr): string {
   switch (expr.kind) {
@@ -47,10 +49,12 @@ export function labelOf(expr: ast.Expr): string {
     case 'cast':
       return `${expr.isTry ? 'TRY_' : ''}CAST(${labelOf(expr.input)} AS ${typeLabel(expr.type)})`;
     case 'case': {
-      const test = (when: ast.Expr): string =>
-        expr.operand ? `(${labelOf(expr.operand)} = ${labelOf(when)})` : labelOf(when);
+      const subject = expr.operand && labelOf(expr.operand);
+      // Nesting would double a label that repeats its subject.
+      const isRepeated = subject !== undefined && subject.length <= MAX_REPEATED_LENGTH;
+      const test = (when: ast.Expr): string => (isRepeated ? `(${subject} = ${labelOf(when)})` : labelOf(when));
       const branches = expr.branches.map(({ when, result }) => ` WHEN (${test(when)}) THEN (${labelOf(result)})`);
-      return `CASE ${branches.join('')} ELSE ${expr.otherwise ? labelOf(expr.otherwise) : 'NULL'} END`;
+      return `CASE ${isRepeated ? '' : (subject ?? '')}${branches.join('')} ELSE ${expr.otherwise ? labelOf(expr.otherwise) : 'NULL'} END`;
     }
     case 'field':
       return `(${labelOf(expr.input)}).${identifier(expr.name)}`;

@@ -56,7 +56,7 @@ export function nested(depth) {
     'named windows': () => ({
       sql: `SELECT sum(v) OVER w${depth} FROM t WINDOW ${levels(depth, 'w0 AS ()', (i, j) => `w${i} AS (w${j})`, ', ')}`,
     }),
-    aliases: () => select(levels(depth, 'v AS a0', (i, j) => `a${j} + 1 AS a${i}`, ', ')),
+    aliases: () => select(levels(Math.min(depth, 1000), 'v AS a0', (i, j) => `a${j} + 1 AS a${i}`, ', ')),
     'array types': () => select(deep('', 'NULL::INT', '[]')),
     'struct types': () => ({ ddl: `CREATE TABLE u (a ${deep('STRUCT(a ', 'INT', ')')})` }),
     'named types': () => types(depth, (last) => `${last}[]`),
@@ -98,7 +98,12 @@ export const EXCESS = {
       ddl: 'CREATE MACRO m(x) AS CASE WHEN v > 0 THEN x ELSE -x END',
       ...select(nest('m(', 'v', ')', 40)),
     }),
+    'a long text, many times': () => select(`'${'a'.repeat(1_000_000)}' AS a, ${list(5000, () => 'a')}`),
     'a large alias, many times': () => select(`v IN (${list(50_000, (i) => i)}) AS a, ${list(5000, () => 'a')}`),
+  },
+  nameLength: {
+    'an alias': () => select(`1 AS ${'a'.repeat(5_000_000)}`),
+    "a PIVOT's column": () => ({ sql: `PIVOT t ON s IN ('${'a'.repeat(100_000)}'), v IN (${list(10_000, (i) => i)})` }),
   },
   typeLength: {
     'types that double': () => types(40, (last) => `STRUCT(a ${last}, b ${last})`),
@@ -142,6 +147,8 @@ export const COSTLY = [
   "repeat(repeat(repeat('a', 9999), 9999), 9999)",
   "lpad('a', 2000000000, 'b') || rpad('a', 2000000000, 'b')",
   nest('replace(', "'a'", ", 'a', 'aaaaaaaaaa')", 30),
+  `s IN (${list(1000, (i) => `lpad('${i}', 9999, 'b')`)})`,
+  `(${list(5000, () => 'k')}) < (${list(5000, (i) => i)})`,
   "format('{:2000000000d}', 1) || printf('%2000000000d', 1)",
   'factorial(2000000000) + (1 << 2000000000) + (1::HUGEINT >> 2000000000)',
   'pow(10, 2000000000) + 9 ** 9 ** 9 ** 9 + 1e999999999 + 1e-999999999',

@@ -41,8 +41,16 @@ test.each(Object.entries(SHAPES))('%s', async (name, { sql, params, size }) => {
   expect(asText(rows)).toEqual(asText(expected.rows));
 });
 
+/** DuckDB fails on nested correlated aggregates, and takes long on some others. */
+const DEPTHS = { 'correlated aggregates': 1, 'correlated CTEs': 4, 'IN subqueries': 4, 'CTEs that filter': 4, CASE: 8 };
+
 test.each(Object.entries(DOUBLING))('%s, at a depth that DuckDB can spell out', async (name, { sql, options }) => {
-  await oracle.expectSame(sql(/subqueries|correlated|filter/.test(name) ? 4 : name === 'CASE' ? 8 : 9), options);
+  await oracle.expectSame(sql(DEPTHS[name] ?? 9), options);
+});
+
+test('nested correlated aggregates', async () => {
+  const reference = 'SELECT 20 * (SELECT count(*) FROM t u WHERE u.v < t.v) + v FROM t';
+  await oracle.expectSame(DOUBLING['correlated aggregates'].sql(20), { reference });
 });
 
 test.each([

@@ -152,6 +152,31 @@ export const DOUBLING = {
     cteThreshold: Infinity,
   }),
   'CTEs that filter': doublingCtes((last) => `FROM ${last} WHERE v > 0 UNION FROM ${last} WHERE id > 1`),
+  'CTEs that compute': {
+    size: 60,
+    sql: (n) => `WITH c0 AS (SELECT k::DOUBLE AS a FROM events WHERE id = 1),
+      ${chain(n, (i, j) => `c${i} AS (SELECT a + 1 AS a FROM c${j} UNION ALL SELECT a * 2 FROM c${j})`)} FROM c${n} WHERE a < 99`,
+  },
+  'projections under IN': where(
+    60,
+    (n) =>
+      `k IN (${wrapped(n, 'SELECT v::DOUBLE AS a FROM t WHERE t.id = events.id', (inner) => `SELECT a + a AS a FROM (${inner})`)})`,
+  ),
+  'projections of two columns': {
+    size: 60,
+    sql: (n) =>
+      `SELECT a FROM t, (${wrapped(n, 'SELECT k::DOUBLE AS a, v::DOUBLE AS b FROM events', (inner) => `SELECT a + b AS a, a - b AS b FROM (${inner})`)}) WHERE a = v`,
+  },
+  labels: {
+    size: 60,
+    sql: (n) => `SELECT ${wrapped(n, 'k', (inner) => `CASE ${inner} WHEN 1 THEN 2 WHEN 2 THEN 1 END`)} FROM t`,
+  },
+  'row IN subqueries': select(30, (n) =>
+    Array.from({ length: n }).reduce((inner, _, i) => {
+      const [own, outer] = [`u${i}`, i === n - 1 ? 't' : `u${i + 1}`];
+      return `(${outer}.k, ${outer}.v) IN (SELECT k, v FROM t ${own} WHERE ${own}.id = ${outer}.id AND (${inner}) IS NOT NULL)`;
+    }, 'true'),
+  ),
   'correlated CTEs': {
     size: 40,
     sql: (n) =>

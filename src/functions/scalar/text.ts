@@ -10,6 +10,8 @@ import { type Behaviours, each, isConstantWithin, NULL_FOR_NULL, TOTAL } from '.
 
 /** Longer results are left to the engine, so that a short query cannot fill the planner's memory. */
 const MAX_RESULT_LENGTH = 10_000;
+/** What one call may add to its arguments, as a query can have many calls. */
+const MAX_GROWTH = 500;
 /** DuckDB raises an error on a position or a length beyond 32 bits. */
 const MAX_POSITION = 2n ** 31n;
 
@@ -85,7 +87,8 @@ function trimEnd(text: string): string {
 const replace: Formula = (args) => {
   const [text, from, to] = [asText(args[0]), asText(args[1]), asText(args[2])];
   if (from === '') return text;
-  return text.length * Math.max(1, to.length) > MAX_RESULT_LENGTH ? undefined : text.split(from).join(to);
+  const parts = text.length > MAX_RESULT_LENGTH ? undefined : text.split(from);
+  return parts && (parts.length - 1) * (to.length - from.length) <= MAX_GROWTH ? parts.join(to) : undefined;
 };
 
 const splitPart: Formula = ([text, separator, position]) => {
@@ -103,7 +106,7 @@ function padding(pad: (text: string, length: number, fill: string) => string): B
       !!length && isConstantWithin(length, BigInt(MAX_RESULT_LENGTH)) && !!fill?.constant,
     evaluate: (args) => {
       const [text, length, fill] = [asText(args[0]), Math.max(0, Number(args[1])), asText(args[2])];
-      if (!isAscii(text + fill) || fill === '' || length > MAX_RESULT_LENGTH) return undefined;
+      if (!isAscii(text + fill) || fill === '' || length > text.length + MAX_GROWTH) return undefined;
       return pad(text, length, fill).slice(0, length);
     },
   };

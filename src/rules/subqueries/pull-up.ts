@@ -2,7 +2,7 @@
 import { partition } from '../../common/collections.js';
 import { call, literal } from '../../expr/build.js';
 import type { Column, ColumnFactory, Expr } from '../../expr/expr.js';
-import { columnsOfAll, isSafeToMove, isVolatile, readsAny } from '../../expr/properties.js';
+import { columnsOfAll, isSafeToMove, isVolatile, readsAny, sizeOfExpr } from '../../expr/properties.js';
 import { substitute } from '../../expr/traverse.js';
 import { logicalDependentJoin } from '../../pattern/patterns.js';
 import { definitionsOf, extend, filter, join, passThrough } from '../../plan/build.js';
@@ -99,19 +99,20 @@ export const pullUpCorrelatedPredicates = logicalDependentJoin()
   })
   .toRule('PullUpCorrelatedPredicates');
 
+/** A stack of projections such as `a + a` doubles a test at each level. */
+const MAX_INLINED_SIZE = 200;
+
 /** Whether a row exists does not depend on a select list, or on a LIMIT that nothing is compared with. */
 export const simplifyExistenceTest = logicalDependentJoin()
   .when(({ type, left, right }) => !showsRight(type) && dependsOn(right, left))
   .thenApply(({ root }) => {
     const { right } = root;
     const tests = expressionsOf(root);
-    if (
-      right.kind === 'Project' &&
-      tests.every((test) => isSafeToMove(substitute(test, definitionsOf(right.assignments))))
-    ) {
-      return mapExpressions({ ...root, right: right.input }, (test) =>
-        substitute(test, definitionsOf(right.assignments)),
-      );
+    if (right.kind === 'Project') {
+      const definitions = definitionsOf(right.assignments);
+      const inline = (test: Expr): Expr => substitute(test, definitions);
+      const canInline = tests.map(inline).every((test) => sizeOfExpr(test) <= MAX_INLINED_SIZE && isSafeToMove(test));
+      return canInline ? mapExpressions({ ...root, right: right.input }, inline) : undefined;
     }
     const keepsFirstRow =
       (right.kind === 'Limit' || right.kind === 'TopN') && right.offset === 0n && right.count !== 0n;
