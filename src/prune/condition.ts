@@ -89,6 +89,13 @@ function merged(kind: Junction['kind'], parts: readonly Condition[]): readonly C
   return [...sets, ...parts.filter((part) => part.kind !== 'within')];
 }
 
+/** The work of narrowing a box by a condition. Unlike a test of the box, that goes through the values of a long list. */
+export function narrowingCost(condition: Condition): number {
+  if (condition.kind === 'related') return condition.cost;
+  if (condition.kind === 'within') return condition.cost + (condition.set.ranges.length >> 3);
+  return condition.parts.reduce((cost, part) => cost + narrowingCost(part), 1);
+}
+
 export function negate(condition: Condition): Condition {
   switch (condition.kind) {
     case 'within':

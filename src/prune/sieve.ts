@@ -3,7 +3,7 @@ import { isComposite } from '../catalog/partition.js';
 import type { Box, Fragment } from '../catalog/table.js';
 import { at, firstIndexWhere } from '../common/collections.js';
 import { isEmpty, overlaps } from '../types/value-set.js';
-import { all, ALWAYS, type Condition, NEVER } from './condition.js';
+import { all, ALWAYS, type Condition, narrowingCost, NEVER } from './condition.js';
 import { type HullNode, hullTreeOf } from './hull-tree.js';
 import type { Question } from './question.js';
 import { Search } from './search.js';
@@ -21,11 +21,21 @@ type Run = readonly [start: number, end: number];
 /** What all searches of one sieve may spend together. After that, each gets the minimum. */
 const SHARED_BUDGET = 65_536;
 const MIN_BUDGET = 64;
+/**
+ * A condition with thousands of parts, times thousands of fragments, has to stop somewhere. Past the first amount of
+ * work a fragment gets only a glance at its bounds, and past the second it is kept unseen.
+ */
+const LARGE_SEARCHES_BUDGET = 1_000_000;
+const LARGE_GLANCES_BUDGET = 20_000_000;
+const LARGE_COST = 200;
+
 /** For so few candidates, a hull would cost more than it could save. */
 const FEW = 2;
 
 export class Sieve {
   private sharedBudget = SHARED_BUDGET;
+  private largeSearches = 0;
+  private largeGlances = 0;
   /** Rows that all pass. Neighbours mostly have like bounds, so one search can answer for a whole table. */
   private witness: Box | undefined;
 
@@ -55,6 +65,10 @@ export class Sieve {
   private *visit(node: HullNode, candidates: Candidates, condition: Condition, outer: Box): Generator<Run> {
     const { fragments, positions } = candidates;
     const [start, end] = [rankOf(node.start, positions), rankOf(node.end, positions)];
+    if (start < end && !this.canAffordGlance(condition)) {
+      yield [start, end];
+      return;
+    }
     let [open, box] = [condition, outer];
     if (end - start > FEW) {
       const hull = this.question.boundedColumns.map((column) => node.hull(column));
@@ -86,6 +100,7 @@ export class Sieve {
   }
 
   private mayMatch(fragment: Fragment, condition: Condition, outer: Box): boolean {
+    if (!this.canAffordGlance(condition)) return true;
     if (isComposite(fragment)) return this.keepsAny({ fragments: fragment.parts });
     return fragment.boxes(this.question.boundedColumns).some((bounds) => {
       const box = this.question.inside(outer, bounds);
@@ -98,11 +113,17 @@ export class Sieve {
     });
   }
 
+  private canAffordGlance({ cost }: Condition): boolean {
+    return cost <= LARGE_COST || (this.largeGlances += cost) <= LARGE_GLANCES_BUDGET;
+  }
+
   private meetsWitness(box: Box): boolean {
     return this.witness?.every((values, slot) => overlaps(values, at(box, slot))) ?? false;
   }
 
   private canBeTrue(condition: Condition, box: Box): boolean {
+    const cost = narrowingCost(condition);
+    if (cost > LARGE_COST && (this.largeSearches += cost) > LARGE_SEARCHES_BUDGET) return true;
     const budget = Math.min(this.budgetPerFragment, Math.max(MIN_BUDGET, this.sharedBudget));
     const search = new Search(this.question.columns, budget);
     const result = search.canBeTrue(condition, box);

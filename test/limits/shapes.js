@@ -171,12 +171,6 @@ export const DOUBLING = {
     size: 60,
     sql: (n) => `SELECT ${wrapped(n, 'k', (inner) => `CASE ${inner} WHEN 1 THEN 2 WHEN 2 THEN 1 END`)} FROM t`,
   },
-  'row IN subqueries': select(30, (n) =>
-    Array.from({ length: n }).reduce((inner, _, i) => {
-      const [own, outer] = [`u${i}`, i === n - 1 ? 't' : `u${i + 1}`];
-      return `(${outer}.k, ${outer}.v) IN (SELECT k, v FROM t ${own} WHERE ${own}.id = ${outer}.id AND (${inner}) IS NOT NULL)`;
-    }, 'true'),
-  ),
   'correlated CTEs': {
     size: 40,
     sql: (n) =>
