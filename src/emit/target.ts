@@ -12,6 +12,8 @@ export type Comparing = 'equality' | 'order';
 /** The forms of expression in which engines differ. */
 export interface Syntax {
   identifier(name: string): string;
+  /** A column of the FROM item with this alias, which is already quoted. */
+  column(alias: string, name: string): string;
   literal(literal: Literal): Sql;
   cast(cast: Cast, w: ExpressionWriter): Sql;
   call(call: Call, w: ExpressionWriter): Sql;

@@ -78,12 +78,11 @@ export class Writer {
     const alias = this.identifier(this.aliases.claim(this.target.localName(name)));
     const names: string[] = [];
     for (const [column, columnName] of columns) {
-      const quoted = this.identifier(columnName);
-      names.push(quoted);
-      this.define(column, atom(`${alias}.${quoted}`, Has.Column));
+      if (listsColumns) names.push(this.identifier(columnName));
+      this.define(column, atom(this.target.syntax.column(alias, columnName), Has.Column));
     }
     return selectFrom(
-      item === alias ? item : `${item} AS ${alias}${listsColumns && names.length > 0 ? `(${names.join(', ')})` : ''}`,
+      item === alias ? item : `${item} AS ${alias}${names.length > 0 ? `(${names.join(', ')})` : ''}`,
       alias,
     );
   }

@@ -153,7 +153,7 @@ export const SCALAR_CASES = {
       'hex(a)',
       'bin(a)',
       'to_base(a, 36)',
-      'a::HUGEINT * b // 7',
+      'a::HUGEINT * 1000000 // b',
       'a::HUGEINT * b % 1000',
     ],
   },
@@ -421,6 +421,50 @@ export const SCALAR_CASES = {
     list_append(a, b) ; [b, 1.5] ; array_value(b, 1) ; repeat(a, b) ; list_sort(a) ; list_sort(a, 'DESC', 'NULLS FIRST') ; list_reverse_sort(a) ; list_sort(list_distinct(a)) ; list_unique(a)
     list_transform(a, lambda x: x + b) ; list_transform(a, lambda x, i: [i, x]) ; list_transform(a, lambda x, i: i) ; list_filter(a, lambda x, i: x > b OR i = 1) ; list_reduce(a, lambda x, y: x - y) ; list_reduce(a, lambda x, y: x * y, b)
     array_to_string(a, '-') ; a::VARCHAR ; a::DOUBLE[] ; range(b) ; range(5, b, -2) ; generate_series(b) ; generate_series(1, 6, b)`),
+  },
+  'aggregates of lists': {
+    a: LISTS,
+    items: [
+      ...each('sum avg min max count first last any_value median product string_agg', (name) => `list_${name}(a)`),
+      'list_avg(a::DOUBLE[])',
+      'list_sum(a::DECIMAL(5,2)[])',
+      'list_bool_and(a::BOOLEAN[])',
+    ],
+  },
+  printing: {
+    a: of('DOUBLE', [0.125, 2.675, -1234.5, 1e15, 'inf']),
+    b: of('BIGINT', [-3, 1234567]),
+    items: lines(
+      `printf('%.2f|%9.0f|%f|%d%%|%05d|%,d|%-3s|%3s', a, a, a, b, b, b, 'é', 'é') ; format('{} {{}} {:.1f} {:,} {:>9} {:<9} {:4}|{} {}', a, a, b, b, b, 'é', 2.50, b > 0)`,
+    ),
+  },
+  'text as intervals': {
+    a: of('VARCHAR', [
+      '1 year 2 Months',
+      '-14 months 3 days 00:00:00.000001',
+      '-25:30:00',
+      '3 weeks 5 milliseconds 2 seconds',
+      'soon',
+      '',
+    ]),
+    items: castsTo('INTERVAL'),
+  },
+  JSON: {
+    a: of('VARCHAR', [
+      '{"b": {"z": 1.50, "a": [1, "é\\n", null]}, "n": 2.5, "a b": true}',
+      '{"b": null, "n": "12"}',
+      '{"n": 1e10}',
+      '[1, "2", 3.5, true, "x", null, [1]]',
+      '[]',
+      '"text"',
+      'null',
+      '{',
+      '',
+    ]),
+    items: lines(`
+    a->'b' ; a->>'b' ; a->>'$.b.a[1]' ; a->'$.b.a[1]' ; a->'b'->'a'->>2 ; a->>'$."a b"' ; a->>'n' ; a->>0 ; a->'$[5]' ; (a->'n')::BIGINT ; (a->'n')::DOUBLE ; (a->'a b')::BOOLEAN ; TRY_CAST(a->'b' AS INTEGER)
+    json_exists(a, '$.b') ; json_array_length(a) ; json_array_length(a, '$.b.a') ; json_keys(a) ; json_valid(a)
+    from_json(a, '["BIGINT"]') ; from_json(a, '["DOUBLE"]') ; from_json(a, '["VARCHAR"]') ; from_json(a, '["JSON"]') ; from_json(a, '{"n": "INTEGER", "b": {"z": "DOUBLE"}}')`),
   },
   'two lists': {
     a: LISTS,

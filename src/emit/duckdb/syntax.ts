@@ -22,6 +22,7 @@ const INFIX = new Map<string, [string, number]>([
 
 export const DUCKDB_SYNTAX: Syntax = {
   identifier,
+  column: (alias, name) => `${alias}.${identifier(name)}`,
   literal: typedLiteral,
   cast: ({ input, type, isTry }, w) => atom(`${isTry ? 'TRY_' : ''}CAST(${w.text(input)} AS ${type.name})`),
   call: writeCall,

@@ -3,8 +3,10 @@ import { at } from '../../common/collections.js';
 import { fieldNamed } from '../../types/coercion.js';
 import * as t from '../../types/type.js';
 import { fromText } from './from-text.js';
+import { fromJson } from './json.js';
 import { isFinite, rescaled, roundHalfAway, wholeDecimal } from './numbers.js';
-import { castTo, field, fitted, once, raise, record, strict } from './template.js';
+import { sparkField } from './quoting.js';
+import { castTo, fitted, once, raise, record, strict } from './template.js';
 import { fromMicros, instantOf, localDate, localTime, timeOfDay, toMicros } from './time.js';
 import { toText } from './to-text.js';
 import { isNativeInteger, refuse, sparkFields, sparkType } from './types.js';
@@ -24,13 +26,20 @@ export function convert(value: string, from: t.SqlType, to: t.SqlType, casting: 
 
 function conversion(value: string, from: t.SqlType, to: t.SqlType, casting: Casting): string | undefined {
   const { isTry, zone } = casting;
-  const orFail = (attempt: string | undefined): string | undefined =>
+  const orFail = (attempt: string | undefined, input = value): string | undefined =>
     isTry || !attempt
       ? attempt
-      : `coalesce(${attempt}, ${strict([value], `raise_error(concat('Could not convert ', ${value}, ' to ${to.kind}'))`)})`;
+      : `coalesce(${attempt}, ${strict([input], `raise_error(concat('Could not convert ', ${input}, ' to ${to.kind}'))`)})`;
   if (from.kind === 'NULL') return castTo(value, to);
   if (to.kind === 'VARCHAR') return toText(value, from, zone);
   if (from.kind === 'VARCHAR' || from.kind === 'ENUM') return orFail(fromText(value, to, zone));
+  // JSON's null is no failure.
+  if (from.kind === 'JSON' && !t.isNested(to))
+    return once(
+      'value',
+      `nullif(trim(${value}), 'null')`,
+      (json) => orFail(fromJson(json, to, zone), json) ?? refuse(`A cast from JSON to ${to.name}`),
+    );
   if (t.isFloating(from) && t.isExact(to)) return orFail(floatToExact(value, from, to));
   if (isNumberLike(from) && isNumberLike(to)) return betweenNumbers(value, from, to, isTry);
   if (t.isDatelike(from)) return betweenMoments(value, from, to, zone);
@@ -87,7 +96,7 @@ function betweenNested(value: string, from: t.SqlType, to: t.SqlType, casting: C
   return once('record', value, (struct) => {
     const values = to.fields.map(({ name, type }, i) => {
       const source = isByName ? fieldNamed(from, name) : at(sources, i);
-      return source ? convert(field(struct, source.name), source.type, type, casting) : castTo('NULL', type);
+      return source ? convert(sparkField(struct, source.name), source.type, type, casting) : castTo('NULL', type);
     });
     return strict([struct], record(to, values));
   });

@@ -1,7 +1,7 @@
 import { isNested, type SqlType } from '../../types/type.js';
 import type { Comparing } from '../target.js';
-import { sparkText } from './quoting.js';
-import { field, strict } from './template.js';
+import { sparkField, sparkText } from './quoting.js';
+import { strict } from './template.js';
 import { intervalLength } from './time.js';
 import { holds, sparkFields } from './types.js';
 
@@ -31,7 +31,7 @@ export function comparable(value: string, type: SqlType, comparing: Comparing): 
         ['_member.value', type.value],
       ])})`;
     default:
-      return strict([value], tuple(sparkFields(type).map(({ name, type: part }) => [field(value, name), part])));
+      return strict([value], tuple(sparkFields(type).map(({ name, type: part }) => [sparkField(value, name), part])));
   }
 }
 

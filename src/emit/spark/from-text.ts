@@ -1,8 +1,10 @@
 /** Casts from text. The two engines accept different spellings, so a pattern says what DuckDB accepts. */
+import { UNIT_LENGTHS } from '../../types/time-units.js';
 import { isExact, isFloating, isInteger, isZoned, type SqlType } from '../../types/type.js';
+import type { Interval } from '../../types/value.js';
 import { sparkText } from './quoting.js';
 import { castTo, fitted, once, raise, strict } from './template.js';
-import { DAY, instantOf, plusMicros } from './time.js';
+import { DAY, instantOf, interval, plusMicros } from './time.js';
 import { isNativeInteger } from './types.js';
 
 const DIGITS = String.raw`\d+(?:_\d+)*`;
@@ -68,6 +70,8 @@ export function fromText(text: string, type: SqlType, zone: string): string | un
     }
     case 'JSON':
       return `if(try_parse_json(${text}) IS NULL, NULL, ${text})`;
+    case 'INTERVAL':
+      return intervalFromText(text);
     case 'TIME':
       return parsed(text, String.raw`(?:\d+-\d\d?-\d\d?[ T])?${CLOCK}(?:[-+]\d\d(?::?\d\d)?|Z)?`, 4, (group) =>
         clockMicros(numberIn(group(1)), numberIn(group(2)), numberIn(group(3)), group(4)),
@@ -87,11 +91,35 @@ export function fromText(text: string, type: SqlType, zone: string): string | un
 }
 
 function momentFromText(text: string, type: SqlType, zone: string): string {
-  return parsed(text, MOMENT, 9, (group) => {
+  // A space after a date promises a time.
+  const pattern = type.kind === 'DATE' ? MOMENT : String.raw`(?![\d/-]+\s+\z)${MOMENT}`;
+  return parsed(text, pattern, 9, (group) => {
     const midnight = `try_make_timestamp_ntz(int(${group(1)}), int(${group(3)}), int(${group(4)}), 0, 0, 0)`;
     const time = clockMicros(numberIn(group(5)), numberIn(group(6)), numberIn(group(7)), group(8));
     if (type.kind === 'DATE') return strict([time], `CAST(${midnight} AS DATE)`);
     const local = plusMicros(midnight, time);
     return isZoned(type) ? instantOf(local, `if(${group(9)} = '', ${zone}, ${group(9)})`) : local;
   });
+}
+
+/** Reads whole counts of units in their full names, and a clock. Other text with a digit may be an interval too, so it is an error. */
+function intervalFromText(text: string): string {
+  const units = [...UNIT_LENGTHS].filter(([, { months }]) => months <= 12);
+  const clock = String.raw`(-?)(\d+):([0-5]\d)(?::([0-5]\d)(?:\.(\d+))?)?`;
+  const isKnown = `${text} RLIKE ${whole(String.raw`(?i)(?=.*\d)(?:-?\d+ *(?:${units.map(([unit]) => unit).join('|')})s?(?: +|\z))*(?:${clock})?`)}`;
+  const total = (field: keyof Interval): string => {
+    const counted = units.filter(([, length]) => length[field]);
+    const sum = ([unit, length]: [string, Interval]): string =>
+      `aggregate(regexp_extract_all(${text}, '(?i)(-?[0-9]+) *${unit}'), 0L, (_sum, _count) -> _sum + bigint(_count) * ${length[field]})`;
+    return counted.map(sum).join(' + ');
+  };
+  const time = parsed(
+    text,
+    `(?:.* )?${clock}`,
+    5,
+    (group) =>
+      `if(${group(1)} = '-', -1, 1) * (((bigint(${group(2)}) * 60 + int(${group(3)})) * 60 + ${numberIn(group(4))}) * 1000000 + int(rpad(${group(5)}, 6, '0')))`,
+  );
+  const value = interval([text], total('months'), total('days'), `${total('micros')} + coalesce(${time}, 0)`);
+  return `CASE WHEN ${isKnown} THEN ${value} WHEN ${text} RLIKE '[0-9]' THEN ${raise('This spelling of an interval cannot be read on Spark')} END`;
 }

@@ -6,6 +6,7 @@ import type * as op from '../../plan/operators.js';
 import { ctesReadBy, definedBy } from '../../plan/properties.js';
 import { childrenOf } from '../../plan/traverse.js';
 import { isNested } from '../../types/type.js';
+import { writeJoin } from '../joins.js';
 import { writeOperator, writeSelectedRows, writeTable } from '../operators.js';
 import { Clause, type Select } from '../select.js';
 import { Binding, Has } from '../sql.js';
@@ -13,7 +14,7 @@ import type { Target } from '../target.js';
 import { Writer } from '../writer.js';
 import { comparesAlike } from './comparable.js';
 import { writeGenerate, writeTableFunction } from './generators.js';
-import { MAX_LIMIT, numberedLimit, lowerGroupingSets } from './lowering.js';
+import { MAX_LIMIT, numberedLimit, lowerGroupingSets, withoutAsof } from './lowering.js';
 import { writeQuantified } from './quantified.js';
 import { plainName, sparkIdentifier } from './quoting.js';
 import { sparkSyntax } from './syntax.js';
@@ -79,7 +80,7 @@ function write(plan: op.Plan, w: Writer, relationOf: SparkSetting['relationOf'])
     case 'DependentJoin':
       return refuse('A correlated subquery that cannot be made a join');
     case 'AsofJoin':
-      return refuse('ASOF JOIN');
+      return writeJoin(withoutAsof(plan), w);
     default:
       return writeOperator(plan, w);
   }

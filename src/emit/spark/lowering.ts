@@ -6,9 +6,11 @@ import { extend, filter, passThrough, project, sort } from '../../plan/build.js'
 import type * as op from '../../plan/operators.js';
 import { outputOf, readBy } from '../../plan/properties.js';
 import { BIGINT, BOOLEAN, type SqlType } from '../../types/type.js';
+import { oriented } from '../joins.js';
+import { refuse } from './types.js';
 
 /** The writer knows a column by its identity alone, so one that it adds needs no id of its own. */
-export function scratch(name: string, type: SqlType): Column {
+function scratch(name: string, type: SqlType): Column {
   return { kind: 'column', id: 0, name, type };
 }
 
@@ -78,4 +80,24 @@ export function numberedLimit(plan: op.Limit | op.TopN): op.Plan {
   if (count !== undefined && offset + count < BIGINT.max)
     tests.push(comparison('<=', position, literal(offset + count, BIGINT)));
   return sort([{ expr: position, descending: false, nullsFirst: true }], filter(tests, numbered));
+}
+
+/** The nearest match is the first, in the order of the inequality, of a lateral subquery. */
+export function withoutAsof(join: op.AsofJoin): op.Join | op.DependentJoin {
+  const { type, left, right, conjuncts } = join;
+  if (type === 'semi' || type === 'anti') return { ...join, kind: 'Join' };
+  const inequalities = conjuncts
+    .flatMap((conjunct) => oriented(conjunct, right) ?? [])
+    .filter(({ operator }) => /^[<>]=?$/.test(operator));
+  const [nearest] = inequalities;
+  if (!nearest || inequalities.length > 1 || type === 'right' || type === 'full')
+    return refuse(`This ASOF ${type.toUpperCase()} JOIN`);
+  const keys = [{ expr: nearest.right, descending: nearest.operator.startsWith('>'), nullsFirst: false }];
+  return {
+    kind: 'DependentJoin',
+    type,
+    left,
+    conjuncts: [],
+    right: { kind: 'TopN', keys, count: 1n, offset: 0n, input: filter(conjuncts, right) },
+  };
 }

@@ -20,10 +20,24 @@ export function quoteSparkName(name: string): string {
   return `\`${name.replaceAll('`', '``')}\``;
 }
 
-/** Backticks know no escapes, so a name that needs one is given as text. */
+/** Backticks know no escapes, so such a name is given as text. */
+function needsEscapes(name: string): boolean {
+  return /\p{Cc}|\$\{/u.test(name);
+}
+
+export function sparkColumn(alias: string, name: string): string {
+  return needsEscapes(name)
+    ? `IDENTIFIER(${sparkText(`${alias}.${quoteSparkName(name)}`)})`
+    : `${alias}.${sparkIdentifier(name)}`;
+}
+
+export function sparkField(record: string, name: string): string {
+  return needsEscapes(name) ? `${record}[${sparkText(name)}]` : `${record}.${sparkIdentifier(name)}`;
+}
+
 export function sparkIdentifier(name: string): string {
   if (/^[a-z]\w*$/i.test(name) && !KEYWORDS.has(name.toLowerCase())) return name;
-  return /\p{Cc}|\$\{/u.test(name) ? `IDENTIFIER(${sparkText(quoteSparkName(name))})` : quoteSparkName(name);
+  return needsEscapes(name) ? `IDENTIFIER(${sparkText(quoteSparkName(name))})` : quoteSparkName(name);
 }
 
 /**

@@ -11,7 +11,7 @@ import { comparable, comparesAlike } from './comparable.js';
 import { describeCall } from './functions/form.js';
 import { SCALARS } from './functions/index.js';
 import { sparkLiteral } from './literal.js';
-import { sparkIdentifier, sparkText } from './quoting.js';
+import { sparkColumn, sparkIdentifier, sparkText } from './quoting.js';
 import { asResult, fill } from './template.js';
 import { isNativeInteger, refuse } from './types.js';
 
@@ -22,12 +22,14 @@ export function sparkSyntax(timeZone: string): Syntax {
   );
   return {
     identifier: sparkIdentifier,
+    column: sparkColumn,
     literal: sparkLiteral,
     cast: ({ input, type, isTry }, w) => fill(convert('_1', input.type, type, { isTry, zone }), [input], w),
     call: (call, w) => writeCall(call, zone, w),
     aggregate: (call, type, w) => writeAggregate(call, type, zone, w),
     window: (call, type, w) => writeAggregate(call, type, zone, w),
-    lambda: (parameters, body) => `(${parameters.join(', ')}) -> ${body}`,
+    lambda: (parameters, body) =>
+      `${parameters.length > 1 ? `(${parameters.join(', ')})` : parameters.join()} -> ${body}`,
     comparable: (expr, comparing, w) =>
       comparesAlike(expr.type, comparing) ? w.piece(expr) : fill(comparable('_1', expr.type, comparing), [expr], w),
     nullOrder: ({ descending, nullsFirst }) =>

@@ -5,7 +5,7 @@ import { isVolatile } from '../../expr/properties.js';
 import { isExact, isInteger, type SqlType } from '../../types/type.js';
 import type { ExpressionWriter } from '../expression.js';
 import { atom, Binding, operand, type Sql } from '../sql.js';
-import { sparkIdentifier, sparkText } from './quoting.js';
+import { sparkText } from './quoting.js';
 import { sparkFields, sparkType } from './types.js';
 
 /** Up to this many characters are repeated. Spark compiles repeated text, but interprets a lambda. */
@@ -94,10 +94,6 @@ export function fitted(value: string, type: SqlType, isTry = false): string {
     const isTooLarge = type.kind === 'UHUGEINT' ? '' : ` OR ${number} > ${type.max}`;
     return `if(${number} < 0${isTooLarge}, ${failure}, ${number})`;
   });
-}
-
-export function field(record: string, name: string): string {
-  return `${record}.${sparkIdentifier(name)}`;
 }
 
 /** A struct of the given type, with a value for each field. */

@@ -1,8 +1,8 @@
 /** Casts to text, as DuckDB prints each type. */
 import { isExact, isFloating, isNested, isStruct, isTimestamp, isZoned, type SqlType } from '../../types/type.js';
 import { isFinite } from './numbers.js';
-import { sparkText } from './quoting.js';
-import { castTo, field, once, strict, tight } from './template.js';
+import { sparkField, sparkText } from './quoting.js';
+import { castTo, once, strict, tight } from './template.js';
 import { microsBetween, UTC, wallClock } from './time.js';
 import { refuse, sparkFields } from './types.js';
 
@@ -123,7 +123,7 @@ function nestedText(value: string, type: SqlType, zone: string): string {
   const isTuple = isStruct(type) && type.kind === 'TUPLE';
   const members = sparkFields(type).map(({ name, type: partType }) => {
     const label = sparkText(`'${name.replace(/['\\]/g, '\\$&')}': `);
-    return `${isTuple ? '' : `${label} || `}${member(field(tight(value), name), partType)}`;
+    return `${isTuple ? '' : `${label} || `}${member(sparkField(tight(value), name), partType)}`;
   });
   const [open, close] = isTuple ? ['(', members.length === 1 ? ',)' : ')'] : ['{', '}'];
   return strict([value], `concat('${open}', concat_ws(', ', ${members.join(', ')}), '${close}')`);

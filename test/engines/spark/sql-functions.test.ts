@@ -1,8 +1,11 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { crossProduct, getOrCreate } from '../../../src/common/collections.js';
 import { AGGREGATE_CASES, GROUPED_CASES, ROWS, SCALAR_CASES, WINDOW_CASES } from '../../emit/spark-cases.js';
+import { openOracle } from '../../support/oracle.js';
 import { differences, openEngines } from './sql-support.js';
 
+const oracle = await openOracle();
+afterAll(() => oracle.close());
 const opened = new Map();
 const enginesIn = (timeZone = 'UTC') => getOrCreate(opened, timeZone, () => openEngines(timeZone));
 afterAll(() => Promise.all([...opened.values()].map(async (engines) => (await engines).close())));
@@ -12,18 +15,20 @@ describe('scalar functions', () => {
     const engines = await enginesIn(timeZone);
     const rows = crossProduct(Object.values(domains)).map((values) => {
       const key = values.map((value) => value.replace(/::[^']*$/, '')).join();
-      return { key: `'${key.replaceAll("'", "''")}'`, values };
+      return { text: key, key: `'${key.replaceAll("'", "''")}'`, values };
     });
     const from = (some) =>
       `FROM (VALUES ${some.map(({ key, values }) => `(${key}, ${values})`)}) AS t(key, ${Object.keys(domains)})`;
 
-    /** A row on which DuckDB raises an error has no value to compare. */
+    /** A row on which DuckDB raises an error has no value to compare. TRY finds most of them at once. */
     async function failing(item, some) {
-      if (await engines.onDuckDb(`SELECT ${item} ${from(some)}`).catch(() => false)) return [];
-      if (some.length === 1) return some;
+      const caught = await oracle.run(`SELECT key ${from(some)} WHERE try([${item}]) IS NULL`).catch(() => undefined);
+      if (caught) return some.filter(({ text }) => caught.rows.some(([key]) => key === text));
+      if (some.length === 1) return (await oracle.run(`SELECT ${item} ${from(some)}`).catch(() => false)) ? [] : some;
       const half = some.length >> 1;
       return [...(await failing(item, some.slice(0, half))), ...(await failing(item, some.slice(half)))];
     }
+    await oracle.run(`SET TimeZone = '${timeZone ?? 'UTC'}'`);
     const guarded = [];
     for (const item of items) {
       const skipped = await failing(item, rows);

@@ -11,7 +11,7 @@ import { type Forms, type Site, textAt, typeAt } from './form.js';
 import { escapeRegex } from './re2.js';
 
 const SHORTHANDS: Readonly<Record<string, string>> = {
-  '%c': '%Y-%m-%d %H:%M:%S',
+  '%c': '%Y-%m-%dT%H:%M:%S',
   '%x': '%Y-%m-%d',
   '%X': '%H:%M:%S',
   '%T': '%H:%M:%S',

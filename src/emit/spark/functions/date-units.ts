@@ -62,9 +62,10 @@ function dateDiff(site: Site): string | undefined {
   const date = (value: string): string => localDate(value, type, zone);
   if (unit.days) return `datediff(${date('_3')}, ${date('_2')})${unit.days > 1 ? ` DIV ${unit.days}` : ''}`;
   if (unit.months) return `${monthIndex(date('_3'))} DIV ${unit.months} - ${monthIndex(date('_2'))} DIV ${unit.months}`;
-  if (!isZoned(type) || zone === UTC)
+  if (!isZoned(type) || zone === UTC || unit.micros <= MICROS_PER_MINUTE)
     return `${floorDiv(toMicros('_3', type), unit.micros)} - ${floorDiv(toMicros('_2', type), unit.micros)}`;
-  const start = (value: string): string => `(unix_micros(${value}) - ${timeOfDay(value, type, zone)} % ${unit.micros})`;
+  const start = (value: string): string =>
+    `unix_micros(${instantOf(fromMicros(roundDown(toMicros(localTime(value, type, zone)), unit.micros)), zone)})`;
   return `(${start('_3')} - ${start('_2')}) DIV ${unit.micros}`;
 }
 

@@ -51,8 +51,8 @@ export const DATE_PARTS = {
   isodow: (date) => `weekday(${date}) + 1`,
   dayofyear: (date) => `dayofyear(${date})`,
   last_day: (date) => `last_day(${date})`,
-  dayname: (date) => `${nameList(DAY_NAMES)}[weekday(${date})]`,
-  monthname: (date) => `${nameList(MONTH_NAMES)}[month(${date}) - 1]`,
+  dayname: (date) => `get(${nameList(DAY_NAMES)}, weekday(${date}))`,
+  monthname: (date) => `get(${nameList(MONTH_NAMES)}, month(${date}) - 1)`,
 } satisfies Record<string, (date: string) => string>;
 
 export const CLOCK_PARTS = {
@@ -85,10 +85,20 @@ function microsOf(type: SqlType): string {
   return type.kind === 'INTERVAL' ? intervalLength('_1') : toMicros('_1', type);
 }
 
-const FROM_PARTS = plusMicros('CAST(make_date(int(_1), int(_2), int(_3)) AS TIMESTAMP_NTZ)', clockOf('_4', '_5', '_6'));
+const MIDNIGHT = 'CAST(make_date(int(_1), int(_2), int(_3)) AS TIMESTAMP_NTZ)';
+
+/** With a zone, a field that is out of range carries into the next. */
+const CARRIED = plusMicros(
+  'CAST(add_months(make_date(int(_1), 1, 1), int(_2) - 1) AS TIMESTAMP_NTZ)',
+  `(_3 - 1) * ${DAY} + ${microsOfClock('_4', '_5', '_6')}`,
+);
+
+function microsOfClock(hour: string, minute: string, second: string): string {
+  return `(${hour} * 60 + ${minute}) * ${MICROS_PER_MINUTE} + bigint(${roundHalfAway(`${second} * 1E6`)})`;
+}
 
 function clockOf(hour: string, minute: string, second: string): string {
-  const micros = `(${hour} * 60 + ${minute}) * ${MICROS_PER_MINUTE} + bigint(${roundHalfAway(`${second} * 1E6`)})`;
+  const micros = microsOfClock(hour, minute, second);
   const isInvalid = `least(${hour}, ${minute}, ${second}) < 0 OR ${minute} > 59 OR ${second} > 60 OR ${hour} + signum(${minute} + ${second}) > 24`;
   return `if(${isInvalid}, ${strict([hour, minute, second], raise('Time out of range'))}, ${micros})`;
 }
@@ -117,10 +127,10 @@ export const DATES: Forms = {
   'make_date/3': 'make_date(int(_1), int(_2), int(_3))',
   make_time: clockOf('_1', '_2', '_3'),
   'make_timestamp/1': fromMicros('_1'),
-  'make_timestamp/6': FROM_PARTS,
+  'make_timestamp/6': plusMicros(MIDNIGHT, clockOf('_4', '_5', '_6')),
   make_timestamp_ms: fromMicros('_1 * 1000'),
   'make_timestamptz/1': 'timestamp_micros(_1)',
-  'make_timestamptz/6': ({ zone }) => instantOf(FROM_PARTS, zone),
-  'make_timestamptz/7': instantOf(FROM_PARTS, '_7'),
+  'make_timestamptz/6': ({ zone }) => instantOf(CARRIED, zone),
+  'make_timestamptz/7': instantOf(CARRIED, '_7'),
   'timezone/2': (site) => (isZoned(typeAt(site, 1)) ? wallClock('_2', '_1') : instantOf('_2', '_1')),
 };

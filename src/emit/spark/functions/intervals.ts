@@ -19,38 +19,41 @@ function stepsOf(site: Site, index: number, sign: string): Steps {
   return { months: step('months'), days: step('days'), micros: step('micros') };
 }
 
-function plusCalendar(local: string, { months, days }: Steps): string {
-  return `${local}${months ? ` + make_ym_interval(0, ${months})` : ''}${days ? ` + make_dt_interval(${days})` : ''}`;
+const IN_ORDER = ['months', 'days', 'micros'] as const;
+
+function plusLocal(timestamp: string, field: keyof Interval, count: string): string {
+  if (field === 'micros') return plusMicros(timestamp, count);
+  return `${timestamp} + ${field === 'days' ? `make_dt_interval(${count})` : `make_ym_interval(0, ${count})`}`;
 }
 
-function plusTime(timestamp: string, { micros }: Steps): string {
-  return micros ? plusMicros(timestamp, micros) : timestamp;
-}
-
-function laterBy(instant: string, micros = '0'): string {
-  return `timestamp_micros(unix_micros(${instant}) + ${micros})`;
-}
-
-/** Months and days move the wall clock. The instant keeps its offset if the new time has that one too. */
-function shiftWallClock(instant: string, steps: Steps, zone: string): string {
-  if (!steps.months && !steps.days) return instant;
-  return once('before', wallClock(instant, zone), (before) =>
-    once('after', plusCalendar(before, steps), (after) =>
-      once(
+/** Months and days move the wall clock. After days, the instant keeps its offset if the new time has that one too. */
+function plusZoned(value: string, field: keyof Interval, count: string, zone: string): string {
+  const laterBy = (instant: string, micros: string): string => `timestamp_micros(unix_micros(${instant}) + ${micros})`;
+  if (field === 'micros') return laterBy(value, count);
+  if (zone === UTC) return instantOf(plusLocal(wallClock(value, zone), field, count), zone);
+  return once(field, value, (instant) =>
+    once('after', plusLocal(wallClock(instant, zone), field, count), (after) => {
+      if (field === 'months') return `if(${count} = 0, ${instant}, ${instantOf(after, zone)})`;
+      return once(
         'kept',
-        laterBy(instant, microsBetween(before, after)),
+        laterBy(instant, microsBetween(wallClock(instant, zone), after)),
         (kept) => `if(${wallClock(kept, zone)} = ${after}, ${kept}, ${instantOf(after, zone)})`,
-      ),
-    ),
+      );
+    }),
   );
 }
 
 function shift(site: Site, index: number, steps: Steps): string {
   const [value, type, { zone }] = [`_${index + 1}`, typeAt(site, index), site];
   if (type.kind === 'TIME') return `pmod(${value} + ${steps.micros ?? 0}, ${DAY})`;
-  if (isZoned(type) && zone !== UTC) return laterBy(shiftWallClock(value, steps, zone), steps.micros);
-  const local = plusTime(plusCalendar(localTime(value, type, zone), steps), steps);
-  return isZoned(type) ? instantOf(local, zone) : local;
+  const present = IN_ORDER.flatMap((field) => (steps[field] ? [{ field, count: steps[field] }] : []));
+  if (!isZoned(type))
+    return present.reduce((sum, { field, count }) => plusLocal(sum, field, count), localTime(value, type, zone));
+  const add = (order: typeof present): string =>
+    order.reduce((sum, { field, count }) => plusZoned(sum, field, count, zone), value);
+  if (present.length < 2) return add(present);
+  // To an instant, an interval with a negative field is added from its smallest field up.
+  return `if(least(${present.map(({ count }) => count).join(', ')}) < 0, ${add(present.toReversed())}, ${add(present)})`;
 }
 
 function difference(site: Site): string {
@@ -61,10 +64,14 @@ function difference(site: Site): string {
   }
   // Whole days are counted on the wall clock, from the earlier instant.
   const [start, end, sign] = ['least(_1, _2)', 'greatest(_1, _2)', 'if(_1 < _2, -1, 1)'];
-  return once('count', `int(${microsBetween(wallClock(start, zone), wallClock(end, zone))} DIV ${DAY})`, (days) => {
-    const rest = `unix_micros(${end}) - unix_micros(${shiftWallClock(start, { days }, zone)})`;
-    return interval(['_1', '_2'], '0', `${sign} * ${days}`, `${sign} * (${rest})`);
-  });
+  const after = (days: string): string => plusZoned(start, 'days', days, zone);
+  const estimate = `int(${microsBetween(wallClock(start, zone), wallClock(end, zone))} DIV ${DAY})`;
+  return once(
+    'count',
+    once('guess', estimate, (guess) => `${guess} - int(${after(guess)} > ${end})`),
+    (days) =>
+      interval(['_1', '_2'], '0', `${sign} * ${days}`, `${sign} * (unix_micros(${end}) - unix_micros(${after(days)}))`),
+  );
 }
 
 /** `+` and `-` on anything but numbers. */

@@ -72,6 +72,10 @@ function rounding(float: (value: string) => string, exact: (value: string, digit
   };
 }
 
+function isNegative(value: string): string {
+  return `${value} < 0 OR pow(${value}, -1) < 0`;
+}
+
 function bitwise(template: string): Form {
   return ({ type }) => (t.isInteger(type) && type.max <= t.BIGINT.max ? template : undefined);
 }
@@ -79,9 +83,7 @@ function bitwise(template: string): Form {
 const GCD = `aggregate(sequence(1, 92), array(abs(_1), abs(_2)), (_pair, _step) -> if(_pair[1] = 0, _pair, array(_pair[1], _pair[0] % _pair[1])))[0]`;
 
 export const MATH: Forms = {
-  ...allSame(
-    'abs acos asin atan atan2 cbrt cos cosh cot degrees exp pi radians sin sinh sqrt tan tanh acosh asinh atanh',
-  ),
+  ...allSame('abs acos asin atan cbrt cos cosh cot degrees exp pi radians sin sinh sqrt tan tanh acosh asinh atanh'),
   '+': additive('+'),
   '-': additive('-'),
   '*': (site) => (site.type.kind === 'INTERVAL' ? scaleInterval('*', site) : arithmetic('*', site)),
@@ -98,7 +100,9 @@ export const MATH: Forms = {
   log2: logarithm('log2'),
   'log/2': divide(logarithm('log10', '_2'), logarithm('log10')),
   sign: (site) => (t.isFloating(typeAt(site)) ? 'nanvl(signum(_1), 0D)' : 'signum(_1)'),
-  signbit: strict(['_1'], '_1 < 0 OR pow(_1, -1) < 0'),
+  signbit: isNegative('_1'),
+  // Spark's drops the sign of a zero.
+  atan2: `if(_1 = 0 AND NOT isnan(_2), if(${isNegative('_1')}, -1, 1) * pi() * int(${isNegative('_2')}), atan2(_1, _2))`,
   isnan: strict(['_1'], 'isnan(_1)'),
   isinf: (site) => (t.isFloating(typeAt(site)) ? `abs(_1) = ${INFINITY}` : strict(['_1'], 'false')),
   isfinite: (site) => (t.isFloating(typeAt(site)) ? isFinite('_1') : strict(['_1'], 'true')),

@@ -49,6 +49,9 @@ function withRegex(
   };
 }
 
+/** After an empty match Java moves on by one UTF-16 unit, which may be half of a character. */
+const AT_CHARACTER = String.raw`(?![\x{DC00}-\x{DFFF}])`;
+
 function groupOf(site: Site): number | undefined {
   return site.args.length > 2 && typeAt(site, 2).kind === 'INTEGER' ? integerAt(site, 2) : 0;
 }
@@ -76,7 +79,7 @@ function extractAll({ source, groups }: JavaRegex, site: Site): string | undefin
     /\)(\?|\*|\{0)|\|/.test((textAt(site, 1) ?? '').replace(/\\.|\[[^\]]*\]/g, '').replace(/\([^()]*\)/g, '()'));
   if (index === undefined || index < 0 || index > groups || mayBeSkipped || site.type.name !== 'VARCHAR[]')
     return undefined;
-  return `regexp_extract_all(_1, ${sparkText(source)}, ${index})`;
+  return `regexp_extract_all(_1, ${sparkText(AT_CHARACTER + source)}, ${index})`;
 }
 
 function replace({ source, groups }: JavaRegex, site: Site, options: string): string | undefined {
@@ -94,7 +97,7 @@ function replace({ source, groups }: JavaRegex, site: Site, options: string): st
   );
   // RE2 takes no empty match at the end of the one before. Spark replaces every match, so one is anchored to be the first.
   const [pattern, prefix] = isGlobal
-    ? [String.raw`(?>${source})(?!\G(?<!\A))`, '']
+    ? [String.raw`${AT_CHARACTER}(?>${source})(?!\G(?<!\A))`, '']
     : [String.raw`\A((?s:.*?))(${source})`, '$1'];
   return `regexp_replace(_1, ${sparkText(pattern)}, ${sparkText(prefix + rewritten)})`;
 }
@@ -111,6 +114,9 @@ export const PATTERNS: Forms = {
   regexp_extract_all: withRegex(3, extractAll),
   regexp_replace: withRegex(3, replace),
   // An empty match at the end does not split.
-  string_split_regex: withRegex(2, ({ source }) => `split(_1, ${sparkText(String.raw`(?!\z)${source}`)}, -1)`),
+  string_split_regex: withRegex(
+    2,
+    ({ source }) => `split(_1, ${sparkText(String.raw`(?!\z)${AT_CHARACTER}${source}`)}, -1)`,
+  ),
   regexp_escape: `regexp_replace(_1, ${sparkText(String.raw`[\p{ASCII}&&\W]`)}, ${sparkText(String.raw`\\$0`)})`,
 };

@@ -2,8 +2,8 @@
 import { at } from '../../../common/collections.js';
 import { sameName } from '../../../common/names.js';
 import { comparable, comparesAlike } from '../comparable.js';
-import { sparkText } from '../quoting.js';
-import { castTo, field, placeholders, record, strict } from '../template.js';
+import { sparkField, sparkText } from '../quoting.js';
+import { castTo, placeholders, record, strict } from '../template.js';
 import { sparkFields } from '../types.js';
 import { type Form, type Forms, integerAt, same, type Site, templateOf, textAt, typeAt } from './form.js';
 import { EXTRACT } from './lists.js';
@@ -12,13 +12,13 @@ function member(site: Site): string | undefined {
   const [fields, name] = [sparkFields(typeAt(site)), textAt(site, 1)];
   const found =
     name === undefined ? fields[(integerAt(site, 1) ?? 0) - 1] : fields.find((each) => sameName(each.name, name));
-  return found && field('_1', found.name);
+  return found && sparkField('_1', found.name);
 }
 
 function changedStruct({ args, type, argNames = [] }: Site): string {
   const values = sparkFields(type).map(({ name }) => {
     const index = argNames.findIndex((given) => given !== undefined && sameName(given, name));
-    return index < 0 ? field('_1', name) : at(placeholders(args), index);
+    return index < 0 ? sparkField('_1', name) : at(placeholders(args), index);
   });
   return record(type, values);
 }

@@ -81,8 +81,12 @@ function asTexts(args: readonly Expr[], zone: string): string[] {
   );
 }
 
+function bytesOf(text: string): string {
+  return `decode(binary(${text}), 'ISO-8859-1')`;
+}
+
 export const TEXT: Forms = {
-  ...allSame('replace translate instr levenshtein md5 sha1 bit_length octet_length ascii unhex'),
+  ...allSame('replace translate instr md5 sha1 bit_length octet_length ascii unhex'),
   lower: lower('_1'),
   upper: UPPER,
   strlen: same('octet_length'),
@@ -104,7 +108,9 @@ export const TEXT: Forms = {
   split_part: (site) =>
     strict(['_1', '_2', '_3'], `coalesce(try_element_at(${split(site)}, nullif(${clamped('_3')}, 0)), '')`),
   concat_ws: ({ args, zone }) => `concat_ws(${asTexts(args, zone).join(', ')})`,
-  hamming: `if(octet_length(_1) <> octet_length(_2), ${raise('Strings must be of equal length')}, aggregate(zip_with(regexp_extract_all(hex(_1), '..', 0), regexp_extract_all(hex(_2), '..', 0), (_a, _b) -> int(_a <> _b)), 0, (_sum, _differs) -> _sum + _differs))`,
+  // Both distances count bytes.
+  levenshtein: `levenshtein(${bytesOf('_1')}, ${bytesOf('_2')})`,
+  hamming: `if(octet_length(_1) <> octet_length(_2), ${raise('Strings must be of equal length')}, aggregate(zip_with(split(${bytesOf('_1')}, ''), split(${bytesOf('_2')}, ''), (_a, _b) -> int(_a <> _b)), 0, (_sum, _differs) -> _sum + _differs))`,
   sha256: 'sha2(_1, 256)',
   hex: byType({ VARCHAR: 'hex(_1)', BLOB: 'hex(_1)', BIGINT: 'hex(_1)' }),
   bin: byType({ BIGINT: 'bin(_1)' }),

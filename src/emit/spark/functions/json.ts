@@ -1,0 +1,31 @@
+import { fromJson, jsonAt, jsonPath } from '../json.js';
+import { strict } from '../template.js';
+import { constantOf, type Form, type Forms } from './form.js';
+
+/** A function of the value at a constant path, which is the whole document where there is none. */
+function atPath(template: (path: string) => string): Form {
+  return ({ args }) => {
+    const written = args.length > 1 ? constantOf(args[1]) : '$';
+    const path = typeof written === 'string' || typeof written === 'bigint' ? jsonPath(written) : undefined;
+    return path && template(path);
+  };
+}
+
+function inspecting(name: string, otherwise: string): Form {
+  return atPath((path) =>
+    strict([`variant_get(parse_json(_1), ${path})`], `coalesce(${name}(${jsonAt('_1', path, 'JSON')}), ${otherwise})`),
+  );
+}
+
+export const JSON_FUNCTIONS: Forms = {
+  json_extract: atPath((path) => jsonAt('_1', path, 'JSON')),
+  json_extract_string: atPath((path) => jsonAt('_1', path, 'text')),
+  json_exists: atPath((path) => strict(['_1'], `variant_get(parse_json(_1), ${path}) IS NOT NULL`)),
+  json_array_length: inspecting('json_array_length', '0'),
+  json_keys: inspecting('json_object_keys', 'array()'),
+  json_valid: strict(['_1'], 'try_parse_json(_1) IS NOT NULL'),
+  from_json: ({ type, zone }) => {
+    const value = fromJson('_1', type, zone);
+    return value && strict(['parse_json(_1)'], value);
+  },
+};

@@ -1,0 +1,42 @@
+/** `list_aggregate`, which `list_sum` and its kin stand for: an aggregate's own form, with folds for Spark's aggregates. */
+import { literal } from '../../../expr/build.js';
+import { findFunction } from '../../../functions/registry.js';
+import { decimalType, DOUBLE, isFloating, MAX_DECIMAL_WIDTH, scaleOf, type SqlType } from '../../../types/type.js';
+import { castTo, strict } from '../template.js';
+import { refuse } from '../types.js';
+import { AGGREGATES } from './aggregates.js';
+import { elementOf, type Forms, textAt, typeAt } from './form.js';
+
+function fold(name: string, values: string, element: SqlType): string | undefined {
+  const type = isFloating(element) ? DOUBLE : decimalType(MAX_DECIMAL_WIDTH, scaleOf(element));
+  const sum = `aggregate(${values}, ${castTo('NULL', type)}, (_sum, _term) -> ${castTo('coalesce(_sum + _term, _term)', type)})`;
+  const folds: Readonly<Record<string, string>> = {
+    sum,
+    avg: `${sum} / size(${values})`,
+    count: `bigint(size(${values}))`,
+    collect_list: values,
+    min: `array_min(${values})`,
+    max: `array_max(${values})`,
+    bool_and: `array_min(${values})`,
+    bool_or: `array_max(${values})`,
+  };
+  return folds[name];
+}
+
+export const LIST_AGGREGATES: Forms = {
+  list_aggregate: (site) => {
+    const [fn, element] = [findFunction(textAt(site, 1)?.toLowerCase() ?? ''), elementOf(typeAt(site))];
+    if (!fn || site.args.length > 2 || typeAt(site).kind !== 'LIST' || element.kind === 'ENUM') return undefined;
+    const collect = (value: string): string =>
+      value === '_1' ? '_1' : `transform(_1, _each -> ${value.replace(/\b_1\b/g, '_each')})`;
+    const template = AGGREGATES.template(fn.name, {
+      ...site,
+      args: [literal(null, element)],
+      over: (name, value = '') =>
+        fold(name, `array_compact(${collect(value)})`, element) ?? refuse(`list_aggregate with ${fn.name}`),
+      collect,
+      isOrdered: true,
+    });
+    return template && strict(['_1'], template);
+  },
+};

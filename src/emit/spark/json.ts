@@ -1,0 +1,65 @@
+/**
+ * JSON is held as its text. Spark's VARIANT tells what a value is, but sorts keys and rewrites numbers,
+ * so the text itself comes from `get_json_object`.
+ */
+import { isInteger, isNumeric, type SqlType } from '../../types/type.js';
+import { fromText } from './from-text.js';
+import { sparkText } from './quoting.js';
+import { once, raise, record, strict } from './template.js';
+
+/** DuckDB's path as Spark's, where it is made of keys and positions only. Text without a `$` is one key. */
+export function jsonPath(path: string | bigint): string | undefined {
+  if (typeof path === 'bigint') return path >= 0n ? `'$[${path}]'` : undefined;
+  if (!/^[$/]/.test(path)) return /^[^'?*]+$/.test(path) ? sparkText(`$['${path}']`) : undefined;
+  const step = /\.(?:"([^"'?*\\]+)"|([^.["'?*]+))|\[\d+\]/g;
+  if (path.replace(step, '') !== '$') return undefined;
+  return sparkText(
+    path.replace(step, (index, quoted?: string, key = quoted) => (key === undefined ? index : `['${key}']`)),
+  );
+}
+
+/** A number that Java prints with an exponent is written out. Inside an array or object it cannot be, which is an error. */
+function withPlainNumbers(text: string): string {
+  const positional = `regexp_replace(string(CAST(${text} AS DECIMAL(38,22))), '([.][0-9]+?)0*$', '$1')`;
+  const failure = raise('Spark cannot print this JSON number as DuckDB does');
+  const hasExponent = sparkText(String.raw`\A(?:"(?:[^"\\]|\\.)*+"|[^"E])*+E`);
+  return `CASE WHEN NOT ${text} RLIKE ${hasExponent} THEN ${text} WHEN abs(TRY_CAST(${text} AS DOUBLE)) BETWEEN 1E-6 AND 1E15 THEN ${positional} ELSE ${failure} END`;
+}
+
+/** The value at a path: as JSON, or as text, in which a string has no quotes and null is NULL. */
+export function jsonAt(json: string, path: string, as: 'JSON' | 'text'): string {
+  return once('kind', `schema_of_variant(variant_get(parse_json(${json}), ${path}))`, (kind) =>
+    once('found', `get_json_object(${json}, ${path})`, (text) => {
+      const quoted = `regexp_replace(to_json(array(${text})), '^.|.$', '')`;
+      const [nothing, string] = as === 'JSON' ? ["'null'", quoted] : ['NULL', text];
+      return `CASE coalesce(${kind}, '') WHEN '' THEN NULL WHEN 'VOID' THEN ${nothing} WHEN 'STRING' THEN ${string} ELSE ${withPlainNumbers(text)} END`;
+    }),
+  );
+}
+
+/** A template that gives NULL for JSON that does not convert. */
+export function fromJson(value: string, type: SqlType, zone: string): string | undefined {
+  if (type.kind === 'JSON') return `nullif(${value}, 'null')`;
+  if (type.kind === 'VARCHAR') return jsonAt(value, "'$'", 'text');
+  if (type.kind === 'LIST') {
+    const element = fromJson('_json', type.element, zone);
+    const elements = `transform(array_repeat(0, json_array_length(${value})), (_zero, _index) -> ${jsonAt(value, "concat('$[', _index, ']')", 'JSON')})`;
+    return element && `transform(${elements}, _json -> ${element})`;
+  }
+  if (type.kind === 'STRUCT') {
+    const members = type.fields.flatMap(({ name, type: fieldType }) => {
+      const [path, member] = [/^[$/]/.test(name) ? undefined : jsonPath(name), fromJson('_json', fieldType, zone)];
+      return path && member ? `transform(array(${jsonAt(value, path, 'JSON')}), _json -> ${member})[0]` : [];
+    });
+    return members.length === type.fields.length
+      ? strict([`nullif(${value}, 'null')`], record(type, members))
+      : undefined;
+  }
+  const number = `TRY_CAST(${value} AS DOUBLE)`;
+  const spellings = [`get_json_object(${value}, '$')`];
+  if (type.kind === 'BOOLEAN') spellings.unshift(`string(${number} <> 0)`);
+  if (isNumeric(type)) spellings.unshift(`CASE trim(${value}) WHEN 'true' THEN '1' WHEN 'false' THEN '0' END`);
+  if (isInteger(type)) spellings.unshift(`if(${value} RLIKE '[.eE]', string(rint(${number})), NULL)`);
+  const scalar = fromText('_scalar', type, zone);
+  return scalar && `transform(array(coalesce(${spellings.join(', ')})), _scalar -> ${scalar})[0]`;
+}
