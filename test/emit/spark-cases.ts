@@ -7,6 +7,7 @@ const lines = (text) =>
     .filter(Boolean);
 const of = (type, values) =>
   [...values.map((value) => `'${String(value).replaceAll("'", "''")}'`), 'NULL'].map((value) => `${value}::${type}`);
+const written = (type, values) => [...values, 'NULL'].map((value) => `${value}::${type}`);
 const each = (names, form) => names.split(' ').map(form);
 
 const TINY = of('TINYINT', [0, 1, -1, 7, 127, -128]);
@@ -69,7 +70,7 @@ const INSTANTS = of('TIMESTAMPTZ', [
   '2024-11-03 05:30:10.5Z',
   '2024-11-03 06:30:00Z',
   '2024-11-04 06:30:00Z',
-  '2024-01-01 02:00:00Z',
+  '2024-03-31 02:00:00Z',
 ]);
 const TIMES = of('TIME', ['00:00:00', '12:34:56.789', '23:59:59.999999']);
 const INTERVALS = of('INTERVAL', [
@@ -82,7 +83,7 @@ const INTERVALS = of('INTERVAL', [
   '-14 months 3 days -00:00:01.5',
   '1 year 1 microsecond',
 ]);
-const LISTS = of('INTEGER[]', ['[]', '[1]', '[NULL]', '[3, 1, NULL, 3, 2]', '[1, NULL]', '[1, 2]']);
+const LISTS = written('INTEGER[]', ['[]', '[1]', '[NULL]', '[3, 1, NULL, 3, 2]', '[1, NULL]', '[1, 2]']);
 
 const UNITS = 'millennium century decade year quarter month week day hour minute second millisecond microsecond';
 const PARTS = `${UNITS} era isoyear yearweek dayofweek isodow dayofyear last_day dayname monthname epoch epoch_ms epoch_us epoch_ns julian`;
@@ -117,7 +118,7 @@ const BUCKETS = ['15 minutes', '2 days', '1 week', '5 months'].map(
   (width) => `time_bucket(INTERVAL '${width}', a)::VARCHAR`,
 );
 const SHIFTS = lines(
-  `(a + b)::VARCHAR ; (b + a)::VARCHAR ; (a - b)::VARCHAR ; (a + INTERVAL 1 MONTH)::VARCHAR ; (a - INTERVAL '1 day 2 hours')::VARCHAR`,
+  `(a + b)::VARCHAR ; (b + a)::VARCHAR ; (a - b)::VARCHAR ; (a + INTERVAL 1 MONTH)::VARCHAR ; (a - INTERVAL '1 month 1 day 2 hours')::VARCHAR`,
 );
 
 const zoned = (timeZone) => ({
@@ -126,7 +127,12 @@ const zoned = (timeZone) => ({
     a: INSTANTS,
     items: [...OF_TIME, ...BUCKETS, 'a::TIME', "timezone('Asia/Kolkata', a)"],
   },
-  [`two instants in ${timeZone}`]: { timeZone, a: INSTANTS, b: INSTANTS, items: IN_TIME },
+  [`two instants in ${timeZone}`]: {
+    timeZone,
+    a: INSTANTS,
+    b: INSTANTS,
+    items: timeZone === 'UTC' ? IN_TIME : IN_TIME.filter((item) => !/date_sub\('(?!hour|minute|.*second)/.test(item)),
+  },
   [`instants and intervals in ${timeZone}`]: { timeZone, a: INSTANTS, b: INTERVALS, items: SHIFTS },
 });
 
@@ -474,8 +480,12 @@ export const SCALAR_CASES = {
     ),
   },
   'structs and maps': {
-    a: of('STRUCT(n INTEGER, "s t" VARCHAR)', ["{n: 1, 's t': x}", "{n: 1, 's t': NULL}", "{n: NULL, 's t': 'a, b'}"]),
-    b: of('MAP(VARCHAR, INTEGER)', ['{}', '{x=1, y=NULL}']),
+    a: written('STRUCT(n INTEGER, "s t" VARCHAR)', [
+      "{'n': 1, 's t': 'x'}",
+      "{'n': 1, 's t': NULL}",
+      "{'n': NULL, 's t': 'a, b'}",
+    ]),
+    b: written('MAP(VARCHAR, INTEGER)', ['map()', "MAP {'x': 1, 'y': NULL}"]),
     c: of('VARCHAR', ['x', 'y', '', 'null', "it's"]),
     items: lines(`
     a.N ; a['s t'] ; struct_extract_at(a, 1) ; array_extract(a, 'n') ; (a.n, c) ; (a.n, c)[2] ; {'k': c, 'inner': a} ; struct_insert(a, z := c) ; struct_update(a, n := c) ; a < {'n': 1, 's t': c} ; a = {'n': 1, 's t': c}
@@ -497,7 +507,7 @@ export const ROWS = `(VALUES
 /** These are run under GROUP BY, with a FILTER, and over a window. */
 export const AGGREGATE_CASES = [
   ...lines(`count(*) ; count(i) ; sum(i) ; sum(big) ; sum(d) ; sum(x) ; sum(i > 0) ; kahan_sum(x) ; count_if(i > 0) ; avg(i) ; avg(big) ; avg(d) ; avg(x) ; favg(x) ; avg(span) ; avg(day::TIMESTAMP)
-    min(s) ; max(d) ; max(span) ; max(l) ; arg_min(s, d) ; arg_max(s, id) ; arg_min_null(i, id) ; arg_max_null(d, id) ; bool_and(i > 0) ; bool_or(i > 3) ; bit_and(i) ; bit_or(i) ; bit_xor(big) ; product(x) ; mode(s)
+    min(s) ; max(d) ; max(span) ; max(l) ; arg_min(s, d) ; arg_max(s, id) ; arg_min_null(i, id) ; arg_max_null(d, id) ; bool_and(i > 0) ; bool_or(i > 3) ; bit_and(i) ; bit_or(i) ; bit_xor(big) ; product(x) ; mode(if(id = 3, 0, g))
     median(i) ; median(d) ; median(day) ; median(s) ; quantile_cont(x, 0.3) ; quantile_cont(d, [0.25, 1]) ; quantile_disc(i, 0.5) ; quantile_disc(s, [0, 0.9]) ; quantile_disc(d, -0.25)
     first(i ORDER BY id DESC) ; last(s ORDER BY x NULLS FIRST, id) ; any_value(d ORDER BY id DESC) ; any_value(g) ; first(g) ; list(i ORDER BY s DESC, id) ; string_agg(s, '|' ORDER BY id) ; string_agg(i ORDER BY l)
     count(DISTINCT i) ; count(DISTINCT x) ; max(DISTINCT i) ; list(DISTINCT s ORDER BY s) ; string_agg(DISTINCT s ORDER BY s DESC)`),
@@ -523,7 +533,7 @@ export const WINDOW_CASES = [
     `${call} OVER (ORDER BY id)`,
     `${call} OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 2 FOLLOWING)`,
   ]),
-  ...lines(`ORDER BY i RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING ; ORDER BY big DESC RANGE 4 PRECEDING ; ORDER BY d RANGE BETWEEN CURRENT ROW AND 0.01 FOLLOWING ; ORDER BY x NULLS FIRST RANGE 1.5 PRECEDING
+  ...lines(`ORDER BY i RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING ; ORDER BY i DESC RANGE 4 PRECEDING ; ORDER BY d RANGE BETWEEN CURRENT ROW AND 0.01 FOLLOWING ; ORDER BY x NULLS FIRST RANGE 1.5 PRECEDING
     ORDER BY day RANGE INTERVAL 1 DAY PRECEDING ; ORDER BY day RANGE INTERVAL 1 MONTH PRECEDING ; ORDER BY day RANGE 1 PRECEDING ; ORDER BY s, i RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING
     ORDER BY id ROWS BETWEEN 3000000000 PRECEDING AND 1 PRECEDING ; RANGE BETWEEN CURRENT ROW AND CURRENT ROW ; PARTITION BY span ; ORDER BY span ; ORDER BY l`).map(
     (window) => `sum(id) OVER (${window})`,

@@ -26,9 +26,14 @@ function withPlainNumbers(text: string): string {
   return `CASE WHEN NOT ${text} RLIKE ${hasExponent} THEN ${text} WHEN abs(TRY_CAST(${text} AS DOUBLE)) BETWEEN 1E-6 AND 1E15 THEN ${positional} ELSE ${failure} END`;
 }
 
+/** Spark's type for the value at a path, which is NULL where there is none. */
+export function kindAt(json: string, path: string): string {
+  return `schema_of_variant(variant_get(parse_json(${json}), ${path}))`;
+}
+
 /** The value at a path: as JSON, or as text, in which a string has no quotes and null is NULL. */
 export function jsonAt(json: string, path: string, as: 'JSON' | 'text'): string {
-  return once('kind', `schema_of_variant(variant_get(parse_json(${json}), ${path}))`, (kind) =>
+  return once('kind', kindAt(json, path), (kind) =>
     once('found', `get_json_object(${json}, ${path})`, (text) => {
       const quoted = `regexp_replace(to_json(array(${text})), '^.|.$', '')`;
       const [nothing, string] = as === 'JSON' ? ["'null'", quoted] : ['NULL', text];

@@ -52,7 +52,7 @@ test.each(
     'a result named as its table': "SELECT {'id': -id} AS t FROM t ORDER BY t.id",
     'text that looks like SQL': String.raw`SELECT s || '\'' -- /* ${'$'}{env:HOME} :p ? _1 ${'\0'}', {'${'$'}{a}_1': id}."${'$'}{a}_1" AS "${'$'}{env:HOME}" FROM t`,
     literals:
-      "SELECT -128::TINYINT, -9223372036854775808, 1e-320, 0.1::FLOAT, 0.000000001, -0.0::DOUBLE, DATE '0001-01-01' - 400, TIMESTAMP '9999-12-31' + INTERVAL 2 DAY, TIME '01:00', NULL, []",
+      "SELECT (-128)::TINYINT, -9223372036854775808, 1e-320, 0.1::FLOAT, 0.000000001, -0.0::DOUBLE, DATE '0001-01-01' - 400, TIMESTAMP '9999-12-31' + INTERVAL 2 DAY, TIME '01:00', NULL, []",
   }),
 )('%s', async (_, text) => {
   const sql = `${TABLES} ${text}`;

@@ -47,9 +47,8 @@ export async function openEngines(timeZone = 'UTC') {
 
 /** Equal, but for the last digits of floating-point numbers. */
 export function isSame(left, right) {
-  if (typeof left === 'number' && typeof right === 'number' && !Number.isInteger(left + right) && Number.isFinite(left))
+  if (typeof right === 'number' && Number.isFinite(left) && !Number.isSafeInteger(left))
     return Math.abs(left - right) <= 1e-13 * Math.abs(left);
-  if (typeof left === 'number' && Math.abs(left) > 2 ** 53) return left === right || Math.abs(right / left - 1) < 1e-13;
   if (!left || !right || typeof left !== 'object') return left === right || Object.is(left, right);
   const keys = Object.keys(left);
   return keys.length === Object.keys(right).length && keys.every((key) => isSame(left[key], right[key]));

@@ -11,11 +11,10 @@ import { type Forms, type Site, textAt, typeAt } from './form.js';
 import { escapeRegex } from './re2.js';
 
 const SHORTHANDS: Readonly<Record<string, string>> = {
-  '%c': '%Y-%m-%dT%H:%M:%S',
+  '%c': '%Y-%m-%d %H:%M:%S',
   '%x': '%Y-%m-%d',
   '%X': '%H:%M:%S',
   '%T': '%H:%M:%S',
-  '%F': '%Y-%m-%d',
 };
 
 /** Fields such as `%-d`, and the text between them. */

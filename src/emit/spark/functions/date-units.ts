@@ -1,21 +1,10 @@
 /** Rounding to a unit of time, and counting units between two times. */
-import { MICROS_PER_DAY } from '../../../types/calendar.js';
+import { MICROS_PER_DAY, MICROS_PER_MINUTE } from '../../../types/calendar.js';
 import { canonicalUnit, UNIT_LENGTHS } from '../../../types/time-units.js';
 import { isDatelike, isZoned } from '../../../types/type.js';
 import type { Interval } from '../../../types/value.js';
 import { once, tight } from '../template.js';
-import {
-  DAY,
-  floorDiv,
-  fromMicros,
-  instantOf,
-  localDate,
-  localTime,
-  microsBetween,
-  timeOfDay,
-  toMicros,
-  UTC,
-} from '../time.js';
+import { DAY, floorDiv, fromMicros, instantOf, localDate, localTime, microsBetween, toMicros, UTC } from '../time.js';
 import { constantOf, type Forms, type Site, textAt, typeAt } from './form.js';
 
 function unitOf(site: Site): Interval | undefined {
@@ -47,7 +36,7 @@ function dateTrunc(site: Site): string | undefined {
   const [unit, type, { zone }] = [unitOf(site), typeAt(site, 1), site];
   if (!unit || !isDatelike(type)) return undefined;
   // Below the minute, DuckDB keeps the offset that the instant has.
-  if (isZoned(type) && unit.micros > 0n && unit.micros <= 60_000_000n)
+  if (isZoned(type) && unit.micros > 0n && unit.micros <= MICROS_PER_MINUTE)
     return `timestamp_micros(${roundDown('unix_micros(_2)', unit.micros)})`;
   const local = unit.micros
     ? fromMicros(roundDown(toMicros(localTime('_2', type, zone)), unit.micros))
@@ -74,6 +63,7 @@ function dateSub(site: Site): string | undefined {
   const [unit, type, { zone }] = [unitOf(site), typeAt(site, 1), site];
   if (!unit || (type.kind === 'TIME' && !unit.micros)) return undefined;
   if (unit.micros) return `(${toMicros('_3', type)} - ${toMicros('_2', type)}) DIV ${unit.micros}`;
+  if (isZoned(type) && zone !== UTC) return undefined;
   const local = (value: string): string => localTime(value, type, zone);
   if (unit.days) return `${microsBetween(local('_2'), local('_3'))} DIV (${unit.days} * ${DAY})`;
   const months = once('start', local('least(_2, _3)'), (start) =>

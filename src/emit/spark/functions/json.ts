@@ -1,4 +1,4 @@
-import { fromJson, jsonAt, jsonPath } from '../json.js';
+import { fromJson, jsonAt, jsonPath, kindAt } from '../json.js';
 import { strict } from '../template.js';
 import { constantOf, type Form, type Forms } from './form.js';
 
@@ -11,18 +11,19 @@ function atPath(template: (path: string) => string): Form {
   };
 }
 
-function inspecting(name: string, otherwise: string): Form {
-  return atPath((path) =>
-    strict([`variant_get(parse_json(_1), ${path})`], `coalesce(${name}(${jsonAt('_1', path, 'JSON')}), ${otherwise})`),
+function inspecting(name: string, kind: string, otherwise: string): Form {
+  return atPath(
+    (path) =>
+      `CASE startswith(${kindAt('_1', path)}, '${kind}') WHEN true THEN ${name}(get_json_object(_1, ${path})) WHEN false THEN ${otherwise} END`,
   );
 }
 
 export const JSON_FUNCTIONS: Forms = {
   json_extract: atPath((path) => jsonAt('_1', path, 'JSON')),
   json_extract_string: atPath((path) => jsonAt('_1', path, 'text')),
-  json_exists: atPath((path) => strict(['_1'], `variant_get(parse_json(_1), ${path}) IS NOT NULL`)),
-  json_array_length: inspecting('json_array_length', '0'),
-  json_keys: inspecting('json_object_keys', 'array()'),
+  json_exists: atPath((path) => strict(['_1'], `${kindAt('_1', path)} IS NOT NULL`)),
+  json_array_length: inspecting('json_array_length', 'ARRAY', '0'),
+  json_keys: inspecting('json_object_keys', 'OBJECT', 'array()'),
   json_valid: strict(['_1'], 'try_parse_json(_1) IS NOT NULL'),
   from_json: ({ type, zone }) => {
     const value = fromJson('_1', type, zone);

@@ -26,7 +26,8 @@ function changedStruct({ args, type, argNames = [] }: Site): string {
 function extreme(name: 'greatest' | 'least'): Form {
   return (site) => {
     if (site.args.length === 1) return '_1';
-    if (comparesAlike(site.type, 'order')) return same(name)(site);
+    // Here DuckDB compares intervals field by field, as Spark does.
+    if (comparesAlike(site.type, 'order') || site.type.kind === 'INTERVAL') return same(name)(site);
     const keyed = placeholders(site.args).map((value) =>
       strict([value], `named_struct('key', ${comparable(value, site.type, 'order')}, 'value', ${value})`),
     );
