@@ -28,6 +28,7 @@ export async function startSpark({ port = 0, master = 'local[*]', conf = {}, onL
     'spark.connect.grpc.binding.address': HOST,
     'spark.connect.grpc.binding.port': port,
     'spark.driver.host': HOST,
+    'spark.driver.extraJavaOptions': `-Djava.io.tmpdir="${home}"`,
     'spark.driver.memory': '2g',
     'spark.local.dir': home,
     'spark.ui.enabled': false,

@@ -21,7 +21,10 @@ const SQL_SETTINGS = {
   'spark.sql.ansi.enabled': 'true',
   'spark.sql.caseSensitive': 'false',
   'spark.sql.cteRecursionRowLimit': '-1',
+  'spark.sql.decimalOperations.allowPrecisionLoss': 'true',
+  'spark.sql.mapKeyDedupPolicy': 'EXCEPTION',
   'spark.sql.parser.escapedStringLiterals': 'false',
+  'spark.sql.timestampType': 'TIMESTAMP_LTZ',
   'spark.sql.variable.substitute': 'false',
 };
 
