@@ -20,5 +20,6 @@ test('so are those of the types that Spark only carries', async () => {
     `SELECT sum(range), 200::UTINYINT, 4000000000::UINTEGER, 18446744073709551615::UBIGINT, TIME '01:02:03.5', NULL, [NULL],
        to_months(-14) + to_days(3) + to_microseconds(1), '550e8400-e29b-41d4-a716-446655440000'::UUID, (1, 'a'), 1 AS a, 2 AS a
      FROM range(4)`,
+    "SELECT ts::TIMESTAMP_S, ts::TIMESTAMP_MS FROM (VALUES (TIMESTAMP '2024-01-01 01:02:03.25'), (NULL)) v(ts) ORDER BY 1",
   );
 });

@@ -50,6 +50,8 @@ function valueReader(batch: Batch<unknown>, type: t.SqlType): Reader {
   if (t.isNested(type)) return nestedReader(batch, type);
   if (t.isInteger(type)) return type.max < 2n ** 32n ? (row) => Number(batch.value(row)) : (row) => wholeAt(batch, row);
   if (type.kind === 'DATE') return (row) => formatValue(BigInt(batch.values[row] ?? 0), type);
+  // Spark counts every timestamp in microseconds.
+  if (type.kind === 'TIMESTAMP_S' || type.kind === 'TIMESTAMP_MS') return valueReader(batch, t.TIMESTAMP);
   if (type.kind === 'DECIMAL') checkScale(batch, type);
   if (type.kind === 'DECIMAL' || type.kind === 'TIME' || t.isTimestamp(type))
     return (row) => formatValue(wholeAt(batch, row), type);
