@@ -87,7 +87,7 @@ const LISTS = written('INTEGER[]', ['[]', '[1]', '[NULL]', '[3, 1, NULL, 3, 2]',
 
 const UNITS = 'millennium century decade year quarter month week day hour minute second millisecond microsecond';
 const PARTS = `${UNITS} era isoyear yearweek dayofweek isodow dayofyear last_day dayname monthname epoch epoch_ms epoch_us epoch_ns julian`;
-const FORMAT = `strftime(a, '%Y-%m-%d %H:%M:%S.%f|%y %-m %-d %j %I%p %g %n %w %u %V %G %U %W %a %A %b %B %z %% it''s %c')`;
+const FORMAT = `strftime(a, '%Y-%m-%d %H:%M:%S.%f|%y %-m %-d %j %I%p %g %w %u %V %G %U %W %a %A %b %B %z %% it''s %c')`;
 const ARITHMETIC = lines(
   'a + b ; a - b ; a * b ; a / b ; a // b ; a % b ; -a ; +a ; abs(a) ; sign(a) ; a < b ; a / 2 ; a % 2',
 );

@@ -55,7 +55,7 @@ test.each([
   const query = plan('SELECT t.id FROM t SEMI JOIN u AS "*/ x" ON t.id = n');
   const chosen = transformPlan(query.plan, (join) => (join.kind === 'Join' ? { ...join, distribution } : join));
   expect(oneLine(toSparkSql(chosen, ['id'], { timeZone: 'UTC' }))).toBe(
-    `SELECT /*+ ${hint}(c_x) */ t.id FROM t SEMI JOIN u AS c_x ON t.id = c_x.n`,
+    `SELECT /*+ ${hint}(x) */ t.id FROM t SEMI JOIN u AS x ON t.id = x.n`,
   );
 });
 

@@ -7,7 +7,7 @@ import { ctesReadBy, definedBy } from '../../plan/properties.js';
 import { childrenOf } from '../../plan/traverse.js';
 import { isNested } from '../../types/type.js';
 import { writeJoin } from '../joins.js';
-import { writeOperator, writeSelectedRows, writeTable } from '../operators.js';
+import { inputOf, writeOperator, writeSelectedRows, writeTable } from '../operators.js';
 import { Clause, type Select } from '../select.js';
 import { Binding, Has } from '../sql.js';
 import type { Target } from '../target.js';
@@ -65,6 +65,12 @@ function write(plan: op.Plan, w: Writer, relationOf: SparkSetting['relationOf'])
       return writeGenerate(plan, w);
     case 'Aggregate':
       return writeAggregate(plan, w);
+    case 'Join':
+      // Spark fails when it moves a correlated subquery of the select list into a union, which any view may be.
+      return writeJoin(
+        plan.mark || plan.type === 'single' ? { ...plan, left: { kind: 'Barrier', input: plan.left } } : plan,
+        w,
+      );
     case 'Barrier':
       return writeBarrier(plan, w);
     case 'Limit':
@@ -117,7 +123,8 @@ function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
 
 /** Spark drops OFFSET 0, but moves no condition past one that it takes to be volatile. */
 function writeBarrier(barrier: op.Barrier, w: Writer): Select {
-  const select = w.nest(w.select(barrier.input), barrier);
+  // In one WHERE with the conditions below it, it would keep them from reaching the files.
+  const select = inputOf(barrier, w, Clause.From, ({ where, isProjected }) => where.length > 0 || isProjected === true);
   const always = { text: 'monotonically_increasing_id() >= 0', binding: Binding.Test, has: Has.Volatile };
   return w.nest({ ...select, clause: Clause.Where, where: [always] }, barrier);
 }

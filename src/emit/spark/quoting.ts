@@ -45,6 +45,6 @@ export function sparkIdentifier(name: string): string {
  * It starts with a letter, which leaves the underscore to the variables of templates.
  */
 export function plainName(wanted: string): string {
-  const name = wanted.replace(/\W+/g, '_');
+  const name = wanted.replace(/^\W+|\W+$/g, '').replace(/\W+/g, '_');
   return /^[a-z]/i.test(name) ? name : `c${name}`;
 }

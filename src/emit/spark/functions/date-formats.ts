@@ -37,7 +37,6 @@ function printed(code: string, date: string, time: string): string | undefined {
     S: [CLOCK_PARTS.second(time), 2],
     g: [`${time} % 1000000 DIV 1000`, 3],
     f: [`${time} % 1000000`, 6],
-    n: [`${time} % 1000000 * 1000`, 9],
     w: [DATE_PARTS.dayofweek(date), 1],
     u: [DATE_PARTS.isodow(date), 1],
     V: [DATE_PARTS.week(date), 2],

@@ -143,7 +143,7 @@ export const LISTS: Forms = {
   list_has_all: comparing('size(array_except(array_compact(_2), _1)) = 0'),
   list_distinct: comparing('array_distinct(array_compact(_1))'),
   list_unique: comparing('size(array_distinct(array_compact(_1)))'),
-  list_intersect: comparing('array_intersect(array_compact(_1), _2)'),
+  list_intersect: comparing('array_intersect(array_compact(_1), coalesce(_2, array()))'),
   list_extract: EXTRACT,
   list_slice: slice,
   list_select: strict(
