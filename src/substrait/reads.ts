@@ -15,7 +15,7 @@ import type * as pb from './generated/substrait_pb.js';
 import { combine, type Context, filter, project, type Relation, type Slot, toldApart } from './relation.js';
 import { castTo } from './scalar/casts.js';
 import { constant, reference, type Term, TRUE } from './terms.js';
-import { carrierOf, hasStandardType, schemaOf } from './types.js';
+import { carrierOf, encodable, hasStandardType, schemaOf } from './types.js';
 
 type Stored = Field & { readonly nullable: boolean };
 
@@ -37,7 +37,7 @@ export function convertScan({ table, selection, columns, implied }: Scan, contex
 
 function readTable({ schema, name, columns }: Table, sources: readonly TableColumn[], context: Context): Relation {
   const names = schema === DEFAULT_SCHEMA ? [name] : [schema, name];
-  const rows = read({ namedTable: { names } }, columns, sources, context);
+  const rows = read({ namedTable: { names: names.map(encodable) } }, columns, sources, context);
   return { ...rows, slots: rows.slots.map((slot, i) => ({ ...slot, column: sources[i] })) };
 }
 

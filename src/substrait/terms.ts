@@ -7,7 +7,7 @@ import { BIGINT, BOOLEAN, INTEGER, isDatelike, sameType, type SqlType, VARCHAR }
 import type { Interval, Scalar, Value } from '../types/value.js';
 import type * as pb from './generated/substrait_pb.js';
 import { reject } from './rejection.js';
-import { carrierOf, CLOCKS, shortNameOf, typeOf } from './types.js';
+import { carrierOf, CLOCKS, encodable, shortNameOf, typeOf } from './types.js';
 
 export interface Typed {
   readonly type: SqlType;
@@ -47,7 +47,7 @@ function literalOf(value: Scalar, type: SqlType): pb.LiteralJson {
     reject(`Substrait has no literal for the ${type.name} ${formatValue(value, type)}.`, 'unsupported-type');
   const name = shortNameOf(type);
   if (typeof value === 'boolean') return { boolean: value };
-  if (typeof value === 'string') return name === 'str' && !/\p{Surrogate}/u.test(value) ? { string: value } : refuse();
+  if (typeof value === 'string') return name === 'str' ? { string: encodable(value) } : refuse();
   if (typeof value === 'number') return { [name]: Number.isFinite(value) ? value : String(value) };
   if (typeof value === 'object') return { intervalCompound: intervalParts(value) };
   if (isDatelike(type) ? isInfinite(value, type) : !inDomain(value, type)) return refuse();

@@ -91,7 +91,14 @@ export function shortNameOf(type: SqlType): string {
 
 /** Substrait's types hold no names, so a schema lists those of its columns and their members, depth first. */
 export function namesOf(fields: readonly Field[]): string[] {
-  return fields.flatMap(({ name, type }) => [name, ...namesWithin(type)]);
+  return fields.flatMap(({ name, type }) => [encodable(name), ...namesWithin(type)]);
+}
+
+/** Protobuf holds text as UTF-8, which has no form for half of a surrogate pair. */
+export function encodable(text: string): string {
+  return /\p{Surrogate}/u.test(text)
+    ? reject(`${JSON.stringify(text)} is not valid Unicode.`, 'unsupported-type')
+    : text;
 }
 
 function namesWithin(type: SqlType): string[] {

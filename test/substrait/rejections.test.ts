@@ -18,6 +18,10 @@ test.each([[[]], [['a', 'b']]])('the labels %j do not fit one column', (labels) 
   expect(toSubstrait(plan('SELECT a FROM t').plan, labels)).toMatchObject({ ok: false, reason: 'label-count' });
 });
 
+test('a label that UTF-8 cannot hold is rejected', () => {
+  expect(toSubstrait(plan('SELECT a FROM t').plan, ['\ud800']).detail).toMatch(/not valid Unicode/);
+});
+
 test('a shared CTE is rejected with the way to inline it, which works', () => {
   const { reason, detail } = convert(SHARED);
   expect(reason).toBe('unsupported-relation');
