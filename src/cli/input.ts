@@ -1,7 +1,6 @@
 /** SQL from an argument, a file or stdin. */
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '../common/errors.js';
 
 export async function readSql(argument: string | undefined, { file }: { readonly file?: string }): Promise<string> {
@@ -22,7 +21,8 @@ export function readText(path: string): Promise<string> {
 /** Neither bad bytes nor a file's line endings may change the query's literals. */
 async function decode(reading: Promise<Uint8Array>, name: string): Promise<string> {
   try {
-    const bytes = await reading;
+    // It is slow to load, and a query in an argument does without.
+    const [bytes, { getBOMEncoding }] = await Promise.all([reading, import('@exodus/bytes/encoding-lite.js')]);
     return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
   } catch (cause) {
     throw unreadable(name, cause);

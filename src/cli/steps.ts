@@ -1,5 +1,7 @@
 /** The rules that fired, each as a diff of the plan. The terminal, the JSON and the page show the same ones. */
-import { type ChangeObject, diffArrays, diffWordsWithSpace } from 'diff';
+import type { ChangeObject } from 'diff';
+import { diffArrays } from 'diff/lib/diff/array.js';
+import { diffWordsWithSpace } from 'diff/lib/diff/word.js';
 import { groupBy } from '../common/collections.js';
 import { SEARCH_RULES } from '../cost/rules.js';
 import { linesOfStep, type PlanLine } from '../explain/steps.js';

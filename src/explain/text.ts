@@ -3,8 +3,6 @@ import type { Plan } from '../plan/operators.js';
 import { escapeControls } from './controls.js';
 import { describePlan, type ExplainOptions, type ExplainSetting, type OperatorDescription } from './json.js';
 
-export type { ExplainOptions, ExplainSetting };
-
 export function explainPlan(root: Plan, setting: ExplainSetting, options?: ExplainOptions): string {
   const lines: string[] = [];
   const visit = (operator: OperatorDescription, indent: string): void => {

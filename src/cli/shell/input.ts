@@ -42,10 +42,10 @@ export function terminalInput(history: History, interrupt: () => void, complete:
       for (; taken < discardedUpTo; taken++) await lines.next();
       editor.setPrompt(isContinuation ? dim('    ...> ') : green('coppice> '));
       if (taken === typed && !isClosed) editor.prompt(true);
-      const { done, value } = await lines.next();
+      const line = await lines.next();
       taken++;
-      if (done) output.write('\n');
-      return done ? undefined : value;
+      if (line.done) output.write('\n');
+      return line.done ? undefined : line.value;
     },
     discard(isWaiting) {
       discardedUpTo = typed;
@@ -71,10 +71,10 @@ export function pipedInput(): Input {
   const lines = reader[Symbol.asyncIterator]();
   return {
     async nextLine() {
-      const { done, value } = await lines.next().catch((cause: unknown) => {
+      const line = await lines.next().catch((cause: unknown) => {
         throw unreadable('stdin', cause);
       });
-      return done ? undefined : value;
+      return line.done ? undefined : line.value;
     },
     close() {
       reader.close();

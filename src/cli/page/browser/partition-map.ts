@@ -1,9 +1,8 @@
 /** A table's partitions as a grid. Where they are too many, a cell stands for a run of them, and opens on Enter. */
-import { groupBy } from '../../../common/collections.js';
-import type { PartitionVerdict } from '../../../explain/partitions.js';
 import { count, counted } from '../../counts.js';
 import type { TableMap } from '../data.js';
 import { button, card, element, fill, keyHelp, onKeys } from './dom.js';
+import { describe, keptIn, reasonsIn, type Run } from './runs.js';
 
 const MAX_CELLS = 1000;
 /** Up to this many cells have room for their names. */
@@ -11,8 +10,6 @@ const MAX_NAMED_CELLS = 12;
 /** The most common reasons have a tone each, and the rest share one more. */
 const TONES = 3;
 const MAPS_OPEN_AT_FIRST = 4;
-
-type Run = readonly PartitionVerdict[];
 
 export function partitionsCard(maps: readonly TableMap[]): HTMLElement {
   const none =
@@ -171,25 +168,4 @@ class PartitionMap {
       entry(TONES, 'other reasons', others),
     ]);
   }
-}
-
-function keptIn(run: Run): number {
-  return run.filter(({ kept }) => kept).length;
-}
-
-/** Why partitions were pruned and how many for each reason, the most common first. */
-function reasonsIn(run: Run): [string, number][] {
-  const groups = groupBy(
-    run.filter(({ kept }) => !kept),
-    ({ reason }) => reason,
-  );
-  return [...groups].map(([reason, members]): [string, number] => [reason, members.length]).sort((a, b) => b[1] - a[1]);
-}
-
-function describe(run: Run): [name: string, verdict: string] {
-  const [first, last] = [run[0], run.at(-1)];
-  if (first === last) return [first?.name ?? '', first?.reason ?? ''];
-  const counts: [string, number][] = [['kept', keptIn(run)], ...reasonsIn(run).slice(0, TONES)];
-  const verdicts = counts.filter(([, number]) => number > 0).map(([reason, number]) => `${count(number)} ${reason}`);
-  return [`${first?.name ?? ''} to ${last?.name ?? ''}`, verdicts.join(', ')];
 }
