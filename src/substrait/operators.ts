@@ -46,7 +46,7 @@ export function convertPlan(plan: op.Plan, context: Context): Relation {
     case 'Sort':
       return sort(plan, context);
     case 'TopN':
-      return fetch(sort(plan, context), plan, context);
+      return convertTopN(plan, context);
     case 'Limit':
       return fetch(convertPlan(plan.input, context), plan, context);
     case 'Join':
@@ -82,6 +82,16 @@ function sort({ input, keys }: op.Sort | op.TopN, context: Context): Relation {
   const sorts = new Scope(rows.slots, context).sorts(keys.filter(({ expr }) => expr.kind !== 'literal'));
   if (sorts.length === 0) return rows;
   return { slots: rows.slots, build: (common) => ({ sort: { common, input: relOf(rows), sorts } }) };
+}
+
+/** DataFusion loses an offset that lies below another limit, so in legacy form those rows are skipped by their numbers. */
+function convertTopN(plan: op.TopN, context: Context): Relation {
+  const { keys, count, offset } = plan;
+  const sorted = sort(plan, context);
+  if (!context.legacy || offset === 0n || context.outermost.has(plan)) return fetch(sorted, plan, context);
+  const top = fetch(sorted, { ...plan, count: count + offset, offset: 0n }, context);
+  const numbered = numberRows(top, [], new Scope(top.slots, context).sorts(keys));
+  return project(filter(numbered, [standard('gt', lastOf(numbered), i64(offset))]), itemsOf(top));
 }
 
 function fetch(input: Relation, plan: op.Limit | op.TopN, { legacy, outermost }: Context): Relation {

@@ -55,11 +55,11 @@ export function convertWindow(plan: Window, context: Context): Relation {
   );
 }
 
-/** Adds a field that numbers the rows of each partition, in no particular order. */
-export function numberRows(input: Relation, partitionBy: readonly Item[]): Relation {
+/** Adds a field that numbers the rows of each partition. */
+export function numberRows(input: Relation, partitionBy: readonly Item[], sorts: pb.SortFieldJson[] = []): Relation {
   const { call, ...typed } = resolve('row_number', []);
   const partitions = partitionBy.map(([, term]) => term.expression);
-  const windowFunction = { ...call, ...invocationOf({ distinct: false }), ...WHOLE_PARTITION, partitions };
+  const windowFunction = { ...call, ...invocationOf({ distinct: false }), ...WHOLE_PARTITION, partitions, sorts };
   return extend(input, [[undefined, { ...typed, expression: { windowFunction } }]]);
 }
 

@@ -32,6 +32,7 @@ export const QUERIES = {
     'SELECT * FROM (SELECT id, b FROM t ORDER BY id LIMIT 3) WHERE b <> 10 OR id = 2',
     'SELECT * FROM (SELECT id, b FROM t ORDER BY id LIMIT 3 OFFSET 2) WHERE b > 10',
     'SELECT id FROM t WHERE b NOT IN (SELECT b FROM u ORDER BY a DESC NULLS LAST, b LIMIT 1 OFFSET 1)',
+    'SELECT b, count(*) FROM t WHERE id NOT IN (SELECT id FROM t ORDER BY -id LIMIT 2 OFFSET 3) GROUP BY b ORDER BY b LIMIT 3 OFFSET 1',
   ],
   numbers: [
     'SELECT a / 2, b // 3, -b % 3, -a, abs(a - b), a & b, a | b, xor(a, b), a / 0 FROM t',
