@@ -2,14 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import { type DataFile, type TableColumn, tableColumn } from '../../../catalog/table.js';
 import { at, getOrCreate, groupBy } from '../../../common/collections.js';
-import { foldCase } from '../../../common/names.js';
+import { sameName } from '../../../common/names.js';
 import { quoteSparkName, toSparkSql } from '../../../emit/spark/index.js';
 import { cast, literal, text } from '../../../expr/build.js';
 import { ColumnFactory, type Expr } from '../../../expr/expr.js';
 import { emptyRelation, project } from '../../../plan/build.js';
 import type { Branch, Plan, Result, Scan } from '../../../plan/operators.js';
 import { parseValue } from '../../../types/parse.js';
-import { INTEGER, type SqlType } from '../../../types/type.js';
+import { INTEGER, sameType, type SqlType } from '../../../types/type.js';
 import { isScalar } from '../../../types/value.js';
 import { filesReadBy } from '../../lake/data-file.js';
 import type { Relation } from './client.js';
@@ -47,12 +47,18 @@ class Views {
    * a plan, so that its casts mean what they mean anywhere else in a query.
    */
   ofScan(scan: Scan): string {
-    const wanted = scan.columns.length > 0 ? scan.columns.map(({ source }) => source) : [NO_COLUMN];
-    const laidOut = filesReadBy(scan).map((file) => ({ file, layout: layoutOf(file, wanted) }));
-    const branches = [...groupBy(laidOut, ({ layout }) => layout.signature).values()].map((group) => {
+    const sources = scan.columns.map(({ source }) => source);
+    const laidOut = filesReadBy(scan).map((file) => ({ file, layout: layoutOf(file, sources) }));
+    const reads = [...groupBy(laidOut, ({ layout }) => layout.signature).values()].map((group) => {
+      const { layout } = at(group, 0);
       const files = group.map(({ file }) => file);
-      return this.branch(files, at(group, 0).layout, wanted);
+      return { layout, view: this.add(this.read(files, layout)) };
     });
+    // Each view costs Spark a command of its own.
+    if (reads.length === 1 && givesAsWanted(at(reads, 0).layout, sources)) return at(reads, 0).view;
+
+    const wanted = sources.length > 0 ? sources : [NO_COLUMN];
+    const branches = reads.map(({ view, layout }) => this.branch(view, layout, wanted));
     const [first] = branches;
     const columns =
       first && branches.length === 1 ? first.columns : wanted.map((c) => this.columns.fresh(c.name, c.type));
@@ -65,16 +71,15 @@ class Views {
     return this.add(sql(toSparkSql({ kind: 'Result', columns, input }, labels, options)));
   }
 
-  private branch(files: readonly DataFile[], layout: Layout, wanted: readonly TableColumn[]): Branch {
+  private branch(view: string, layout: Layout, wanted: readonly TableColumn[]): Branch {
     const read = layout.fields.map(({ name, type }, position) => ({
       column: this.columns.fresh(name, type),
-      source: tableColumn(position, `c${position}`, type, true),
+      source: tableColumn(position, name, type, true),
     }));
-    const name = this.add(this.read(files, layout));
-    const table = { schema: 'main', name, columns: read.map(({ source }) => source), keys: [] };
+    const table = { schema: 'main', name: view, columns: read.map(({ source }) => source), keys: [] };
     const scan: Scan = { kind: 'Scan', table, alias: 'files', columns: read, selection: {}, prunedBy: [], implied: [] };
     const assignments = wanted.map(({ name, type }) => {
-      const found = read.find(({ column }) => foldCase(column.name) === foldCase(name));
+      const found = read.find(({ column }) => sameName(column.name, name));
       const expr = found ? cast(found.column, type) : this.constant(layout.constants.get(name) ?? null, type);
       return { column: this.columns.fresh(name, type), expr };
     });
@@ -99,8 +104,8 @@ class Views {
     };
     const input: Relation = { relType: { case: 'read', value: { dataSource } } };
     if (fields.length === 0) return input;
-    const expressions = fields.map(({ expression }, position) => ({
-      expressionString: { expression: `${expression} AS c${position}` },
+    const expressions = fields.map(({ name, expression }) => ({
+      expressionString: { expression: `${expression} AS ${quoteSparkName(name)}` },
     }));
     return { relType: { case: 'project', value: { input, expressions } } };
   }
@@ -111,6 +116,10 @@ class Views {
     this.references.push({ common, relType: { case: 'subqueryAlias', value: { input, alias } } });
     return alias;
   }
+}
+
+function givesAsWanted({ fields }: Layout, wanted: readonly TableColumn[]): boolean {
+  return fields.length === wanted.length && fields.every(({ type }, index) => sameType(type, at(wanted, index).type));
 }
 
 function sql(query: string): Relation {
