@@ -78,7 +78,11 @@ export interface Table {
   /** With neither a lake nor an external source, the table is the engine's own and is read by name. */
   readonly lake?: Lake;
   /** A table that DuckDB reads whole, through a FROM item: a CSV file, or a table of an attached database. */
-  readonly external?: { readonly from: string; readonly files?: readonly { path: string; bytes: number }[] };
+  readonly external?: {
+    readonly from: string;
+    readonly files?: readonly { path: string; bytes: number }[];
+    readonly rowCount?: number;
+  };
 }
 
 /** What is left of a table after pruning. A list that is absent was not narrowed. */

@@ -1,6 +1,6 @@
 /** A table of CSV or JSON files, inspected again whenever one of them changes. */
 import { type Table, type TableColumn, tableColumn } from '../../catalog/table.js';
-import { at, groupBy, zip } from '../../common/collections.js';
+import { at, groupBy, sum, zip } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { foldCase, quoteName, sameName } from '../../common/names.js';
 import { commonTypeOfAll } from '../../types/coercion.js';
@@ -48,7 +48,15 @@ export class TextTable {
     const files = [...inspected.values()].map(({ file }) => file);
     const { schema, name, alias, keys } = this.declared;
     const columns = this.declared.columns.length > 0 ? this.declared.columns : commonColumns(files);
-    return { schema, name, alias, keys, columns, external: { from: sourceOf(files, columns), files: entries } };
+    const rowCount = sum(files.map((file) => file.rowCount));
+    return {
+      schema,
+      name,
+      alias,
+      keys,
+      columns,
+      external: { from: sourceOf(files, columns), files: entries, rowCount },
+    };
   }
 
   private async inspect({ path, bytes }: FileEntry, ask: Ask): Promise<TextFile> {
