@@ -146,7 +146,7 @@ export const SCALAR_CASES = {
       ...BITS,
       ...ROUNDING,
       ...lines(
-        'factorial(a) ; gcd(a, b) ; lcm(a, b) ; greatest(a, b, 1) ; least(a, b) ; coalesce(a, b) ; nullif(a, b) ; a IN (1, b) ; a IS DISTINCT FROM b ; typeof(a)',
+        'factorial(a) ; try(a * b) ; try(a - b) ; try(a::TINYINT) ; gcd(a, b) ; lcm(a, b) ; greatest(a, b, 1) ; least(a, b) ; coalesce(a, b) ; nullif(a, b) ; a IN (1, b) ; a IS DISTINCT FROM b ; typeof(a)',
       ),
     ],
   },
@@ -472,11 +472,18 @@ export const SCALAR_CASES = {
     json_exists(a, '$.b') ; json_array_length(a) ; json_array_length(a, '$.b.a') ; json_keys(a) ; json_valid(a)
     from_json(a, '["BIGINT"]') ; from_json(a, '["DOUBLE"]') ; from_json(a, '["VARCHAR"]') ; from_json(a, '["JSON"]') ; from_json(a, '{"n": "INTEGER", "b": {"z": "DOUBLE"}}')`),
   },
+  'values as JSON': {
+    a: TEXTS,
+    b: of('DOUBLE', [1, -0.25, 1e10]),
+    items: lines(
+      `to_json(a) ; to_json({'k"': [a, NULL], 'n': b}) ; json_array(b, 1.50, true, DATE '2024-01-01', NULL) ; json_object('a', a, 'b', to_json([1, b])) ; try(strptime(a, '%Y'))`,
+    ),
+  },
   'two lists': {
     a: LISTS,
     b: LISTS,
     items: lines(
-      'a || b ; concat(a, b) ; list_concat(a, b, [0.5]) ; a = b ; a < b ; least(a, b) ; list_sort([a, b]) ; flatten([a, b]) ; list_has_any(a, b) ; list_has_all(a, b) ; list_sort(list_intersect(a, b)) ; list_zip(a, b)',
+      'a || b ; concat(a, b) ; list_concat(a, b, [0.5]) ; a = b ; a < b ; least(a, b) ; list_sort([a, b]) ; flatten([a, b]) ; list_has_any(a, b) ; a && b ; list_has_all(a, b) ; list_sort(list_intersect(a, b)) ; list_zip(a, b)',
     ),
   },
   'structs and maps': {

@@ -85,7 +85,7 @@ describe('refusals', () => {
   test.each([
     ['SELECT jaccard(s, s) FROM t', 'jaccard(VARCHAR, VARCHAR)'],
     ['SELECT approx_count_distinct(s) FROM t', 'approx_count_distinct'],
-    ['SELECT try(s::INTEGER) FROM t', 'try'],
+    ['SELECT try(s::INTEGER + 1) FROM t', 'try'],
     ['SELECT regexp_matches(s, s) FROM t', 'regexp_matches'],
     ["SELECT regexp_matches(s, '(?U)a') FROM t", '(?U)'],
     ["SELECT strftime(s::DATE, '%Z') FROM t", '%Z'],

@@ -14,7 +14,7 @@ import type { Target } from '../target.js';
 import { Writer } from '../writer.js';
 import { comparesAlike } from './comparable.js';
 import { writeGenerate, writeTableFunction } from './generators.js';
-import { MAX_LIMIT, numberedLimit, lowerGroupingSets, withoutAsof } from './lowering.js';
+import { byIntervalLengths, MAX_LIMIT, numberedLimit, lowerGroupingSets, withoutAsof } from './lowering.js';
 import { writeQuantified } from './quantified.js';
 import { plainName, sparkIdentifier } from './quoting.js';
 import { sparkSyntax } from './syntax.js';
@@ -116,9 +116,10 @@ function writeValues(values: op.Values, w: Writer): Select {
 }
 
 function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
+  const lowered = byIntervalLengths(aggregate) ?? lowerGroupingSets(aggregate);
+  if (lowered) return w.select(lowered);
   requireEquality(aggregate.keys, 'GROUP BY or DISTINCT');
-  const lowered = lowerGroupingSets(aggregate);
-  return lowered ? w.select(lowered) : writeOperator(aggregate, w);
+  return writeOperator(aggregate, w);
 }
 
 /** Spark drops OFFSET 0, but moves no condition past one that it takes to be volatile. */

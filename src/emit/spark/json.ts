@@ -2,10 +2,12 @@
  * JSON is held as its text. Spark's VARIANT tells what a value is, but sorts keys and rewrites numbers,
  * so the text itself comes from `get_json_object`.
  */
-import { isInteger, isNumeric, type SqlType } from '../../types/type.js';
+import { isInteger, isNested, isNumeric, type SqlType, widthOf } from '../../types/type.js';
 import { fromText } from './from-text.js';
-import { sparkText } from './quoting.js';
+import { sparkField, sparkText } from './quoting.js';
 import { once, raise, record, strict } from './template.js';
+import { toText } from './to-text.js';
+import { refuse } from './types.js';
 
 /** DuckDB's path as Spark's, where it is made of keys and positions only. Text without a `$` is one key. */
 export function jsonPath(path: string | bigint): string | undefined {
@@ -23,7 +25,35 @@ function withPlainNumbers(text: string): string {
   const positional = `regexp_replace(string(CAST(${text} AS DECIMAL(38,22))), '([.][0-9]+?)0*$', '$1')`;
   const failure = raise('Spark cannot print this JSON number as DuckDB does');
   const hasExponent = sparkText(String.raw`\A(?:"(?:[^"\\]|\\.)*+"|[^"E])*+E`);
-  return `CASE WHEN NOT ${text} RLIKE ${hasExponent} THEN ${text} WHEN abs(TRY_CAST(${text} AS DOUBLE)) BETWEEN 1E-6 AND 1E15 THEN ${positional} ELSE ${failure} END`;
+  return `CASE WHEN ${text} IS NULL OR NOT ${text} RLIKE ${hasExponent} THEN ${text} WHEN abs(TRY_CAST(${text} AS DOUBLE)) BETWEEN 1E-6 AND 1E15 THEN ${positional} ELSE ${failure} END`;
+}
+
+function quoted(text: string): string {
+  return `regexp_replace(to_json(array(${text})), '^.|.$', '')`;
+}
+
+/** A value as JSON, in which NULL is `null`. */
+export function toJson(value: string, type: SqlType, zone: string): string {
+  const orNull = (json: string): string => `coalesce(${json}, 'null')`;
+  if (type.kind === 'JSON') return orNull(jsonAt(value, "'$'", 'JSON'));
+  if (type.kind === 'LIST')
+    return orNull(
+      `concat('[', array_join(transform(${value}, _item -> ${toJson('_item', type.element, zone)}), ','), ']')`,
+    );
+  if (type.kind === 'STRUCT') {
+    const members = type.fields.map((field) =>
+      jsonMember(sparkText(field.name), sparkField(value, field.name), field.type, zone),
+    );
+    return orNull(strict([value], `concat('{', concat_ws(',', ${members.join(', ')}), '}')`));
+  }
+  if (isInteger(type) || type.kind === 'BOOLEAN' || type.kind === 'NULL') return orNull(toText(value, type, zone));
+  if (isNested(type) || widthOf(type) > 15) refuse(`JSON made from ${type.name}`);
+  if (!isNumeric(type)) return quoted(toText(value, type, zone));
+  return orNull(once('number', `string(double(${value}))`, withPlainNumbers));
+}
+
+export function jsonMember(key: string, value: string, type: SqlType, zone: string): string {
+  return `concat(${quoted(key)}, ':', ${toJson(value, type, zone)})`;
 }
 
 /** Spark's type for the value at a path, which is NULL where there is none. */
@@ -35,8 +65,7 @@ export function kindAt(json: string, path: string): string {
 export function jsonAt(json: string, path: string, as: 'JSON' | 'text'): string {
   return once('kind', kindAt(json, path), (kind) =>
     once('found', `get_json_object(${json}, ${path})`, (text) => {
-      const quoted = `regexp_replace(to_json(array(${text})), '^.|.$', '')`;
-      const [nothing, string] = as === 'JSON' ? ["'null'", quoted] : ['NULL', text];
+      const [nothing, string] = as === 'JSON' ? ["'null'", quoted(text)] : ['NULL', text];
       return `CASE coalesce(${kind}, '') WHEN '' THEN NULL WHEN 'VOID' THEN ${nothing} WHEN 'STRING' THEN ${string} ELSE ${withPlainNumbers(text)} END`;
     }),
   );

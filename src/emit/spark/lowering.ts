@@ -1,6 +1,6 @@
 /** Operators that Spark lacks or means otherwise, as plans of those that it has. */
 import { partition } from '../../common/collections.js';
-import { aggregateCall, and, comparison, FALSE, literal, or, TRUE } from '../../expr/build.js';
+import { aggregateCall, and, call as callOf, comparison, FALSE, literal, or, TRUE } from '../../expr/build.js';
 import type { AggregateCall, Column } from '../../expr/expr.js';
 import { extend, filter, passThrough, project, sort } from '../../plan/build.js';
 import type * as op from '../../plan/operators.js';
@@ -12,6 +12,22 @@ import { refuse } from './types.js';
 /** The writer knows a column by its identity alone, so one that it adds needs no id of its own. */
 function scratch(name: string, type: SqlType): Column {
   return { kind: 'column', id: 0, name, type };
+}
+
+/** Intervals are grouped by their length, and any one of a group stands for it. */
+export function byIntervalLengths(aggregate: op.Aggregate): op.Plan | undefined {
+  const [intervals, others] = partition(aggregate.keys, ({ type }) => type.kind === 'INTERVAL');
+  if (intervals.length === 0 || aggregate.groupingSets) return undefined;
+  const lengths = intervals.map((key) => ({ column: scratch('length', BIGINT), expr: callOf('epoch_us', key) }));
+  return {
+    ...aggregate,
+    keys: [...others, ...lengths.map(({ column }) => column)],
+    aggregates: [
+      ...aggregate.aggregates,
+      ...intervals.map((column) => ({ column, call: aggregateCall('first', column) })),
+    ],
+    input: extend(lengths, aggregate.input),
+  };
 }
 
 /** The aggregates that already have their extra row. */

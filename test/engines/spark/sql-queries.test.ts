@@ -22,6 +22,8 @@ test.each(
       'SELECT g, i, grouping(i, g), count(*), count(DISTINCT s), sum(g), list(id ORDER BY id) FROM t GROUP BY CUBE (g, i)',
     'grouping sets of no rows':
       'SELECT g, grouping(g), count(*), sum(i) FROM t WHERE id + g = 0 GROUP BY GROUPING SETS ((g), (), ())',
+    'intervals as keys': 'SELECT span + INTERVAL 1 DAY AS k, count(span) FROM t GROUP BY k',
+    'ANY over a union': 'SELECT id, g = ANY (l) FROM t',
     'one group without an aggregate': 'SELECT 1 FROM t WHERE id + g = 0 HAVING true',
     'a computed key, HAVING and a window':
       'SELECT i // 2 AS h, rank() OVER (ORDER BY sum(id)) FROM t GROUP BY h HAVING count(x) > 0 ORDER BY max(id)',

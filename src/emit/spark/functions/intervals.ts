@@ -1,4 +1,5 @@
 /** Intervals, and the arithmetic of dates and times. */
+import { partition } from '../../../common/collections.js';
 import { intervalFunctionName, UNIT_LENGTHS } from '../../../types/time-units.js';
 import { isFloating, isTimestamp, isZoned } from '../../../types/type.js';
 import type { Interval } from '../../../types/value.js';
@@ -51,9 +52,10 @@ function shift(site: Site, index: number, steps: Steps): string {
     return present.reduce((sum, { field, count }) => plusLocal(sum, field, count), localTime(value, type, zone));
   const add = (order: typeof present): string =>
     order.reduce((sum, { field, count }) => plusZoned(sum, field, count, zone), value);
-  if (present.length < 2) return add(present);
-  // To an instant, an interval with a negative field is added from its smallest field up.
-  return `if(least(${present.map(({ count }) => count).join(', ')}) < 0, ${add(present.toReversed())}, ${add(present)})`;
+  const [time, calendar] = partition(present, ({ field }) => field === 'micros');
+  if (time.length === 0 || calendar.length === 0) return add(present);
+  // To an instant, an interval with a negative field adds its time first.
+  return `if(least(${present.map(({ count }) => count).join(', ')}) < 0, ${add([...time, ...calendar])}, ${add(present)})`;
 }
 
 function difference(site: Site): string {

@@ -139,7 +139,7 @@ export const LISTS: Forms = {
   }),
   list_contains: comparing(CONTAINS),
   list_position: comparing('nullif(array_position(transform(_1, _element -> _element <=> _2), true), 0)'),
-  list_has_any: comparing('arrays_overlap(array_compact(_1), array_compact(_2))'),
+  'list_has_any &&': comparing('arrays_overlap(array_compact(_1), array_compact(_2))'),
   list_has_all: comparing('size(array_except(array_compact(_2), _1)) = 0'),
   list_distinct: comparing('array_distinct(array_compact(_1))'),
   list_unique: comparing('size(array_distinct(array_compact(_1)))'),

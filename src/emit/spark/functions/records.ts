@@ -1,10 +1,14 @@
 /** Structs, maps, and the functions that take values of any type. */
 import { at } from '../../../common/collections.js';
 import { sameName } from '../../../common/names.js';
+import { mayFail } from '../../../expr/properties.js';
+import { operandsOf } from '../../../expr/traverse.js';
+import { builtin } from '../../../functions/registry.js';
+import { isNested } from '../../../types/type.js';
 import { comparable, comparesAlike } from '../comparable.js';
 import { sparkField, sparkText } from '../quoting.js';
 import { castTo, placeholders, record, strict } from '../template.js';
-import { sparkFields } from '../types.js';
+import { isNativeInteger, sparkFields } from '../types.js';
 import { type Form, type Forms, integerAt, same, type Site, templateOf, textAt, typeAt } from './form.js';
 import { EXTRACT } from './lists.js';
 
@@ -35,10 +39,24 @@ function extreme(name: 'greatest' | 'least'): Form {
   };
 }
 
+/** Spark cannot catch an error, so TRY is taken only around one step that has a form which gives NULL. */
+function attempt({ args, placeholder }: Site): string | undefined {
+  const input = at(args, 0);
+  if (!mayFail(input)) return '_1';
+  if (operandsOf(input).some(mayFail)) return undefined;
+  if (input.kind === 'cast') return isNested(input.type) ? undefined : placeholder({ ...input, isTry: true });
+  if (input.kind !== 'call') return undefined;
+  if (input.fn.name === 'strptime') return placeholder({ ...input, fn: builtin('try_strptime') });
+  const name = { '+': 'try_add', '-': 'try_subtract', '*': 'try_multiply' }[input.fn.name];
+  const isPlain = input.args.length === 2 && input.args.every(({ type }) => isNativeInteger(type));
+  return name && isPlain ? `${name}(${input.args.map(placeholder).join(', ')})` : undefined;
+}
+
 export const RECORDS: Forms = {
   coalesce: same('coalesce'),
   greatest: extreme('greatest'),
   least: extreme('least'),
+  try: attempt,
   error: 'raise_error(_1)',
   typeof: (site) => sparkText(typeAt(site).name),
   'row struct_pack': ({ args, type }) => record(type, placeholders(args)),
