@@ -25,6 +25,8 @@ const LOGICAL: ReadonlySet<Expr['kind']> = new Set(['and', 'or', 'not', 'isNull'
 
 /** CASE tests each WHEN twice, so its cost doubles with each level of nesting there. */
 const MAX_TERM_COST = 20_000;
+/** Each WHEN that is passed may cut one more hole in the box, which makes all later ones slower. */
+const MAX_NARROWING_ARMS = 100;
 
 /** The values of an IN list's literals, and its other items. A long list is sorted once for all questions and scans. */
 const splitItems = memoizeBriefly((items: readonly Expr[]): [ValueSet, Expr[]] => [
@@ -88,6 +90,7 @@ export class Compiler {
   private sameValue(left: Expr, right: Expr): Condition {
     if (right.kind === 'literal' && typeof right.value === 'boolean') return this.is(left, right.value);
     const [a, b] = [this.term(left), this.term(right)];
+    if (b.constant !== undefined && b.constant !== null) return compare('=', a, b);
     return any([compare('=', a, b), all([isNull(a), isNull(b)])]);
   }
 
@@ -185,11 +188,11 @@ export class Compiler {
     return computedTerm(type, footprint, (box) => {
       const results: ValueSet[] = [];
       let rest = box;
-      for (const { taken, skipped, result } of arms) {
+      for (const [index, { taken, skipped, result }] of arms.entries()) {
         const [reached, passed] = [narrowOnce(taken, rest), narrowOnce(skipped, rest)];
         if (reached) results.push(result.values(reached));
         if (!passed) return unionAll(results);
-        rest = passed;
+        if (index < MAX_NARROWING_ARMS) rest = passed;
       }
       return unionAll([...results, fallback.values(rest)]);
     });

@@ -89,11 +89,14 @@ function merged(kind: Junction['kind'], parts: readonly Condition[]): readonly C
   return [...sets, ...parts.filter((part) => part.kind !== 'within')];
 }
 
-/** The work of narrowing a box by a condition. Unlike a test of the box, that goes through the values of a long list. */
-export function narrowingCost(condition: Condition): number {
-  if (condition.kind === 'related') return condition.cost;
-  if (condition.kind === 'within') return condition.cost + (condition.set.ranges.length >> 3);
-  return condition.parts.reduce((cost, part) => cost + narrowingCost(part), 1);
+/** Applying a function to a set takes about this many times as long as comparing two sets. */
+const WORK_PER_CALL = 16;
+
+/** The work of testing a box against a condition. Narrowing the box also goes through the values of each long list. */
+export function workOf(condition: Condition, purpose: 'test' | 'narrow'): number {
+  if (condition.kind === 'related') return condition.cost * WORK_PER_CALL;
+  if (condition.kind !== 'within') return condition.parts.reduce((work, part) => work + workOf(part, purpose), 1);
+  return 1 + condition.term.cost * WORK_PER_CALL + (purpose === 'narrow' ? condition.set.ranges.length >> 3 : 0);
 }
 
 export function negate(condition: Condition): Condition {

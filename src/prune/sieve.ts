@@ -3,7 +3,7 @@ import { isComposite } from '../catalog/partition.js';
 import type { Box, Fragment } from '../catalog/table.js';
 import { at, firstIndexWhere } from '../common/collections.js';
 import { isEmpty, overlaps } from '../types/value-set.js';
-import { all, ALWAYS, type Condition, narrowingCost, NEVER } from './condition.js';
+import { all, ALWAYS, type Condition, NEVER, workOf } from './condition.js';
 import { type HullNode, hullTreeOf } from './hull-tree.js';
 import type { Question } from './question.js';
 import { Search } from './search.js';
@@ -25,24 +25,25 @@ const MIN_BUDGET = 64;
  * A condition with thousands of parts, times thousands of fragments, has to stop somewhere. Past the first amount of
  * work a fragment gets only a glance at its bounds, and past the second it is kept unseen.
  */
-const LARGE_SEARCHES_BUDGET = 1_000_000;
-const LARGE_GLANCES_BUDGET = 20_000_000;
-const LARGE_COST = 200;
+const LARGE_BUDGETS = { narrow: 500_000, test: 20_000_000 };
+const LARGE_WORK = 1000;
 
 /** For so few candidates, a hull would cost more than it could save. */
 const FEW = 2;
 
 export class Sieve {
   private sharedBudget = SHARED_BUDGET;
-  private largeSearches = 0;
-  private largeGlances = 0;
+  /** What is left of them, for a large condition. */
+  private readonly largeBudgets: typeof LARGE_BUDGETS | undefined;
   /** Rows that all pass. Neighbours mostly have like bounds, so one search can answer for a whole table. */
   private witness: Box | undefined;
 
   constructor(
     private readonly question: Question,
     private readonly budgetPerFragment: number,
-  ) {}
+  ) {
+    if (workOf(question.condition, 'narrow') > LARGE_WORK) this.largeBudgets = { ...LARGE_BUDGETS };
+  }
 
   keep<T extends Fragment>(candidates: Candidates<T>): Candidates<T> {
     const { fragments, positions } = candidates;
@@ -65,7 +66,7 @@ export class Sieve {
   private *visit(node: HullNode, candidates: Candidates, condition: Condition, outer: Box): Generator<Run> {
     const { fragments, positions } = candidates;
     const [start, end] = [rankOf(node.start, positions), rankOf(node.end, positions)];
-    if (start < end && !this.canAffordGlance(condition)) {
+    if (start < end && !this.canAfford('test', condition)) {
       yield [start, end];
       return;
     }
@@ -100,7 +101,7 @@ export class Sieve {
   }
 
   private mayMatch(fragment: Fragment, condition: Condition, outer: Box): boolean {
-    if (!this.canAffordGlance(condition)) return true;
+    if (!this.canAfford('test', condition)) return true;
     if (isComposite(fragment)) return this.keepsAny({ fragments: fragment.parts });
     return fragment.boxes(this.question.boundedColumns).some((bounds) => {
       const box = this.question.inside(outer, bounds);
@@ -113,8 +114,12 @@ export class Sieve {
     });
   }
 
-  private canAffordGlance({ cost }: Condition): boolean {
-    return cost <= LARGE_COST || (this.largeGlances += cost) <= LARGE_GLANCES_BUDGET;
+  private canAfford(purpose: keyof typeof LARGE_BUDGETS, condition: Condition): boolean {
+    if (!this.largeBudgets) return true;
+    if (this.largeBudgets[purpose] < 0) return false;
+    const work = workOf(condition, purpose);
+    if (work > LARGE_WORK) this.largeBudgets[purpose] -= work;
+    return true;
   }
 
   private meetsWitness(box: Box): boolean {
@@ -122,8 +127,7 @@ export class Sieve {
   }
 
   private canBeTrue(condition: Condition, box: Box): boolean {
-    const cost = narrowingCost(condition);
-    if (cost > LARGE_COST && (this.largeSearches += cost) > LARGE_SEARCHES_BUDGET) return true;
+    if (!this.canAfford('narrow', condition)) return true;
     const budget = Math.min(this.budgetPerFragment, Math.max(MIN_BUDGET, this.sharedBudget));
     const search = new Search(this.question.columns, budget);
     const result = search.canBeTrue(condition, box);

@@ -1,11 +1,12 @@
-import { crossProduct, sum, words } from '../common/collections.js';
+import { words } from '../common/collections.js';
 import { checkLimit, checkText } from '../common/limits.js';
 import type * as ast from './ast.js';
 import { parseOrderBy, parseOrderItem, parseWindowSpec } from './call.js';
 import { Cursor } from './cursor.js';
 import { parseExpr, Precedence } from './expression.js';
 import { parseFrom, parseTableName } from './from.js';
-import { queryOf, rowMembers, selectAllFrom, star } from './nodes.js';
+import { parseGroupBy } from './group-by.js';
+import { queryOf, selectAllFrom, star } from './nodes.js';
 import { parsePivotStatement } from './pivot.js';
 
 const OTHER_STATEMENTS = words(`
@@ -181,59 +182,4 @@ export function parsePrefixAlias(p: Cursor): string | undefined {
   const alias = p.label();
   p.advance();
   return alias;
-}
-
-type GroupingSets = (readonly ast.Expr[])[];
-
-function parseGroupBy(p: Cursor): ast.Select['groupBy'] {
-  if (p.accept('ALL')) return 'all';
-  const elements = p.list(() => parseGroupingElement(p));
-  if (p.dialect !== 'duckdb' && p.accept('WITH')) {
-    const units = elements.flat();
-    return (p.acceptAny('ROLLUP', 'CUBE') ?? p.expected('ROLLUP or CUBE')) === 'CUBE'
-      ? cube(p, units)
-      : rollup(p, units);
-  }
-  return combineSets(p, elements);
-}
-
-function parseGroupingElement(p: Cursor): GroupingSets {
-  const units = (): GroupingSets => p.parenthesizedList(() => rowMembers(parseExpr(p)));
-  if (p.accept('(', ')')) return [[]];
-  if (p.accept('GROUPING', 'SETS')) return parseGroupingSets(p);
-  if (p.is('ROLLUP', '(') && p.accept('ROLLUP')) return rollup(p, units());
-  if (p.is('CUBE', '(') && p.accept('CUBE')) return cube(p, units());
-  return [rowMembers(parseExpr(p))];
-}
-
-function parseGroupingSets(p: Cursor): GroupingSets {
-  const depth = p.descend();
-  let count = 0;
-  const elements = p.parenthesizedList(() => {
-    const sets = parseGroupingElement(p);
-    checkLimit('groupingSets', (count += sets.length), p.token);
-    return sets;
-  });
-  p.depth = depth;
-  return elements.flat();
-}
-
-function rollup(p: Cursor, units: GroupingSets): GroupingSets {
-  checkLimit('groupingSets', units.length + 1, p.token);
-  p.count((units.length * units.flat().length) / 2);
-  return [...units.map((_, dropped) => units.slice(0, units.length - dropped).flat()), []];
-}
-
-function cube(p: Cursor, units: GroupingSets): GroupingSets {
-  return combineSets(
-    p,
-    units.map((unit) => [unit, []]),
-  );
-}
-
-function combineSets(p: Cursor, elements: GroupingSets[]): GroupingSets {
-  const count = elements.reduce((product, sets) => product * sets.length, 1);
-  checkLimit('groupingSets', count, p.token);
-  if (count > 1) p.count(sum(elements.map((sets) => (sets.flat().length * count) / sets.length)));
-  return crossProduct(elements).map((sets) => sets.flat());
 }
