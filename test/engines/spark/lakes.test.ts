@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { makeLake, writeFile, writeForeignParquet } from '../../node/fixtures.js';
+import { makeLake, writeFile, writeForeignParquet, writeParquet } from '../../node/fixtures.js';
 import { expectSameRows, onSpark } from './both.js';
 
 const ALL = 'FROM t ORDER BY id';
@@ -135,6 +135,14 @@ test('early dates of a file that claims the Julian calendar', async () => {
     { tables: { t }, timeZone: 'America/New_York' },
     "SELECT id, wall, old FROM t WHERE instant < '1970-01-01'",
   );
+});
+
+test('dates inside lists, maps and structs, likewise', async () => {
+  const t = join(await makeLake(), 'a.parquet');
+  const row = `SELECT 1 AS id, [[DATE '0800-12-25', NULL], NULL] AS item, MAP {DATE '1000-01-01': [TIMESTAMP '1000-01-01']} AS m,
+    [{n: 1, "a.b": TIMESTAMPTZ '1500-01-01 00:00:00+00'}, NULL] AS s`;
+  await writeParquet(t, `${row} UNION ALL BY NAME SELECT 2 AS id`, ", KV_METADATA {'org.apache.spark.version': '2.4.8'}");
+  await expectSameRows({ tables: { t } }, ALL);
 });
 
 test('nanoseconds are read where the table is declared in microseconds', async () => {

@@ -145,19 +145,19 @@ describe('the session on the server', () => {
   });
 
   test('is replaced, with its settings, once it has expired', async () => {
-    let expired: string;
+    const expired = new Set();
     const spark = await mockSpark({
       config({ sessionId }) {
-        if (sessionId === expired) throw new ConnectError('[INVALID_HANDLE.SESSION_CLOSED] gone', Code.Internal);
+        if (expired.has(sessionId)) throw new ConnectError('[INVALID_HANDLE.SESSION_CLOSED] gone', Code.Internal);
         return { serverSideSessionId: `behind ${sessionId}` };
       },
     });
     const session = await open({ engine: spark.url, timeZone: 'Asia/Tokyo' });
     await session.query('SELECT 0');
-    expired = spark.calls[0].request.sessionId;
+    expired.add(spark.calls[0].request.sessionId);
     expect((await session.query('SELECT 0')).rows).toEqual([[0]]);
     const { sessionId, operation } = spark.requests('config').at(-1);
-    expect(sessionId).not.toBe(expired);
+    expect(expired).not.toContain(sessionId);
     expect(operation.set.pairs.find(({ key }) => key === 'spark.sql.session.timeZone').value).toBe('Asia/Tokyo');
     expect(spark.requests('executePlan').at(-1).clientObservedServerSideSessionId).toBe(`behind ${sessionId}`);
   });

@@ -20,11 +20,9 @@ const hangingAfter = (...responses) =>
     await once(signal, 'abort');
   };
 
-// eslint-disable-next-line require-yield
-const failing = (message: string) =>
-  async function* () {
-    throw new ConnectError(message, Code.Internal);
-  };
+const failing = (message: string) => () => {
+  throw new ConnectError(message, Code.Internal);
+};
 
 async function sessionOn(methods, parameters = '') {
   const spark = await mockSpark(methods);

@@ -48,7 +48,7 @@ export class Operation {
     const requestOptions = [{ reattachOptions: { reattachable: true } }];
     let call = rpc.executePlan({ ...this.handle, plan: { root }, requestOptions }, { signal });
     let lastResponseId: string | undefined;
-    let broken: unknown;
+    let broken: ConnectError | undefined;
     for (let fruitless = 0; ;) {
       const [startedAt, startedAfter] = [performance.now(), lastResponseId];
       try {
@@ -65,7 +65,7 @@ export class Operation {
           this.state = 'ended';
           throw cannotResume(error) ? (broken ?? incomplete()) : error;
         }
-        broken = error;
+        broken = ConnectError.from(error);
       }
       const wasPatient = broken === undefined && performance.now() - startedAt > PATIENT_CALL_MS;
       if (lastResponseId !== startedAfter || wasPatient) fruitless = 0;

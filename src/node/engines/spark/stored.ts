@@ -1,18 +1,12 @@
 /** Has Spark read a Parquet column as DuckDB does. */
-import { type DataFile, tableColumn } from '../../../catalog/table.js';
-import { at } from '../../../common/collections.js';
+import type { DataFile } from '../../../catalog/table.js';
 import { CoppiceError } from '../../../common/errors.js';
 import { foldCase } from '../../../common/names.js';
 import { quoteSparkName, sparkType } from '../../../emit/spark/index.js';
-import { ticksPerDay, toDays } from '../../../types/calendar.js';
 import * as t from '../../../types/type.js';
-import { between, covers, withNull } from '../../../types/value-set.js';
+import { fromNanoseconds, isModern, type Reading, unshifted } from './stored-times.js';
 
-/** A column as Spark reads it. `expression` makes that a value of `type`. */
-export interface ReadField extends t.Field {
-  readonly readAs: string;
-  readonly expression: string;
-}
+export interface ReadField extends t.Field, Reading {}
 
 export const READER_SETTINGS: Readonly<Record<string, string>> = {
   'spark.sql.files.ignoreCorruptFiles': 'false',
@@ -54,7 +48,7 @@ export function storedField(file: DataFile, column: t.Field): ReadField[] {
   if (type.kind === `${column.type.kind}_NS` && t.isTimestamp(type))
     return [{ name, type: column.type, readAs: 'BIGINT', expression: fromNanoseconds(quoted, column.type) }];
   if (!isReadable(type)) refuse(`it is stored as ${type.name}`);
-  if (t.isDatelike(type) && !isModern(file, field)) return [{ name, type, ...unshifted(quoted, type) }];
+  if (!isModern(file, field)) return [{ name, type, ...unshifted(quoted, type) }];
   // Spark would skip row groups by bounds that leave NaN out, but it cannot see through a call.
   return [
     { name, type, readAs: sparkType(type), expression: t.isFloating(type) ? `nanvl(${quoted}, ${quoted})` : quoted },
@@ -75,37 +69,3 @@ function isRenamed({ name }: t.Field, siblings: readonly t.Field[]): boolean {
   return stem !== undefined && siblings.some((other) => other.name !== stem && foldCase(other.name) === foldCase(stem));
 }
 
-const FIRST_MODERN_DAY = BigInt(toDays({ year: 1900, month: 1, day: 2 }));
-const LAST_MODERN_DAY = BigInt(toDays({ year: 10_000, month: 1, day: 1 }));
-
-function isModern(file: DataFile, { name, type }: t.Field): boolean {
-  const modern = withNull(between(FIRST_MODERN_DAY * ticksPerDay(type), LAST_MODERN_DAY * ticksPerDay(type)));
-  return file.boxes([tableColumn(0, name, type, true)]).every((box) => covers(modern, at(box, 0)));
-}
-
-const NO_INFINITY = "raise_error('Spark has no infinite dates or timestamps, and a file holds one')";
-
-/**
- * Spark shifts an early date or instant if the file says that it was written in the Julian calendar, and takes
- * `infinity` for a day like any other. It shifts no integer, and no timestamp without a zone.
- */
-function unshifted(name: string, type: t.SqlType): Pick<ReadField, 'readAs' | 'expression'> {
-  if (type.kind === 'DATE')
-    return {
-      readAs: 'INT',
-      expression: `date_from_unix_date(if(${name} IN (2147483647, -2147483647), ${NO_INFINITY}, ${name}))`,
-    };
-  const isInfinite = `${name} NOT BETWEEN TIMESTAMP_NTZ '-290308-12-22' AND TIMESTAMP_NTZ '294247-01-10'`;
-  const finite = `if(${isInfinite}, ${NO_INFINITY}, ${name})`;
-  const seconds = `CAST(${finite} - TIMESTAMP_NTZ '1970-01-01' AS DECIMAL(19,6))`;
-  const expression = t.isZoned(type) ? `timestamp_micros(CAST(${seconds} * 1000000 AS BIGINT))` : finite;
-  return { readAs: 'TIMESTAMP_NTZ', expression };
-}
-
-/** DuckDB rounds halves away from zero. */
-function fromNanoseconds(name: string, type: t.SqlType): string {
-  const micros = `if(abs(${name}) = 9223372036854775807, ${NO_INFINITY}, ${name} DIV 1000 + ${name} % 1000 DIV 500)`;
-  return t.isZoned(type)
-    ? `timestamp_micros(${micros})`
-    : `TIMESTAMP_NTZ '1970-01-01' + INTERVAL '0.000001' SECOND * ${micros}`;
-}
