@@ -141,7 +141,11 @@ test('dates inside lists, maps and structs, likewise', async () => {
   const t = join(await makeLake(), 'a.parquet');
   const row = `SELECT 1 AS id, [[DATE '0800-12-25', NULL], NULL] AS item, MAP {DATE '1000-01-01': [TIMESTAMP '1000-01-01']} AS m,
     [{n: 1, "a.b": TIMESTAMPTZ '1500-01-01 00:00:00+00'}, NULL] AS s`;
-  await writeParquet(t, `${row} UNION ALL BY NAME SELECT 2 AS id`, ", KV_METADATA {'org.apache.spark.version': '2.4.8'}");
+  await writeParquet(
+    t,
+    `${row} UNION ALL BY NAME SELECT 2 AS id`,
+    ", KV_METADATA {'org.apache.spark.version': '2.4.8'}",
+  );
   await expectSameRows({ tables: { t } }, ALL);
 });
 

@@ -56,7 +56,10 @@ function unshiftedParts(name: string, type: t.ListType | t.MapType | t.RecordTyp
   if (type.kind === 'MAP') {
     const [key, value] = [unshifted('k', type.key), unshifted('v', type.value)];
     const withKeys = `transform_keys(${name}, (k, v) -> ${key.expression})`;
-    return { readAs: `MAP<${key.readAs}, ${value.readAs}>`, expression: `transform_values(${withKeys}, (k, v) -> ${value.expression})` };
+    return {
+      readAs: `MAP<${key.readAs}, ${value.readAs}>`,
+      expression: `transform_values(${withKeys}, (k, v) -> ${value.expression})`,
+    };
   }
   const fields = type.fields.map((field) => {
     const label = quoteSparkName(field.name);

@@ -68,4 +68,3 @@ function isRenamed({ name }: t.Field, siblings: readonly t.Field[]): boolean {
   const [, stem] = /^(.*)_\d+$/s.exec(name) ?? [];
   return stem !== undefined && siblings.some((other) => other.name !== stem && foldCase(other.name) === foldCase(stem));
 }
-
