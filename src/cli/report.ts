@@ -16,7 +16,7 @@ export interface Explained {
   readonly profile?: Profile;
 }
 
-export interface Report extends Pick<Query, 'columns' | 'scans' | 'hints'> {
+interface Report extends Pick<Query, 'columns' | 'scans' | 'hints'> {
   readonly sql: string;
   readonly lineage: readonly ColumnLineage[];
   readonly plan: OperatorDescription;

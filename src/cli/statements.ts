@@ -4,13 +4,13 @@ import type { Dialect } from '../syntax/ast.js';
 import { Cursor } from '../syntax/cursor.js';
 import { Lexer, type Token } from '../syntax/lexer.js';
 
-export interface Statement {
+interface Statement {
   /** From its first token on, without the semicolon. */
   readonly sql: string;
   readonly offset: number;
 }
 
-export interface Script {
+interface Script {
   readonly complete: readonly Statement[];
   /** What follows the last semicolon, unless that is only blanks and comments. */
   readonly rest?: Statement;

@@ -1,4 +1,5 @@
 /** Runs a statement as it is written on plain DuckDB, with a view of all the files of each table. */
+import { existsSync, statSync } from 'node:fs';
 import { type Definitions, isView, type Macro, type View } from '../catalog/definitions.js';
 import type { Table } from '../catalog/table.js';
 import { at } from '../common/collections.js';
@@ -34,9 +35,10 @@ export async function runAsWritten(
   options: DuckDbOptions & QueryOptions & { readonly signal: AbortSignal },
 ): Promise<PlainAnswer> {
   const { timeZone, params, signal } = options;
-  const declared = definitionsIn(await tables.external.addTo(tables.declarations, [], signal));
+  const declared = await tables.external.addTo(tables.declarations, [], signal);
+  tables.admit(foldersNamedIn(sql), declared);
   const definitions = declaredIn(definitionsIn(tables.declarations));
-  for (const table of tables.given.filter((given) => mayRead(sql, given, declared))) {
+  for (const table of tables.given.filter((given) => mayRead(sql, given, definitionsIn(declared)))) {
     const whole = await planWhole(table, tables, { timeZone, signal });
     definitions.push(schemaSql(table), `CREATE VIEW ${sqlName(table)} AS ${whole.toSql('duckdb')}`);
   }
@@ -44,10 +46,22 @@ export async function runAsWritten(
   return runPlainly({ definitions, sql, params }, options, signal);
 }
 
-/** The text may be one that Coppice cannot parse, so a table counts if its name is anywhere in it. */
+/** The text may be one that Coppice cannot parse, so a table counts if its name is anywhere in it as a word. */
 function mayRead(sql: string, { name }: Table, { indirectTables }: Definitions): boolean {
-  const texts = [sql.replaceAll('""', '"').replaceAll("''", "'"), ...indirectTables.map((parts) => at(parts, -1))];
-  return texts.some((text) => foldCase(text).includes(foldCase(name)));
+  const spaced = (text: string): string =>
+    ` ${foldCase(text)
+      .split(/[^\p{L}\p{N}_]+/u)
+      .filter(Boolean)
+      .join(' ')} `;
+  return [sql, ...indirectTables.map((parts) => at(parts, -1))].some((text) => spaced(text).includes(spaced(name)));
+}
+
+/** DuckDB reads the path of a file or a glob by itself, and not that of a folder. */
+function foldersNamedIn(sql: string): string[] {
+  const quoted = sql.matchAll(/\b(?:FROM|JOIN|(?:UN)?PIVOT|DESCRIBE|SUMMARIZE)\s+'((?:[^']|'')+)'/gi);
+  return Array.from(quoted, ([, path = '']) => path.replaceAll("''", "'")).filter(
+    (path) => existsSync(path) && statSync(path).isDirectory(),
+  );
 }
 
 function declaredIn({ relations, macros, types }: Definitions): string[] {

@@ -11,7 +11,7 @@ import { findEarlySubplans, subplanQuestion, subplanValue, withSubplanValues } f
 import { isQueryFailure } from './engines/engine.js';
 import type { Row } from './result.js';
 
-export interface Runner {
+interface Runner {
   run(query: Query): Promise<Row[]>;
   /** Fails unless the files that the plan's scans can reach are as the catalog has them. */
   verify(plan: Result): Promise<void>;

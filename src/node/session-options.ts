@@ -8,7 +8,7 @@ const FRESHNESSES = ['always', 'snapshot'] as const;
 export type Freshness = (typeof FRESHNESSES)[number];
 
 /** Where a session's tables are, and how it keeps up with them. */
-export interface TableOptions {
+interface TableOptions {
   /** Each table's file, folder or glob, by its name or `schema.name`. */
   readonly tables?: Readonly<Record<string, string | LakeTable>>;
   /** Whether `FROM './lake'` may name any file, folder or glob. Otherwise a query reads only the tables given here. */

@@ -51,6 +51,11 @@ describe('fallback', () => {
     expect((await session.query('FROM outer_view USING SAMPLE 100% ORDER BY n')).rows).toEqual([[2n], [4n]]);
   });
 
+  test('reads a folder by its path, and passes over a broken table that it does not name', async () => {
+    const session = await open({ tables: { t: '/no/such/lake' }, allowPaths: true, fallback: true });
+    expect((await session.query(`SELECT count(*) FROM '${await lake()}' USING SAMPLE 100%`)).rows).toEqual([[6n]]);
+  });
+
   test('can be timed out', async () => {
     const session = await open({ fallback: true, timeout: 300 });
     await expect(session.query('SELECT sum(hash(range)) FROM range(1e13::BIGINT) USING SAMPLE 50%')).rejects.toThrow(

@@ -8,7 +8,7 @@ import { CLAUSE_WORDS, RESERVED } from '../../syntax/keywords.js';
 
 const KEYWORDS = [...RESERVED, ...CLAUSE_WORDS, 'BETWEEN', 'EXISTS', 'EXPLAIN'];
 
-export interface Vocabulary {
+interface Vocabulary {
   readonly relations: readonly RelationDescription[];
   readonly commands: readonly string[];
   readonly dialect?: Dialect;

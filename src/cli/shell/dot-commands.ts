@@ -6,7 +6,7 @@ import type { RelationDescription } from '../../node/relations.js';
 import { type Format, FORMATS, isFormat } from '../formats.js';
 
 /** What a command may ask of the shell. */
-export interface Controls {
+interface Controls {
   readonly describe: () => Promise<readonly RelationDescription[]>;
   readonly setFormat: (format: Format) => void;
   readonly quit: () => void;

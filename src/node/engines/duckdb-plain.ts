@@ -10,7 +10,7 @@ import { throwIfCancelled } from '../cancellation.js';
 import type { Row } from '../result.js';
 import { DuckDbEngine, type DuckDbOptions } from './duckdb.js';
 
-export interface PlainStatement {
+interface PlainStatement {
   /** CREATE statements, in any order. One that DuckDB does not take is left out. */
   readonly definitions: readonly string[];
   readonly sql: string;

@@ -2,7 +2,7 @@
  * Finds the delimiter and the header of a CSV file in its first lines. Left to itself, DuckDB's sniffer takes a padded
  * title for the header, reads a file with a short line as one column, and skips all the rows above a long one.
  */
-export interface Frame {
+interface Frame {
   readonly delimiter: string;
   /** How many lines lie above the header. */
   readonly skip: number;

@@ -10,7 +10,7 @@ export interface Layout {
 }
 
 /** What a pass over all of a file finds. */
-export interface Census {
+interface Census {
   readonly rowCount: number;
   /** CSV rows such as `,,,`, which spreadsheets leave between and below the data. They are not in `rowCount`. */
   readonly hasBlankRows: boolean;

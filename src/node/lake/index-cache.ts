@@ -14,7 +14,7 @@ import type { FileEntry } from './storage.js';
 /** Raise it with any change to what is saved, or to how footers are read. */
 const FORMAT = 3;
 
-export interface SavedIndex {
+interface SavedIndex {
   readonly tree: Folder;
   readonly footers: readonly (readonly [FileEntry, Footer])[];
 }

@@ -18,7 +18,7 @@ export interface ColumnSummary {
 }
 
 /** A column that is neither nested nor repeated. */
-export interface FlatColumn {
+interface FlatColumn {
   readonly element: SchemaElement;
   readonly type: t.SqlType;
   /** The program that wrote the file. */
