@@ -56,12 +56,13 @@ export async function startSpark({ port = 0, master = 'local[*]', conf = {}, onL
       },
     },
   );
-  const kill = () => server.kill();
-  process.once('exit', kill);
-  const exited = once(server, 'close').then(() => {
-    process.off('exit', kill);
-    rmSync(home, { recursive: true, force: true });
-  });
+  const cleanUp = () => {
+    process.off('exit', cleanUp);
+    server.kill();
+    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
+  };
+  process.on('exit', cleanUp);
+  const exited = once(server, 'close').then(cleanUp);
 
   const log = [];
   const boundPort = await new Promise((resolve, reject) => {

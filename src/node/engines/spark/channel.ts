@@ -1,6 +1,6 @@
 /** The gRPC connection to a Spark Connect server, and the wording of its failures. */
 import { once } from 'node:events';
-import { connect } from 'node:http2';
+import { type ClientHttp2Stream, connect } from 'node:http2';
 import { type Client, Code, ConnectError, createClient, type Interceptor } from '@connectrpc/connect';
 import { createGrpcTransport, Http2SessionManager } from '@connectrpc/connect-node';
 import { CoppiceError, messageOf } from '../../../common/errors.js';
@@ -10,12 +10,23 @@ import { SparkConnectService } from './generated/connect_pb.js';
 
 const GREETING_SECONDS = 4;
 
+const ignore = (): void => undefined;
+
+/** The library stops listening to a connection that it replaces, whose late error would then end the process. */
+class Connection extends Http2SessionManager {
+  override async request(...call: Parameters<Http2SessionManager['request']>): Promise<ClientHttp2Stream> {
+    const stream = await super.request(...call);
+    stream.session?.off('error', ignore).on('error', ignore);
+    return stream;
+  }
+}
+
 export class Channel {
   /** These two are hidden from `console.log`, as they hold the token. */
   readonly #endpoint: Endpoint;
   readonly #rpc: Client<typeof SparkConnectService>;
   private readonly url: string;
-  private readonly connection: Http2SessionManager;
+  private readonly connection: Connection;
 
   constructor(endpoint: Endpoint) {
     const { address, usesTls, headers, maxMessageBytes, ping } = endpoint;
@@ -26,7 +37,7 @@ export class Channel {
     this.url = `${usesTls ? 'https' : 'http'}://${address}`;
     // An idle connection is checked before it is used again, and not pinged: with `pingIdleConnection`, the
     // library goes on to ping one that has closed, and throws from a timer.
-    this.connection = new Http2SessionManager(this.url, {
+    this.connection = new Connection(this.url, {
       pingIntervalMs: ping.everyMs,
       pingTimeoutMs: ping.timeoutMs,
     });
@@ -51,7 +62,7 @@ export class Channel {
    * answer one, but even a busy driver greets a new connection at once.
    */
   async reach(signal?: AbortSignal): Promise<void> {
-    const probe = connect(this.url).on('error', () => undefined);
+    const probe = connect(this.url).on('error', ignore);
     const fail = (reason: string): void => void probe.emit('error', new Error(reason));
     // Counted in ticks, so that time in which this process was too busy to listen is not held against the server.
     let seconds = 0;
