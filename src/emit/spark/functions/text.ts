@@ -2,7 +2,7 @@ import type { Expr } from '../../../expr/expr.js';
 import { sparkText } from '../quoting.js';
 import { once, raise, strict } from '../template.js';
 import { toText } from '../to-text.js';
-import { allSame, byType, type Form, type Forms, integerAt, same, type Site, textAt, typeAt } from './form.js';
+import { allSame, byType, type Form, type Forms, integerAt, same, type Site, textAt } from './form.js';
 
 /** Every space separator of Unicode, where Spark trims only U+0020. */
 const SPACES = `' \\u00a0\\u1680\\u2000\\u2001\\u2002\\u2003\\u2004\\u2005\\u2006\\u2007\\u2008\\u2009\\u200a\\u202f\\u205f\\u3000'`;
