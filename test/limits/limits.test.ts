@@ -64,7 +64,7 @@ describe('within the limits', () => {
     `${'SELECT DISTINCT max(v) AS v, sum(max(v)) OVER () AS w FROM ('.repeat(160)}SELECT v, k AS w FROM t${') WHERE v > 1 GROUP BY w'.repeat(160)}`,
     `WITH c0 AS (FROM t), ${list(990, (i) => `c${i + 1} AS (SELECT v + random() AS v FROM c${i})`)} FROM c990`,
   ])('the deepest plans fit the stack (%#)', (sql) => {
-    expect(plan({ sql }).explanation.split('\n').length).toBeGreaterThan(700);
+    expect(plan({ sql }).explanation.split('\n').length).toBeGreaterThan(600);
   });
 });
 

@@ -2,6 +2,7 @@ import { bindExpr, clauseContext } from '../../src/bind/expression.js';
 import { Scope } from '../../src/bind/scope.js';
 import { Definitions } from '../../src/catalog/definitions.js';
 import type { Table } from '../../src/catalog/table.js';
+import { Budget } from '../../src/common/limits.js';
 import { conjunctsOf } from '../../src/expr/build.js';
 import { ColumnFactory, type Expr } from '../../src/expr/expr.js';
 import { Catalog, Planner } from '../../src/index.js';
@@ -22,6 +23,7 @@ export function conjuncts(table: Table, where: string, timeZone = 'UTC'): readon
     now: 0n,
     params: [],
     expanding: [],
+    budget: new Budget(),
   };
   const scope = Scope.of({ ...table, fields: table.columns.map((expr) => ({ name: expr.name, expr })) });
   return conjunctsOf(bindExpr(parseExpr(new Cursor(where, 'duckdb')), clauseContext(env, 'WHERE', scope)));
