@@ -476,7 +476,7 @@ export const SCALAR_CASES = {
     a: TEXTS,
     b: of('DOUBLE', [1, -0.25, 1e10]),
     items: lines(
-      `to_json(a) ; to_json({'k"': [a, NULL], 'n': b}) ; json_array(b, 1.50, true, DATE '2024-01-01', NULL) ; json_object('a', a, 'b', to_json([1, b])) ; try(strptime(a, '%Y'))`,
+      `to_json(a) ; to_json({'k"': [a, NULL], 'n': b}) ; json_array(b, 1.50, true, DATE '2024-01-01', NULL) ; json_object('a', a, 'b', to_json([a]), 'c', b) ; try(strptime(a, '%Y'))`,
     ),
   },
   'two lists': {
