@@ -1,4 +1,5 @@
 /** Joins, and the joins that SQL can only write as subqueries. */
+import { checkLimit } from '../common/limits.js';
 import { and, isNull, MIRRORED } from '../expr/build.js';
 import type { Column, Comparison, Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
@@ -133,5 +134,7 @@ export function oriented(test: Expr, right: op.Plan): Comparison | undefined {
 export function writeAsTwoExists(join: op.Join | op.DependentJoin, tests: readonly Expr[], w: Writer): Sql {
   const rows = matchingRows(join, w, true);
   const [match, possible] = [exists(rows, w, and(tests)), exists(rows, w, isNull(and(tests)))];
+  // The rows are written twice, so each level of nesting doubles the text.
+  checkLimit('subqueryLength', match.text.length);
   return atom(`CASE WHEN ${match.text} THEN true WHEN ${possible.text} THEN NULL ELSE false END`, SUBQUERY);
 }

@@ -28,6 +28,13 @@ function withPlainNumbers(text: string): string {
   return `CASE WHEN ${text} IS NULL OR NOT ${text} RLIKE ${hasExponent} THEN ${text} WHEN abs(TRY_CAST(${text} AS DOUBLE)) BETWEEN 1E-6 AND 1E15 THEN ${positional} ELSE ${failure} END`;
 }
 
+/** Inside an array or object, Spark escapes a character beyond U+FFFF as two UTF-16 units. */
+function withoutSurrogates(json: string): string {
+  const pieces = `regexp_extract_all(${json}, ${sparkText(String.raw`(\\uD...){2}|\\.|[^\\]+`)}, 0)`;
+  const character = `decode(unhex(substr(_piece, 3, 4) || substr(_piece, 9)), 'UTF-16BE')`;
+  return `array_join(transform(${pieces}, _piece -> if(startswith(_piece, ${sparkText('\\uD')}), ${character}, _piece)), '')`;
+}
+
 function quoted(text: string): string {
   return `regexp_replace(to_json(array(${text})), '^.|.$', '')`;
 }
@@ -66,7 +73,7 @@ export function jsonAt(json: string, path: string, as: 'JSON' | 'text'): string 
   return once('kind', kindAt(json, path), (kind) =>
     once('found', `get_json_object(${json}, ${path})`, (text) => {
       const [nothing, string] = as === 'JSON' ? ["'null'", quoted(text)] : ['NULL', text];
-      return `CASE coalesce(${kind}, '') WHEN '' THEN NULL WHEN 'VOID' THEN ${nothing} WHEN 'STRING' THEN ${string} ELSE ${withPlainNumbers(text)} END`;
+      return `CASE coalesce(${kind}, '') WHEN '' THEN NULL WHEN 'VOID' THEN ${nothing} WHEN 'STRING' THEN ${string} ELSE ${withoutSurrogates(withPlainNumbers(text))} END`;
     }),
   );
 }

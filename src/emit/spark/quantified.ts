@@ -1,3 +1,4 @@
+import { checkLimit } from '../../common/limits.js';
 import { isNull } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import { isNeverNull } from '../../expr/properties.js';
@@ -29,6 +30,7 @@ export function writeQuantified(join: op.Join | op.DependentJoin, tests: readonl
     ...(isNeverNull(only.right, notNullOf(join.right)) ? [] : [exists(rows, w, isNull(only.right)).text]),
   ];
   const match = exists(rows, w, only);
+  if (doubts.length > 0) checkLimit('subqueryLength', match.text.length);
   return doubts.length === 0
     ? match
     : atom(`CASE WHEN ${match.text} THEN true WHEN ${doubts.join(' OR ')} THEN NULL ELSE false END`, SUBQUERY);
