@@ -44,3 +44,9 @@ test.each(AWKWARD)('%j stays text as a path, a table, a column and a field', asy
   expect((await session.query(sql)).objects()).toEqual([{ [text]: 1, s: { [text]: '2' } }]);
   expect((await session.save(sql, join(await makeLake(), `${text.replaceAll('/', '')}.csv`))).rowCount).toBe(1);
 });
+
+test('__proto__ is a label like any other, and is refused as a field, which would be lost', async () => {
+  const session = await open();
+  expect(Object.entries((await session.query('SELECT 1 AS __proto__')).objects()[0])).toEqual([['__proto__', 1]]);
+  await expect(session.query("SELECT [{a: 1, '__proto__': 2}]")).rejects.toMatchObject({ code: 'unsupported' });
+});

@@ -11,6 +11,7 @@ import {
   type DuckDBValue,
   DuckDBVariantValue,
 } from '@duckdb/node-api';
+import { CoppiceError } from '../../common/errors.js';
 import type { Query } from '../../planner/query.js';
 import * as t from '../../types/type.js';
 import type { Row, RowValue } from '../result.js';
@@ -22,6 +23,9 @@ import { textColumn } from './duckdb-text.js';
  * an instant in the zone of the process, and `infinity` as a date in the year 5881580.
  */
 export function printingSql(query: Query): string {
+  // The client would set an object's prototype, and so lose the field.
+  if (query.plan.columns.some(({ type }) => t.isNested(type) && /[( ]"?__proto__"? /.test(type.name)))
+    throw new CoppiceError('unsupported', 'A result with a struct field called __proto__ is not supported');
   return convertedSql(query, (type) =>
     t.isInteger(type) || t.isFloating(type) || READ_AS_IS.has(type.kind) ? type : t.VARCHAR,
   );
