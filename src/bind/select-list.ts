@@ -74,7 +74,8 @@ export function aliasesOf(
   return (name, column, context) => {
     const item = column && !hidesColumn?.(column) ? undefined : itemAliased(items, name, before);
     if (!item || bound.has(item)) return item && bound.get(item);
-    const inClause = getOrCreate((rebound ??= new Map()), context.clause, () => new Map());
+    rebound ??= new Map<string, Map<Item, Expr>>();
+    const inClause = getOrCreate(rebound, context.clause, () => new Map<Item, Expr>());
     const expr = inClause.get(item) ?? bindItem(item, items, bound, context, rebound);
     if (!isVolatile(expr)) inClause.set(item, expr);
     return expr;

@@ -138,6 +138,13 @@ export const EXCESS = {
     CUBE: () => from(`t GROUP BY CUBE (${keys(30)})`),
     'many CUBEs': () => from(`t GROUP BY GROUPING SETS (${list(100, () => `CUBE (${keys(10)})`)})`),
   },
+  subqueryLength: {
+    'correlated row-valued INs': () => {
+      const test = (inner, _, i) =>
+        `(u${i + 1}.k, 1) IN (SELECT k, v FROM t u${i} WHERE id = u${i + 1}.id AND (${inner}) IS NULL)`;
+      return { sql: `SELECT ${Array.from({ length: 30 }).reduce(test, 'true')} AS x FROM t u30` };
+    },
+  },
   partitions: { 'a series': () => ({ ddl: series('u') }) },
 };
 
