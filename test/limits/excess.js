@@ -141,7 +141,7 @@ export const EXCESS = {
   subqueryLength: {
     'correlated row-valued INs': () => {
       const test = (inner, _, i) =>
-        `(u${i + 1}.k, 1) IN (SELECT k, v FROM t u${i} WHERE id = u${i + 1}.id AND (${inner}) IS NULL)`;
+        `(u${i + 1}.k, u${i + 1}.v) IN (SELECT k, v FROM t u${i} WHERE id = u${i + 1}.id AND (${inner}) IS NOT NULL)`;
       return { sql: `SELECT ${Array.from({ length: 30 }).reduce(test, 'true')} AS x FROM t u30` };
     },
   },
