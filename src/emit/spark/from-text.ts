@@ -13,6 +13,13 @@ const CLOCK = String.raw`(\d\d?):(\d\d?)(?::(\d\d?)(?:\.(\d*))?)?`;
 const ZONE = String.raw`([-+]\d\d(?::?\d\d)?|Z|(?<= )[A-Za-z][\w/+-]*)`;
 const MOMENT = String.raw`(\d{1,6})([-/\\ ])(\d\d?)\2(\d\d?)(?:[\sT]\s*${CLOCK}\s?${ZONE}?)?`;
 
+const REPEATED_KEY = sparkText(String.raw`(?s)("[^"]*")\s*:.*\1\s*:`);
+
+/** DuckDB accepts a repeated key and Spark does not. Where that may be why Spark refuses a text, it raises its error. */
+export function isJson(text: string): string {
+  return `coalesce(try_parse_json(${text}), if(${text} RLIKE ${REPEATED_KEY}, parse_json(${text}), NULL)) IS NOT NULL`;
+}
+
 function whole(pattern: string): string {
   return sparkText(String.raw`\A\s*(?:${pattern})\s*\z`);
 }
@@ -69,7 +76,7 @@ export function fromText(text: string, type: SqlType, zone: string): string | un
       return `if(${text} RLIKE ${sparkText(String.raw`\A(?:\\x\p{XDigit}{2}|[\x00-\x5b\x5d-\x7f])*+\z`)}, unhex(array_join(${hex}, '')), NULL)`;
     }
     case 'JSON':
-      return `if(try_parse_json(${text}) IS NULL, NULL, ${text})`;
+      return `if(${isJson(text)}, ${text}, NULL)`;
     case 'INTERVAL':
       return intervalFromText(text);
     case 'TIME':

@@ -89,3 +89,9 @@ test('a condition above a row filter never meets a hidden row', async () => {
   const unguarded = query.toSql('spark').replace('monotonically_increasing_id() >= 0', 'true');
   await expect(spark.run(unguarded)).rejects.toThrow(/secret/);
 });
+
+test('JSON with a repeated key is an error, and is not called invalid', async () => {
+  const plan = (text) => new Planner(new Catalog()).plan('SELECT json_valid(unnest([?]))', { params: [text] });
+  expect(await spark.query(plan('[{"a": 1}, {"a": 2}]'))).toEqual([[true]]);
+  await expect(spark.query(plan('{"a": 1, "a": 2}'))).rejects.toThrow(/MALFORMED/);
+});

@@ -1,3 +1,4 @@
+import { isJson } from '../from-text.js';
 import { fromJson, jsonAt, jsonMember, jsonPath, kindAt, toJson } from '../json.js';
 import { strict } from '../template.js';
 import { constantOf, type Form, type Forms, textAt, typeAt } from './form.js';
@@ -44,7 +45,7 @@ export const JSON_FUNCTIONS: Forms = {
       '}',
     );
   },
-  json_valid: strict(['_1'], 'try_parse_json(_1) IS NOT NULL'),
+  json_valid: strict(['_1'], isJson('_1')),
   from_json: ({ type, zone }) => {
     const value = fromJson('_1', type, zone);
     return value && strict(['parse_json(_1)'], value);
