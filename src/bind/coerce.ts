@@ -52,8 +52,8 @@ export function orderingTypeOf(exprs: readonly Expr[], at: Located): SqlType {
 }
 
 export function compare(operator: ComparisonOperator, left: Expr, right: Expr, at: Located): Expr {
-  const isEquality = operator === '=' || operator === '<>' || isNullSafe(operator);
-  const type = isEquality ? equalityType(argumentOf(left), argumentOf(right)) : orderingTypeOf([left, right], at);
+  const needsNoOrder = operator === '=' || operator === '<>' || isNullSafe(operator);
+  const type = needsNoOrder ? equalityType(argumentOf(left), argumentOf(right)) : orderingTypeOf([left, right], at);
   return comparison(operator, castTo(left, type), castTo(right, type));
 }
 

@@ -2,7 +2,7 @@ import { memoize } from '../common/collections.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { type ColumnSet, columnsOfAll } from '../expr/properties.js';
 import type { Field, SqlType } from '../types/type.js';
-import type { ValueSet } from '../types/value-set.js';
+import { unionAll, type ValueSet } from '../types/value-set.js';
 
 /** A column as its table declares it. Its `id` is its position, and each scan reads it into a column of its own. */
 export interface TableColumn extends Column {
@@ -22,6 +22,11 @@ export type Box = readonly ValueSet[];
 export interface Fragment {
   /** Boxes over these columns, in this order, that together hold all its rows. None means that it is empty. */
   boxes(columns: readonly Column[]): readonly Box[];
+}
+
+/** The values that a column may have in a fragment. */
+export function valuesIn(fragment: Fragment, column: Column): ValueSet {
+  return unionAll(fragment.boxes([column]).flat());
 }
 
 export interface Partition extends Fragment {

@@ -131,3 +131,8 @@ export const MIRRORED: Record<ComparisonOperator, ComparisonOperator> = {
 export function isNullSafe(operator: ComparisonOperator): boolean {
   return operator === 'IS DISTINCT FROM' || operator === 'IS NOT DISTINCT FROM';
 }
+
+/** Whether the operator holds only for equal values. */
+export function isEquality(operator: ComparisonOperator): boolean {
+  return operator === '=' || operator === 'IS NOT DISTINCT FROM';
+}

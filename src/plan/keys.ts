@@ -1,5 +1,6 @@
 /** Which columns tell an operator's rows apart. */
 import { memoizeBriefly } from '../common/collections.js';
+import { isEquality } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { type ColumnSet, isVolatile, NO_COLUMNS } from '../expr/properties.js';
 import { notNullOf } from './nullability.js';
@@ -48,12 +49,7 @@ export function matchesAtMostOnce(plan: Plan, conjuncts: readonly Expr[]): boole
 function pinnedColumns(plan: Plan, conjuncts: readonly Expr[]): Map<Column, string> {
   const pinned = new Map<Column, string>();
   for (const conjunct of conjuncts) {
-    if (
-      conjunct.kind !== 'comparison' ||
-      !['=', 'IS NOT DISTINCT FROM'].includes(conjunct.operator) ||
-      isVolatile(conjunct)
-    )
-      continue;
+    if (conjunct.kind !== 'comparison' || !isEquality(conjunct.operator) || isVolatile(conjunct)) continue;
     const { left, right, operator } = conjunct;
     if (left.kind === 'column' && ignores(right, plan)) pinned.set(left, operator);
     if (right.kind === 'column' && ignores(left, plan)) pinned.set(right, operator);
