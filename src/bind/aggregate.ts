@@ -10,7 +10,7 @@ import { mapAggregateCall, mapWindowCall, visitedBy } from '../expr/traverse.js'
 import type { SqlFunction } from '../functions/definition.js';
 import { builtin, findFunction } from '../functions/registry.js';
 import type * as ast from '../syntax/ast.js';
-import { call as callNode } from '../syntax/nodes.js';
+import { atom, call as callNode } from '../syntax/nodes.js';
 import type { SqlType } from '../types/type.js';
 import { failUnknownFunction } from './call.js';
 import { asPredicate, resolveArguments } from './coerce.js';
@@ -20,7 +20,8 @@ import { bindArguments } from './star.js';
 
 export function bindAggregate(fn: SqlFunction, written: ast.Call, context: Context): Expr {
   if (written.ignoreNulls) fail(written.at, 'IGNORE NULLS needs an OVER clause');
-  const inner = within(context, "an aggregate's arguments", 'subquery');
+  // An aggregate can use any column, so no alias hides one here: `sum(pay) AS pay .. HAVING sum(pay) > 0`.
+  const inner = { ...within(context, "an aggregate's arguments", 'subquery'), aliasHides: undefined };
   const { call, type } = bindParts(fn, written.withinGroup ? fromOrderedSet(fn, written) : written, inner);
   if (context.lambdaDepth) refuseLambdaParameters(visitedBy(mapAggregateCall, call), written);
   const owner = ownerOf(call, context);
@@ -62,8 +63,9 @@ function fromOrderedSet(fn: SqlFunction, call: ast.Call): ast.Call {
     if (fraction.kind === 'call' && fraction.name === 'list_value')
       return { ...fraction, args: fraction.args.map(fromTop) };
     // Zero has no negative, and the first value from the top is the last from the bottom.
-    if (fraction.kind === 'number' && Number(fraction.text) === 0) return { ...fraction, text: '1' };
-    return callNode(fraction.at, '-', fraction);
+    const { at } = fraction;
+    const isZero: ast.Expr = { kind: 'comparison', at, operator: '=', left: fraction, right: atom(at, 'number', '0') };
+    return callNode(at, 'if', isZero, atom(at, 'number', '1'), callNode(at, '-', fraction));
   };
   return { ...call, args: [expr, ...(descending ? call.args.map(fromTop) : call.args)], orderBy: undefined };
 }

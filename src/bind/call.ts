@@ -56,8 +56,15 @@ function argument({ name, args, at }: ast.Call, index: number): ast.Expr {
   return args[index] ?? fail(at, `${name} needs more arguments`);
 }
 
+function atMost(count: number, form: Form): Form {
+  return (call, context) =>
+    call.args.length > count ? fail(call.at, `${call.name} takes fewer arguments`) : form(call, context);
+}
+
 function withTwo(form: (left: Expr, right: Expr, call: ast.Call) => Expr): Form {
-  return (call, context) => form(bindExpr(argument(call, 0), context), bindExpr(argument(call, 1), context), call);
+  return atMost(2, (call, context) =>
+    form(bindExpr(argument(call, 0), context), bindExpr(argument(call, 1), context), call),
+  );
 }
 
 /** The clock is read once, when the query is planned, so that its value prunes like a literal. */
@@ -171,13 +178,13 @@ const FORMS: ReadonlyMap<string, Form> = new Map<string, Form>([
   ['now', clock(t.TIMESTAMPTZ)],
   ['date_part', datePart],
   ['list_cosine_distance', cosineDistance],
-  ['list_filter', overElements('list_filter', t.BOOLEAN)],
-  ['list_transform', overElements('list_transform')],
+  ['list_filter', atMost(2, overElements('list_filter', t.BOOLEAN))],
+  ['list_transform', atMost(2, overElements('list_transform'))],
   ['list_reduce', listReduce],
   ['struct_pack', withNamedArguments('struct_pack', 0)],
   ['struct_insert', withNamedArguments('struct_insert', 1)],
   ['struct_update', withNamedArguments('struct_update', 1)],
   ['union_value', withNamedArguments('union_value', 0)],
-  ['try', tryForm],
+  ['try', atMost(1, tryForm)],
   ['unnest', (call, context) => bindUnnest(call, context)],
 ]);

@@ -1,9 +1,12 @@
 import type { Located } from '../common/errors.js';
 import { checkLimit } from '../common/limits.js';
+import { text } from '../expr/build.js';
 import type { AggregateCall, Column, Expr } from '../expr/expr.js';
 import { columnsOfAll, isVolatile, keyOf } from '../expr/properties.js';
-import { mapAggregateCall, visitedBy } from '../expr/traverse.js';
+import { mapAggregateCall, type Rewrite, transformUp, visitedBy } from '../expr/traverse.js';
 import type { Aggregate, Assignment, JoinCondition, Plan, Window } from '../plan/operators.js';
+import { outerColumnsOf } from '../plan/properties.js';
+import { childrenOf, expressionsOf } from '../plan/traverse.js';
 import type { SqlType } from '../types/type.js';
 import type { Environment } from './context.js';
 
@@ -25,7 +28,7 @@ export class Collected {
   readonly unnests: Assignment[][] = [];
   subqueries: PendingSubquery[] = [];
   /** The subqueries inside GROUP BY keys, which the select list must share to match those keys. */
-  readonly groupedSubqueries = new Map<string, Column>();
+  readonly groupedSubqueries = new Set<PendingSubquery>();
   private readonly aggregatesByKey = new Map<string, Column>();
 
   addAggregate(call: AggregateCall, type: SqlType, env: Environment): Column {
@@ -40,12 +43,25 @@ export class Collected {
     return column;
   }
 
+  addSubquery(subquery: PendingSubquery): Column {
+    for (const { key, right, column } of this.groupedSubqueries)
+      if (key === subquery.key && fingerprintOf(right) === fingerprintOf(subquery.right)) return column;
+    this.subqueries.push(subquery);
+    return subquery.column;
+  }
+
+  /** The columns that some expressions read, themselves or through waiting subqueries. */
+  columnsReadBy(exprs: readonly Expr[]): Set<Column> {
+    const read = columnsOfAll(exprs);
+    for (const { column, right, nullAware = [] } of this.subqueries.toReversed())
+      if (read.has(column)) columnsOfAll([...nullAware, ...outerColumnsOf(right)], read);
+    return read;
+  }
+
   /** Removes and returns the waiting subqueries that some expressions use, innermost first. */
   takeSubqueries(users: readonly Expr[]): PendingSubquery[] {
     if (this.subqueries.length === 0) return [];
-    const used = columnsOfAll(users);
-    for (const { column, nullAware = [] } of this.subqueries.toReversed())
-      if (used.has(column)) columnsOfAll(nullAware, used);
+    const used = this.columnsReadBy(users);
     const taken = this.subqueries.filter(({ column }) => used.has(column));
     checkLimit('planDepth', this.subqueries.length, taken[0]?.at);
     this.subqueries = this.subqueries.filter(({ column }) => !used.has(column));
@@ -56,6 +72,18 @@ export class Collected {
   joinSubqueries(plan: Plan, users: readonly Expr[]): Plan {
     return this.takeSubqueries(users).reduce(joinSubquery, plan);
   }
+}
+
+/** Tells apart subqueries of one text, in which a `?` or a macro's parameter may stand for different things. */
+function fingerprintOf(plan: Plan): string {
+  const outer = outerColumnsOf(plan);
+  const withoutId: Rewrite = (expr) => (expr.kind === 'column' && !outer.has(expr) ? text(expr.name) : expr);
+  const partsOf = (node: Plan): unknown[] => [
+    node.kind === 'Limit' ? [node.count, node.offset].join() : node.kind,
+    expressionsOf(node).map((expr) => keyOf(transformUp(expr, withoutId))),
+    childrenOf(node).map(partsOf),
+  ];
+  return JSON.stringify(partsOf(plan));
 }
 
 export function joinSubquery(left: Plan, { type, right, conjuncts, nullAware, mark }: PendingSubquery): Plan {

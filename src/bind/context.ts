@@ -28,8 +28,8 @@ export interface Environment {
   readonly expanding: readonly object[];
 }
 
-/** Binds a name that is no column, in the context that uses it. */
-export type Local = (context: Context) => Expr;
+/** A lambda's parameter, or a macro's, whose argument is bound in each context that uses it. */
+export type Local = Column | ((context: Context) => Expr);
 
 /** The place where an expression stands. */
 export interface Context {
@@ -43,8 +43,10 @@ export interface Context {
   /** Parameters of macros and lambdas, by folded name. They hide columns. */
   readonly locals?: ReadonlyMap<string, Local>;
   readonly lambdaDepth?: number;
-  /** Offers a select alias for a name. `column` is what the name would mean otherwise. */
-  readonly alias?: (name: string, column: Expr | undefined, context: Context) => Expr | undefined;
+  /** Offers a select alias for a name that is no column. */
+  readonly alias?: (name: string, context: Context) => Expr | undefined;
+  /** Tells the columns that yield to an alias of their name all the same. */
+  readonly aliasHides?: (column: Expr) => boolean;
   readonly namedWindows?: ast.Select['windows'];
   /** The column that COLUMNS(..) stands for in this repetition of the expression. */
   readonly starColumn?: Expr;

@@ -10,7 +10,7 @@ import { queryOf } from '../syntax/nodes.js';
 import { type Environment, fail, type Relation, unsupported } from './context.js';
 import { bindQuery } from './query.js';
 import { renamed } from './scope.js';
-import { branchOf, combine } from './set-operation.js';
+import { branchOf } from './set-operation.js';
 
 export interface CteBinding {
   readonly name: CteName;
@@ -108,7 +108,7 @@ function bindCte(cte: ast.Cte, env: Environment): Relation {
   return withCtes(query.ctes ?? [], env, (inner) => bindRecursion(cte, body, inner));
 }
 
-/** The last branch is the step. Its rows are cast to the anchor's types. */
+/** The last branch is the step. Its rows are cast to the anchor's types, even if it does not recurse. */
 function bindRecursion({ name, columns: names, at }: ast.Cte, union: ast.SetOperation, env: Environment): Relation {
   const anchors = union.inputs.slice(0, -1);
   const anchor = bindQuery(anchors.length > 1 ? queryOf({ ...union, inputs: anchors }) : elementAt(anchors, 0), env);
@@ -121,25 +121,20 @@ function bindRecursion({ name, columns: names, at }: ast.Cte, union: ast.SetOper
     ...env,
     ctes: { name: cte, fields: () => fields, previous: env.ctes },
   });
-  if (!ctesReadBy(step.plan).has(cte.id)) return combine(union, [anchor, step], env);
   if (step.fields.length !== fields.length)
     fail(at, `The sides of UNION give ${fields.length} and ${step.fields.length} columns`);
   const columns = fields.map((field) => field.column);
-  return {
-    plan: {
-      kind: 'RecursiveCte',
-      cte,
-      all: union.all,
+  const branches = [anchor, step].map(({ plan, fields: own }) =>
+    branchOf(
+      plan,
+      own.map((field) => field.column),
       columns,
-      branches: [anchor, step].map((side) =>
-        branchOf(
-          side.plan,
-          side.fields.map((field) => field.column),
-          columns,
-          env,
-        ),
-      ),
-    },
-    fields,
-  };
+      env,
+    ),
+  );
+  const { all } = union;
+  const plan: Plan = ctesReadBy(step.plan).has(cte.id)
+    ? { kind: 'RecursiveCte', cte, all, columns, branches }
+    : { kind: 'SetOperation', operator: 'union', all, columns, branches };
+  return { plan, fields };
 }

@@ -3,7 +3,7 @@ import { checkLimit } from '../common/limits.js';
 import { foldCase } from '../common/names.js';
 import * as build from '../expr/build.js';
 import type { Column, Expr, Lambda, SortKey } from '../expr/expr.js';
-import { isVolatile, measure } from '../expr/properties.js';
+import { measure } from '../expr/properties.js';
 import type * as ast from '../syntax/ast.js';
 import { resolveTypeName } from '../syntax/resolve-type.js';
 import { BOOLEAN, NULL, type SqlType } from '../types/type.js';
@@ -14,7 +14,7 @@ import { type Context, type Environment, fail, type Local, within } from './cont
 import { castInDialect } from './dialects/index.js';
 import { bindNumber, bindParameter, bindString } from './literal.js';
 import { bindName, memberOf } from './name.js';
-import { withoutDoubling, withValue } from './repeats.js';
+import { withOneDraw, withoutDoubling } from './repeats.js';
 import { Scope } from './scope.js';
 import { bindAny, bindSubquery, compareWithElements } from './subquery.js';
 
@@ -57,9 +57,7 @@ function bindByKind(expr: ast.Expr, context: Context): Expr {
     case 'parameter':
       return bindParameter(expr.text, context.env, expr.at);
     case 'position':
-      return (
-        context.scope.visibleFields()[Number(expr.text) - 1]?.expr ?? fail(expr.at, `There is no column #${expr.text}`)
-      );
+      return context.scope.fieldAt(Number(expr.text))?.expr ?? fail(expr.at, `There is no column #${expr.text}`);
     case 'star':
     case 'columns':
       return context.starColumn ?? fail(expr.at, `A star is not allowed here in ${context.clause}`);
@@ -118,8 +116,7 @@ function bindBetween({ input, low, high, at }: ast.Between, context: Context): E
   const type = orderingTypeOf([value, from, to], at);
   const test = (subject: Expr): Expr =>
     build.and([build.comparison('>=', subject, castTo(from, type)), build.comparison('<=', subject, castTo(to, type))]);
-  // Both bounds must meet the same draw.
-  return isVolatile(value) ? withValue(castTo(value, type), test, at, context.env) : test(castTo(value, type));
+  return withOneDraw(castTo(value, type), test, at, context.env);
 }
 
 function bindInList({ input, items, at }: ast.InList, context: Context): Expr {
@@ -163,7 +160,7 @@ export function bindLambda(
     return { kind: 'column', id: -1 - depth * MAX_LAMBDA_PARAMETERS - i, name, type };
   });
   const locals = new Map<string, Local>(context.locals);
-  for (const parameter of parameters) locals.set(foldCase(parameter.name), () => parameter);
+  for (const parameter of parameters) locals.set(foldCase(parameter.name), parameter);
   const bound = bindExpr(body, {
     ...within(context, 'a lambda', 'aggregate', 'window'),
     locals,

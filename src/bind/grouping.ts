@@ -1,4 +1,4 @@
-import { uniqueBy } from '../common/collections.js';
+import { getOrCreate } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { columnsOf, isVolatile, keyOf } from '../expr/properties.js';
@@ -11,50 +11,56 @@ import { mapExpressions, transformPlan } from '../plan/traverse.js';
 import type * as ast from '../syntax/ast.js';
 import { Collected, type PendingSubquery } from './collected.js';
 import { type Context, fail, within } from './context.js';
-import { bindExpr } from './expression.js';
 import { bindItem, bindSelectList, type Item, itemReferredTo } from './select-list.js';
-import { repetitionsOf } from './star.js';
+import { bindRepeated } from './star.js';
 
 /** The keys of one SELECT, and the translation of its later expressions to read them. */
 export class Grouping {
   private readonly keys = new Map<string, Assignment>();
+  /** Keys that equal another. Grouping sets tell them apart, as each is NULL in the sets that lack it. */
+  private readonly twins: Assignment[] = [];
   private sets: Column[][] = [[]];
   /** The select items that are keys. A constant can be a key only in this way. */
-  readonly items = new Map<Item, Expr>();
+  readonly items = new Map<Item, Column>();
 
   constructor(private readonly context: Context) {}
 
   bindClause(groupBy: NonNullable<ast.Select['groupBy']>, items: readonly Item[], selectContext: Context): void {
     const context = within(this.context, 'GROUP BY', 'subquery');
-    const addItem = (item: Item): Expr => {
-      const column = this.items.get(item) ?? this.addKey(bindItem(item, items, new Map(), context), item.name);
-      return this.items.set(item, column).get(item) ?? column;
-    };
-    const bound = new Map<ast.Expr, Expr[]>();
-    const addElement = (expr: ast.Expr): Expr[] => {
-      const item = itemReferredTo(expr, items, context);
-      const exprs = (): Expr[] =>
-        repetitionsOf(expr, context)?.map(({ bind }) => bind(context)) ?? [bindExpr(expr, context)];
-      const columns = bound.get(expr) ?? (item ? [addItem(item)] : exprs().map((key) => this.addKey(key, 'key')));
-      bound.set(expr, columns);
-      return columns;
-    };
+    const hasSets = groupBy !== 'all' && groupBy.length > 1;
+    const addItem = (item: Item): Column =>
+      getOrCreate(this.items, item, () => {
+        const expr = bindItem(item, items, new Map(), context);
+        const key = this.addKey(expr, item.name);
+        return hasSets && [...this.items.values()].includes(key) ? this.addTwin(expr, item.name) : key;
+      });
+    const bound = new Map<ast.Expr, Column[]>();
+    const addElement = (expr: ast.Expr): Column[] =>
+      getOrCreate(bound, expr, () => {
+        const item = itemReferredTo(expr, items, context);
+        return item ? [addItem(item)] : bindRepeated(expr, context).map((key) => this.addKey(key, 'key'));
+      });
     const sets =
       groupBy === 'all'
         ? [itemsWithoutAggregates(items, selectContext).map(addItem)]
         : groupBy.map((set) => set.flatMap(addElement));
-    this.sets = sets.map((set) => [...new Set(set)].filter((key) => key.kind === 'column'));
+    this.sets = sets.map((set) => [...new Set(set)]);
   }
 
-  addKey(expr: Expr, name: string): Column {
+  private addKey(expr: Expr, name: string): Column {
     const { collected, scope, env } = this.context;
-    const column =
-      this.keys.get(keyOf(expr))?.column ??
-      (expr.kind === 'column' && scope.owns(expr) ? expr : env.columns.fresh(name, expr.type));
-    this.keys.set(keyOf(expr), this.keys.get(keyOf(expr)) ?? { column, expr });
-    for (const subquery of collected.subqueries) {
-      if (columnsOf(expr).has(subquery.column)) collected.groupedSubqueries.set(subquery.key, subquery.column);
-    }
+    const read = collected.columnsReadBy([expr]);
+    for (const subquery of collected.subqueries)
+      if (read.has(subquery.column)) collected.groupedSubqueries.add(subquery);
+    return getOrCreate(this.keys, keyOf(expr), () => ({
+      column: expr.kind === 'column' && scope.owns(expr) ? expr : env.columns.fresh(name, expr.type),
+      expr,
+    })).column;
+  }
+
+  private addTwin(expr: Expr, name: string): Column {
+    const column = this.context.env.columns.fresh(name, expr.type);
+    this.twins.push({ column, expr });
     return column;
   }
 
@@ -91,7 +97,7 @@ export class Grouping {
   private requireKeys(columns: Iterable<Column>, at: Located): void {
     const { scope, collected } = this.context;
     const isFromBelow = (column: Column): boolean =>
-      scope.owns(column) || [...collected.groupedSubqueries.values()].includes(column);
+      scope.owns(column) || [...collected.groupedSubqueries].some((grouped) => grouped.column === column);
     for (const column of columns) {
       if (isFromBelow(column) && !this.isKey(column))
         fail(at, `"${column.name}" must be in GROUP BY or inside an aggregate`);
@@ -100,11 +106,8 @@ export class Grouping {
 
   aggregate(input: Plan, at: Located): Plan {
     const { collected } = this.context;
-    const assignments = [...this.keys.values()];
-    const keys = uniqueBy(
-      assignments.map(({ column }) => column),
-      (column) => column,
-    );
+    const assignments = [...this.keys.values(), ...this.twins];
+    const keys = assignments.map(({ column }) => column);
     const aggregates = collected.aggregates.map(({ column, call }) => {
       if (call.fn !== builtin('grouping')) return { column, call };
       const args = call.args.length === 0 ? keys : call.args.map(this.readKeys);
@@ -131,12 +134,7 @@ export class Grouping {
 function itemsWithoutAggregates(items: readonly Item[], context: Context): Item[] {
   const collected = new Collected();
   return bindSelectList(items, new Map(), { ...context, collected }).flatMap(({ item, expr }) => {
-    const columns = new Set(columnsOf(expr));
-    for (const { column, right, nullAware = [] } of collected.subqueries.toReversed()) {
-      if (columns.has(column))
-        for (const read of [...outerColumnsOf(right), ...nullAware.flatMap((e) => [...columnsOf(e)])])
-          columns.add(read);
-    }
+    const columns = collected.columnsReadBy([expr]);
     const isComputedLater = [...collected.aggregates, ...collected.windows].some(({ column }) => columns.has(column));
     return !isComputedLater && ([...columns].some((column) => context.scope.owns(column)) || isVolatile(expr))
       ? [item]

@@ -10,7 +10,7 @@ import { type Context, fail, type Local, unsupported } from './context.js';
 import { bindExpr, bindType } from './expression.js';
 
 /** Binds an argument where the macro's body uses it, which may be inside an aggregate, but with the caller's names. */
-function localFor(arg: ast.Expr, caller: Context): Local {
+function localFor(arg: ast.Expr, caller: Context): (use: Context) => Expr {
   const bound = new Map<string, Expr>();
   return (use) =>
     getOrCreate(bound, use.clause, () => bindExpr(arg, { ...use, env: caller.env, locals: caller.locals }));

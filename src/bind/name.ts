@@ -43,15 +43,16 @@ function findAtLevel({ parts, at }: ast.Name, context: Context): { expr: Expr; p
   const { scope } = context;
   const first = elementAt(parts, 0);
   const local = context.locals?.get(foldCase(first));
-  if (local) return { expr: local(context), partsUsed: 1 };
+  if (typeof local === 'function') return { expr: local(context), partsUsed: 1 };
   for (const length of QUALIFIER_LENGTHS.filter((length) => length < parts.length)) {
     const field = scope.qualifiedField(parts.slice(0, length), elementAt(parts, length), at);
     if (field) return { expr: field.expr, partsUsed: length + 1 };
   }
+  if (local) return { expr: local, partsUsed: 1 };
   const column = scope.field(first, at)?.expr;
-  const expr = context.alias?.(first, column, context) ?? column;
+  const expr = column && !context.aliasHides?.(column) ? column : (context.alias?.(first, context) ?? column);
   if (expr) return parts.length === 1 || hasMembers(expr) ? { expr, partsUsed: 1 } : undefined;
-  const alias = sameName(first, 'alias') && parts[1] ? context.alias?.(parts[1], undefined, context) : undefined;
+  const alias = sameName(first, 'alias') && parts[1] ? context.alias?.(parts[1], context) : undefined;
   if (alias) return { expr: alias, partsUsed: 2 };
 
   // A table's name stands for its whole row.

@@ -1,7 +1,7 @@
 /** PIVOT is an aggregate with a filter for each cell. UNPIVOT unnests a list of names beside lists of values. */
 import { at as elementAt, crossProduct, zip } from '../common/collections.js';
 import { checkLimit } from '../common/limits.js';
-import { and, isNotNull, notDistinct, or, text } from '../expr/build.js';
+import { and, isNotNull, notDistinct, text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
 import { mapAggregateCall, visitedBy } from '../expr/traverse.js';
@@ -144,6 +144,6 @@ export function bindUnpivot(
     rows.flatMap(({ values }) => values),
     context,
   );
-  const present = includeNulls ? plan : filter([or(columns.slice(1).map(isNotNull))], plan);
+  const present = includeNulls ? plan : filter(columns.slice(1).map(isNotNull), plan);
   return selectFields([...kept, ...columns.map((column) => ({ name: column.name, expr: column }))], present, env);
 }

@@ -17,8 +17,13 @@ import type { Environment } from './context.js';
 const MIN_OPERAND_SIZE = 250;
 const MIN_INFLATION = 4;
 
+/** `test(value)`, for a test that repeats its subject. Each repeat of a volatile value must meet the same draw. */
+export function withOneDraw(value: Expr, test: (subject: Expr) => Expr, at: Located, env: Environment): Expr {
+  return isVolatile(value) ? withValue(value, test, at, env) : test(value);
+}
+
 /** `body(value)`, with the value evaluated once. */
-export function withValue(value: Expr, body: (value: Column) => Expr, at: Located, env: Environment): Expr {
+function withValue(value: Expr, body: (value: Column) => Expr, at: Located, env: Environment): Expr {
   const parameter = env.columns.fresh('value', value.type);
   const result = body(parameter);
   const lambda: Expr = { kind: 'lambda', parameters: [parameter], body: result, type: result.type };

@@ -52,6 +52,11 @@ export class Scope {
     return this.fields.filter((field) => !field.hidden);
   }
 
+  /** The field that `#n` means. Both sides' columns of USING count. */
+  fieldAt(position: number): Field | undefined {
+    return this.tables.flatMap((table) => table.fields).filter((field) => !field.hidden)[position - 1];
+  }
+
   field(name: string, at: Located): Field | undefined {
     const matches = allNamed(this.fields, name);
     if (matches.length <= 1) return matches[0];

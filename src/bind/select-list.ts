@@ -43,7 +43,7 @@ export function expandItems(items: readonly ast.SelectItem[], context: Context):
 
 /** A bare column is labelled as it was declared, however the query spells it. */
 function nameOf(expr: ast.Expr, { scope }: Context): string {
-  if (expr.kind === 'position') return scope.visibleFields()[Number(expr.text) - 1]?.name ?? labelOf(expr);
+  if (expr.kind === 'position') return scope.fieldAt(Number(expr.text))?.name ?? labelOf(expr);
   if (expr.kind !== 'name') return labelOf(expr);
   const [qualifier, name = ''] = [expr.parts.slice(0, -1), expr.parts.at(-1)];
   const field = qualifier.length > 0 ? scope.qualifiedField(qualifier, name, expr.at) : scope.field(name, expr.at);
@@ -59,7 +59,6 @@ function itemAliased(items: readonly Item[], name: string, before?: Item): Item 
 type Rebound = Map<string, Map<Item, Expr>>;
 
 interface AliasOptions {
-  readonly hidesColumn?: (column: Expr) => boolean;
   /** An item never sees its own alias or a later one. */
   readonly before?: Item;
   readonly rebound?: Rebound;
@@ -69,10 +68,10 @@ interface AliasOptions {
 export function aliasesOf(
   items: readonly Item[],
   bound: ReadonlyMap<Item, Expr>,
-  { hidesColumn, before, rebound }: AliasOptions = {},
+  { before, rebound }: AliasOptions = {},
 ): Context['alias'] {
-  return (name, column, context) => {
-    const item = column && !hidesColumn?.(column) ? undefined : itemAliased(items, name, before);
+  return (name, context) => {
+    const item = itemAliased(items, name, before);
     if (!item || bound.has(item)) return item && bound.get(item);
     rebound ??= new Map<string, Map<Item, Expr>>();
     const inClause = getOrCreate(rebound, context.clause, () => new Map<Item, Expr>());
@@ -90,7 +89,7 @@ export function bindItem(
   rebound?: Rebound,
 ): Expr {
   const alias = aliasesOf(items, bound, { before: item, rebound });
-  return item.bind({ ...context, locals: undefined, alias });
+  return item.bind({ ...context, locals: undefined, alias, aliasHides: undefined });
 }
 
 /** Binds the whole list. `bound` starts with the items that are grouping keys. */
@@ -101,8 +100,8 @@ export function bindSelectList(
 ): (Field & { item: Item })[] {
   return items.flatMap((item) => {
     const { written } = item;
-    const alias: Context['alias'] = (name, column) => {
-      const earlier = column ? undefined : itemAliased(items, name, item);
+    const alias: Context['alias'] = (name) => {
+      const earlier = itemAliased(items, name, item);
       const expr = earlier && bound.get(earlier);
       return expr && isVolatile(expr)
         ? fail(written.at, `"${name}" is volatile, so it cannot be reused. Compute it in a subquery.`)
@@ -113,7 +112,6 @@ export function bindSelectList(
     const result = bound.get(item) ?? (isUnnest ? bindUnnestColumns(written, use) : item.bind(use));
     if (Array.isArray(result)) return result.map((field) => ({ ...field, item }));
     bound.set(item, result);
-
     return [{ name: item.name, expr: result, item }];
   });
 }

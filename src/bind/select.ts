@@ -14,12 +14,12 @@ import { BIGINT } from '../types/type.js';
 import { asPredicate } from './coerce.js';
 import { joinSubquery } from './collected.js';
 import { type Context, type Environment, fail, type Relation, within } from './context.js';
-import { bindExpr, clauseContext } from './expression.js';
+import { clauseContext } from './expression.js';
 import { bindFrom } from './from.js';
 import { Grouping } from './grouping.js';
 import { Scope } from './scope.js';
 import { aliasesOf, bindSelectList, expandItems, type Item, positionOf } from './select-list.js';
-import { repetitionsOf } from './star.js';
+import { bindRepeated } from './star.js';
 import { generate } from './unnest.js';
 
 /** An expression that the SELECT computes: an item of its list, or a key that only ORDER BY or DISTINCT ON needs. */
@@ -45,17 +45,15 @@ export function bindSelect(select: ast.Select, orderBy: readonly ast.OrderItem[]
   const grouping = new Grouping(rowContext);
   if (select.groupBy) grouping.bindClause(select.groupBy, items, listContext);
   // In HAVING, an alias hides a column that is no key, as that column could not be used.
-  const havingAlias = aliasesOf(items, grouping.items, { hidesColumn: (column) => !grouping.isKey(column) });
-  const having = bindPredicate(
-    select.having,
-    within({ ...listContext, alias: havingAlias }, 'HAVING', 'subquery', 'aggregate'),
-  );
-  if (select.groupBy === 'all')
-    having.forEach((predicate) => {
-      grouping.addColumnsOf(predicate);
-    });
+  const groupContext: Context = {
+    ...listContext,
+    alias: aliasesOf(items, grouping.items),
+    aliasHides: (column) => !grouping.isKey(column),
+  };
+  const having = bindPredicate(select.having, within(groupContext, 'HAVING', 'subquery', 'aggregate'));
+  if (select.groupBy === 'all') for (const predicate of having) grouping.addColumnsOf(predicate);
 
-  const boundItems = new Map(grouping.items);
+  const boundItems = new Map<Item, Expr>(grouping.items);
   const outputs: Output[] = bindSelectList(items, boundItems, listContext).map((field) => ({
     ...field,
     at: field.item.written.at,
@@ -100,7 +98,7 @@ export function bindSelect(select: ast.Select, orderBy: readonly ast.OrderItem[]
 function bindPredicate(expr: ast.Expr | undefined, context: Context): Expr[] {
   if (!expr) return [];
   if (expr.kind === 'and') return expr.operands.flatMap((operand) => bindPredicate(operand, context));
-  return (repetitionsOf(expr, context)?.map(({ bind }) => bind(context)) ?? [bindExpr(expr, context)]).map(asPredicate);
+  return bindRepeated(expr, context).map(asPredicate);
 }
 
 /** Finds the outputs that ORDER BY and DISTINCT ON mean. One that the select list lacks is added. */
@@ -121,7 +119,7 @@ class OutputFinder {
     const named = namesakes.findLast(({ isAliased }) => isAliased) ?? namesakes[0];
     if (named) return [named.index];
     const byKey = (this.byKey ??= new Map(outputs.map(({ expr }, index) => [keyOf(expr), index] as const).reverse()));
-    return (repetitionsOf(expr, context)?.map(({ bind }) => bind(context)) ?? [bindExpr(expr, context)]).map((bound) =>
+    return bindRepeated(expr, context).map((bound) =>
       getOrCreate(byKey, keyOf(bound), () => outputs.push({ name: 'sort_key', expr: bound, at: expr.at }) - 1),
     );
   }

@@ -21,18 +21,11 @@ export function bindSetOperation(
   orderBy: readonly ast.OrderItem[],
   env: Environment,
 ): Relation {
-  return orderResult(
-    combine(
-      operation,
-      operation.inputs.map((input) => bindQuery(input, env)),
-      env,
-    ),
-    orderBy,
-    env,
-  );
+  const inputs = operation.inputs.map((input) => bindQuery(input, env));
+  return orderResult(combine(operation, inputs, env), orderBy, env);
 }
 
-export function combine(
+function combine(
   { operator, all, byName, at }: ast.SetOperation,
   inputs: readonly Relation[],
   env: Environment,

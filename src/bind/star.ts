@@ -1,11 +1,12 @@
 /** `*` and `COLUMNS(..)`. */
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { allNamed, didYouMean } from '../common/names.js';
+import { allNamed } from '../common/names.js';
 import { compileRegex } from '../common/regex.js';
 import { text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import type * as ast from '../syntax/ast.js';
+import { labelOf } from '../syntax/label.js';
 import { findExpr } from '../syntax/nodes.js';
 import { constantOf, membersOf } from './coerce.js';
 import { type Context, fail, failUnknownColumn, unsupported } from './context.js';
@@ -21,7 +22,7 @@ export interface StarColumn {
   readonly captures?: readonly string[];
 }
 
-export function expandStar(star: ast.Star, context: Context): StarColumn[] {
+function expandStar(star: ast.Star, context: Context): StarColumn[] {
   const { scope } = context;
   const fields = fieldsBefore(star, context).filter((field) => !field.hidden);
   context.env.budget.add('columns', fields.length, star.at);
@@ -31,17 +32,11 @@ export function expandStar(star: ast.Star, context: Context): StarColumn[] {
     const found = candidates.flatMap((list) => allNamed(list, name));
     if (parts.length > 1 && allNamed(fields, name).some((field) => field.isShared))
       unsupported(star.at, `Naming one side's "${name}" of a USING join here`);
-    return found.length > 0
-      ? found
-      : fail(
-          star.at,
-          `There is no column "${name}".${didYouMean(
-            name,
-            fields.map((field) => field.name),
-          )}`,
-        );
+    return found.length > 0 ? found : failUnknownColumn(star.at, name, fields);
   };
-  const excluded = new Set(star.exclude.flatMap(find));
+  // As in DuckDB, one replacement stands for all the columns of its name.
+  const replacedNamesakes = star.replace.flatMap(({ name }) => find([name]).slice(1));
+  const excluded = new Set([...star.exclude.flatMap(find), ...replacedNamesakes]);
   const names = new Map(star.rename.flatMap(({ from, to }) => find(from).map((field) => [field, to] as const)));
   const replacements = new Map(star.replace.map((replacement) => [find([replacement.name])[0], replacement]));
   return fields
@@ -117,11 +112,20 @@ function matchNames(pattern: string, all: StarColumn[], at: Located, { env }: Co
   });
 }
 
+function repeatsExpression(expr: ast.Expr): expr is ast.Columns {
+  return expr.kind === 'columns' && !expr.unpacked;
+}
+
 /** The columns for which an expression is repeated: those of its star or its COLUMNS, if it has one. */
 export function repetitionsOf(expr: ast.Expr, context: Context): StarColumn[] | undefined {
   if (expr.kind === 'star') return expandStar(expr, context);
-  const columns = findExpr(expr, (inner): inner is ast.Columns => inner.kind === 'columns' && !inner.unpacked);
+  const columns = findExpr(expr, repeatsExpression);
   if (columns) {
+    const other = findExpr(
+      expr,
+      (inner): inner is ast.Columns => repeatsExpression(inner) && labelOf(inner) !== labelOf(columns),
+    );
+    if (other) fail(other.at, 'Every COLUMNS in one expression must select the same columns');
     return expandColumns(columns, context).map((column) => ({
       ...column,
       bind: (use) => bindExpr(expr, { ...use, starColumn: column.bind(use) }),
@@ -134,6 +138,11 @@ export function repetitionsOf(expr: ast.Expr, context: Context): StarColumn[] | 
   return testsNames
     ? expandColumns({ kind: 'columns', at: expr.at, selector: expr, unpacked: false }, context)
     : undefined;
+}
+
+/** Binds an expression once for each column of its star or its COLUMNS, or just once if it has neither. */
+export function bindRepeated(expr: ast.Expr, context: Context): Expr[] {
+  return repetitionsOf(expr, context)?.map(({ bind }) => bind(context)) ?? [bindExpr(expr, context)];
 }
 
 /** Binds a call's arguments, with `*COLUMNS(..)` spread among them. */

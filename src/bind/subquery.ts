@@ -12,11 +12,12 @@ import { applyFunction, compare, compareWithList, membersOf } from './coerce.js'
 import { type Context, fail, type Relation, requireAllowed } from './context.js';
 import { bindExpr } from './expression.js';
 import { bindQuery } from './query.js';
+import { withOneDraw } from './repeats.js';
 import { generateFrom } from './unnest.js';
 
 function bindInner({ query, at }: ast.Subquery, context: Context): Relation {
   requireAllowed(context, 'subquery', at);
-  return bindQuery(query, { ...context.env, outer: context });
+  return bindQuery(query, { ...context.env, outer: { ...context, aliasHides: undefined } });
 }
 
 function onlyColumn({ fields }: Relation, at: Located): Column {
@@ -25,9 +26,7 @@ function onlyColumn({ fields }: Relation, at: Located): Column {
 }
 
 function addScalar(right: Plan, column: Column, key: string, at: Located, { collected }: Context): Column {
-  const grouped = collected.groupedSubqueries.get(key);
-  if (!grouped) collected.subqueries.push({ at, key, type: 'single', right, conjuncts: [], column });
-  return grouped ?? column;
+  return collected.addSubquery({ at, key, type: 'single', right, conjuncts: [], column });
 }
 
 function addMark(
@@ -37,11 +36,8 @@ function addMark(
   at: Located,
   { collected, env }: Context,
 ): Column {
-  const grouped = collected.groupedSubqueries.get(key);
-  if (grouped) return grouped;
   const mark = env.columns.fresh('found', BOOLEAN);
-  collected.subqueries.push({ at, key, type: 'mark', right, conjuncts: [], nullAware, mark, column: mark });
-  return mark;
+  return collected.addSubquery({ at, key, type: 'mark', right, conjuncts: [], nullAware, mark, column: mark });
 }
 
 export function bindSubquery(subquery: ast.Subquery, context: Context): Expr {
@@ -82,10 +78,11 @@ export function compareWithElements(
 ): Expr {
   const members = membersOf(list, 'list_value');
   if (members?.length === 0) return FALSE;
-  if (members)
-    return operator === '='
-      ? compareWithList(value, members)
-      : or(members.map((member) => compare(operator, value, member, at)));
+  if (members && operator === '=') return compareWithList(value, members);
+  if (members) {
+    const test = (subject: Expr): Expr => or(members.map((member) => compare(operator, subject, member, at)));
+    return withOneDraw(value, test, at, context.env);
+  }
   requireAllowed(context, 'subquery', at);
   const { plan, columns } = generateFrom(ONE_ROW, [{ name: 'element', list }], false, at, context.env);
   const comparison = compare(operator, value, elementAt(columns, 0), at);

@@ -9,7 +9,7 @@ const MAX_REPEATED_LENGTH = 500;
 export function labelOf(expr: ast.Expr): string {
   switch (expr.kind) {
     case 'name':
-      return expr.parts.map(identifier).join('.');
+      return qualified(expr.parts);
     case 'string':
       return quoteText(expr.text);
     case 'number':
@@ -21,7 +21,7 @@ export function labelOf(expr: ast.Expr): string {
     case 'position':
       return `#${expr.text}`;
     case 'star':
-      return '*';
+      return expr.exclude.length > 0 ? `* EXCLUDE (${expr.exclude.map(qualified).join(', ')})` : '*';
     case 'columns':
       return `COLUMNS(${labelOf(expr.selector)})`;
     case 'call':
@@ -65,6 +65,10 @@ export function labelOf(expr: ast.Expr): string {
 
 function identifier(name: string): string {
   return needsQuotes(name) ? quoteName(name) : name;
+}
+
+function qualified(parts: readonly string[]): string {
+  return parts.map(identifier).join('.');
 }
 
 function labels(exprs: readonly ast.Expr[]): string {

@@ -26,7 +26,10 @@ const DOLLAR_QUOTE = /\$(?:[a-z_]\w*)?\$/iy;
 const VERSIONED_COMMENT_MARK = /\/\*!\d+|\*\//y;
 const SYMBOL =
   /!~~\*|->>|<=>|<->|!~~|!~\*|~~\*|~~~|::|:=|=>|->|<=|>=|<>|!=|==|<<|>>|\|\||&&|@>|<@|\^@|\/\/|\*\*|~~|~\*|!~|[-+*/%^<>=&|~!@#(),.;:[\]{}]/y;
-const ESCAPES: Record<string, string> = { b: '\b', n: '\n', r: '\r', t: '\t', Z: '\x1a', '%': '\\%', _: '\\_' };
+const BYTE_ESCAPE = /\\(?:x[\da-fA-F]{1,2}|[0-7]{1,3})/y;
+const ESCAPES = { b: '\b', n: '\n', r: '\r', t: '\t' };
+const POSTGRES_ESCAPES: Record<string, string> = { ...ESCAPES, f: '\f' };
+const MYSQL_ESCAPES: Record<string, string> = { ...ESCAPES, 0: '\0', Z: '\x1a', '%': '\\%', _: '\\_' };
 
 /** Makes one token at a time, so that DDL with a million partitions is never held as tokens. */
 export class Lexer {
@@ -101,13 +104,12 @@ export class Lexer {
     let copied = open + 1;
     for (let i = copied; i < source.length; i++) {
       if (escapes && source[i] === '\\') {
-        const [escaped, length] = this.escapeAt(i, open > start);
+        const [escaped, length] = open > start ? this.postgresEscapeAt(i) : this.mysqlEscapeAt(i);
         text += source.slice(copied, i) + escaped;
         copied = i + length;
         i = copied - 1;
       } else if (source[i] === quote) {
         text += source.slice(copied, i);
-
         if (source[i + 1] !== quote) return this.token(kind, text, start, i + 1);
         copied = ++i;
       }
@@ -115,14 +117,28 @@ export class Lexer {
     return this.fail(`This ${kind === 'string' ? 'string' : 'quoted name'} is never closed`, start);
   }
 
-  /** The character that a backslash stands for, and the length of its escape. `E'..'` strings follow PostgreSQL. */
-  private escapeAt(offset: number, postgres: boolean): [string, number] {
-    const code = this.match(postgres ? /x[\da-f]{1,2}|u[\da-f]{4}|[0-7]{1,3}/iy : /u[\da-f]{4}|0/iy, offset + 1);
-    if (code)
-      return [String.fromCharCode(/^\d/.test(code) ? parseInt(code, 8) : parseInt(code.slice(1), 16)), code.length + 1];
+  /** The text that a backslash stands for, and the length of its escape. */
+  private mysqlEscapeAt(offset: number): [string, number] {
+    const code = this.match(/\\u[\da-f]{4}/iy, offset);
+    if (code) return [String.fromCharCode(parseInt(code.slice(2), 16)), code.length];
     const letter = this.source.charAt(offset + 1);
-    if (postgres && !'bnrt'.includes(letter)) return [letter === 'f' ? '\f' : letter, 2];
-    return [ESCAPES[letter] ?? letter, 2];
+    return [MYSQL_ESCAPES[letter] ?? letter, 2];
+  }
+
+  /** In `E'..'`, a run of hexadecimal or octal escapes gives the bytes of UTF-8. */
+  private postgresEscapeAt(offset: number): [string, number] {
+    let [encoded, end] = ['', offset];
+    for (let code = this.match(BYTE_ESCAPE, end); code; code = this.match(BYTE_ESCAPE, (end += code.length))) {
+      const byte = code[1] === 'x' ? parseInt(code.slice(2), 16) : parseInt(code.slice(1), 8) % 256;
+      encoded += `%${byte.toString(16).padStart(2, '0')}`;
+    }
+    const letter = this.source.charAt(offset + 1);
+    if (encoded === '') return [POSTGRES_ESCAPES[letter] ?? letter, 2];
+    try {
+      return [decodeURIComponent(encoded), end - offset];
+    } catch {
+      return this.fail('These escapes are not valid UTF-8', offset);
+    }
   }
 
   private dollarOrParameter(offset: number): Token {

@@ -89,12 +89,19 @@ function parseSetOperations(p: Cursor, first: ast.Query, intersections: boolean)
       checkLimit('planSize', run.inputs.push(right), at);
     } else {
       p.descend();
-      const inputs = [query, right];
+      const inputs = [...(operator === 'union' ? unionInputs(query, all, byName) : [query]), right];
       run = { node: { kind: 'setOperation', at, operator, all, byName, inputs }, inputs };
       query = queryOf(run.node);
     }
   }
   return query;
+}
+
+/** Parentheses around its start do not split a union, whose branches all meet in one type. */
+function unionInputs(query: ast.Query, all: boolean, byName: boolean): readonly ast.Query[] {
+  const { body, ctes, orderBy, limit, offset } = query;
+  if (body.kind !== 'setOperation' || ctes || orderBy || limit || offset) return [query];
+  return body.operator === 'union' && body.all === all && body.byName === byName ? body.inputs : [query];
 }
 
 function parseLimits(p: Cursor): Pick<ast.Query, 'limit' | 'limitIsPercent' | 'offset'> {

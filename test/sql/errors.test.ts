@@ -33,6 +33,10 @@ test.each([
   ['SELECT id FROM emp WHERE name < pay', 'bind', 'Cannot compare VARCHAR with INTEGER'],
   ['SELECT 1 UNION SELECT 1, 2', 'bind', 'give 1 and 2 columns'],
   ['SELECT random() AS r, r + 1', 'bind', '"r" is volatile'],
+  ["SELECT COLUMNS('id') + COLUMNS('pay') FROM emp", 'bind', 'must select the same columns'],
+  ['SELECT COLUMNS(* EXCLUDE id) = COLUMNS(* EXCLUDE pay) FROM emp', 'bind', 'must select the same columns'],
+  ["SELECT date_part('year', day, 1) FROM sale", 'bind', 'date_part takes fewer arguments'],
+  ["SELECT E'\\xC3'", 'syntax', 'not valid UTF-8'],
   ['SELECT $x', 'bind', 'No value was given for the parameter $x'],
   ['FROM emp e, post LATERAL VIEW explode_split(name, tags) t AS x', 'bind', '"name" is a column of another table'],
   [

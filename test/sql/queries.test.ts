@@ -21,6 +21,8 @@ describe('parameters', () => {
     ['SELECT id FROM emp WHERE id IN $ids AND pay IS DISTINCT FROM $Pay', { ids: [1, 5], pay: null }, 'SELECT 1'],
     ['SELECT id FROM emp WHERE id = ANY (?) OR id IN (?) OR id IN (?)', [[1], [2, null], []], 'VALUES (1), (2)'],
     ['SELECT emp FROM sale WHERE day = ? AND weight > ?', ['2024-02-29', 1.25], 'SELECT 1'],
+    ['SELECT (SELECT pay + ?), (SELECT pay + ?) FROM emp WHERE id = 1 GROUP BY 1, 2', [1, 2], 'SELECT 4, 5'],
+    ['SELECT (SELECT pay LIMIT ?), (SELECT pay LIMIT ?) FROM emp WHERE id = 1 GROUP BY 1, 2', [0, 1], 'SELECT NULL, 3'],
     ['SELECT epoch(?), $2.a', [new Date(5000), { a: true }], 'SELECT 5e0, true'],
   ])('%s', async (sql, params, reference) => {
     await oracle.expectSame(sql, { params, reference });
@@ -35,6 +37,13 @@ test('a scalar subquery of several rows is an error', async () => {
   ]) {
     await expect(oracle.run(oracle.plan(sql).toSql())).rejects.toThrow('More than one row');
   }
+});
+
+test('every element of ANY meets the same draw', async () => {
+  const { rows } = await oracle.run(
+    oracle.plan('SELECT avg((random() > ANY ([0.5, 0.51, 0.52]))::INT) FROM range(20000)').toSql(),
+  );
+  expect(rows[0][0]).toBeCloseTo(0.5, 1);
 });
 
 test('the emitted SQL fills one SELECT where it can', () => {

@@ -9,6 +9,7 @@ CREATE TABLE "odd ""name""" ("select" INTEGER, "Mixed Case" VARCHAR);
 CREATE VIEW shop.big (item_id) AS SELECT id FROM item WHERE size > 'small'::size;
 CREATE MACRO ratio(a, b := 2) AS a / nullif(b, 0);
 CREATE MACRO total(x) AS sum(x) + count(x);
+CREATE MACRO minus(a, b) AS (SELECT a - b);
 CREATE MACRO staff_of(d) AS TABLE SELECT id, name FROM emp WHERE dept = d;
 INSERT INTO shop.item VALUES (1, 'large', {w: 1.5, tags: ['a']}, '{"a": {"b": [1, 2]}}', MAP {'x': 1}, '2024-03-10 07:30:00+00'), (2, 'small', NULL, 'null', MAP {}, NULL), (3, 'huge', {w: NULL, tags: []}, '[7]', NULL, '2024-11-03 05:30:00+00');
 INSERT INTO "odd ""name""" VALUES (1, 'it''s');`;
@@ -18,6 +19,7 @@ export const QUERIES = {
     "SELECT 1 AS a, 2147483648 AS b, -2147483648 AS c, 1.50 AS d, .5 AS e, 1e3 AS f, 1_000 AS g, NULL AS h, 'it''s' AS i, $$a'b$$ AS j, E'a\\n' AS k",
     "SELECT DATE '2024-02-29' + INTERVAL 1 YEAR AS a, INTERVAL '1.5' SECOND AS b, TIMESTAMP '1969-12-31 23:59:59.5' AS c, 'infinity'::DATE AS d, -0.0::DOUBLE AS e, 'nan'::DOUBLE AS f, 1.5::FLOAT AS g",
     "SELECT 'a' || chr(0) || 'b' AS nul, '-- x' AS comment, '\\' AS slash",
+    String.raw`SELECT E'\xC3\xA9\101' AS bytes, E'\360\237\230\200' AS octal, E'\u00e9\f\Z' AS letters`,
     'SELECT 2 ^ 3 ^ 2 AS a, -2 ^ 2 AS b, 1 - (2 - pay) AS c, -(-pay) AS d, 7 // 2 * pay AS e, NOT pay = 3 IS NULL AS f FROM emp',
   ],
   typing: [
@@ -45,6 +47,7 @@ export const QUERIES = {
     'SELECT e.id, d.id FROM emp e ASOF LEFT JOIN dept d ON e.pay * 5 >= d.id WHERE e.id > 1',
     'SELECT e.id, x FROM emp e, range(e.pay) r(x) WHERE x > 3',
     'SELECT e.id, d.id FROM emp e FULL JOIN dept d ON EXISTS (FROM sale WHERE emp = e.id AND qty * 5 > d.id)',
+    'SELECT #1, #5, #6 FROM emp FULL JOIN post USING (id)',
     'SELECT unnamed_subquery2.b FROM (SELECT 1 AS a), (SELECT 2 AS b)',
   ],
   'set operations': [
@@ -52,6 +55,8 @@ export const QUERIES = {
     'SELECT 1 AS a UNION SELECT 2 INTERSECT SELECT 3',
     '(SELECT id FROM emp ORDER BY id LIMIT 2) UNION ALL (SELECT id FROM dept ORDER BY id DESC LIMIT 1) ORDER BY 1',
     'SELECT a.id, b.id FROM emp a, dept b UNION SELECT emp, qty FROM sale ORDER BY b.id, a.id',
+    "(SELECT 1 AS a UNION ALL SELECT 2.5) UNION ALL SELECT 'x'",
+    "(SELECT 1 AS a UNION ALL SELECT 2.5 LIMIT 5) UNION ALL SELECT 'x'",
     'SELECT pay FROM emp INTERSECT ALL SELECT qty FROM sale',
   ],
   aggregates: [
@@ -62,6 +67,15 @@ export const QUERIES = {
     'SELECT pay % 2 AS odd, (pay % 2) * 10 AS tens, sum(id) AS s, s + 1 AS more FROM emp GROUP BY odd HAVING s > 1',
     'SELECT (SELECT max(e.pay) + count(*) FROM dept) AS n FROM emp e',
     'SELECT 1 AS one FROM nothing HAVING true',
+    'SELECT percentile_disc(1 - 1) WITHIN GROUP (ORDER BY pay DESC) AS p FROM emp',
+    'SELECT dept AS a, dept AS b, grouping(b) AS g, sum(dept) AS s FROM emp GROUP BY CUBE (a, b)',
+    "SELECT 'all' AS x, 'all' AS y, dept FROM emp GROUP BY ROLLUP (x, dept, y)",
+  ],
+  'an alias with the name of a column': [
+    'SELECT dept, sum(pay) AS pay FROM emp GROUP BY dept HAVING sum(pay) + pay > 12',
+    'SELECT dept AS pay FROM emp GROUP BY dept HAVING max(pay) > 5',
+    'SELECT dept, -dept AS pay FROM emp GROUP BY dept HAVING total(pay) > 7 OR count(*) FILTER (pay = 5) > 0',
+    'SELECT dept, sum(pay) AS pay FROM emp GROUP BY dept HAVING (SELECT max(pay)) > 5',
   ],
   windows: [
     'SELECT id, sum(pay) OVER (w ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING EXCLUDE CURRENT ROW) AS s, lag(pay IGNORE NULLS) OVER w AS l FROM emp WINDOW w AS (ORDER BY id)',
@@ -80,6 +94,7 @@ export const QUERIES = {
     'SELECT * EXCLUDE (name) REPLACE (pay + 1 AS pay) RENAME (dept AS team) FROM emp',
     "SELECT max(COLUMNS('^(p|d).*')) AS \"max_\\1\" FROM emp WHERE COLUMNS(['id', 'pay']) > 1",
     "SELECT coalesce(*COLUMNS(lambda c: c LIKE 'd%' OR c = 'pay')) AS first FROM emp",
+    'SELECT * REPLACE (1 AS id) FROM emp, dept',
     'FROM emp SELECT twice: pay * 2, twice + 1 AS more WHERE more > 7',
   ],
   'nested values': [
@@ -87,6 +102,7 @@ export const QUERIES = {
     'SELECT unnest([[1, 2], [3]], recursive := true) AS x, unnest([7, 8, 9]) AS y, [1] && [1] AS z',
     'SELECT info.*, unnest(info) FROM shop.item',
     'SELECT [n * id FOR n IN nums IF n > 1] AS l, list_reduce(list_append(nums, 1), lambda a, b: a + b) AS s, nums[2:] AS rest, 4 = ANY (nums) AS has FROM post',
+    'SELECT list_transform([{pay: 1, bonus: 2}], lambda e: e.pay + e.bonus) AS l FROM emp e',
     'SELECT list_transform([1, 2], lambda x: x + sum(pay)) AS l FROM emp',
     "SELECT name.upper().concat('!') AS loud, e AS whole FROM emp e",
     'SELECT unnest(nums) AS n, generate_subscripts(nums, 1) AS i, unnest([[1], [2, 3]], recursive := true) AS deep FROM post',
@@ -101,14 +117,19 @@ export const QUERIES = {
     'SELECT ratio(pay) AS a, ratio(id, b := pay) AS b FROM emp',
     'SELECT total(pay) AS t FROM emp GROUP BY dept',
     'SELECT d.id, s.name FROM dept d, staff_of(d.id) s',
+    'SELECT minus(pay, id) AS a, minus(id, pay) AS b, sum(minus(dept, 1)) AS c FROM emp GROUP BY 1, 2',
+    'SELECT minus((SELECT max(qty) FROM sale WHERE emp = id), minus(pay, 1)) AS a FROM emp',
+    'SELECT minus(minus(pay, 1), 2) AS a, count(*) AS n FROM emp GROUP BY minus(minus(pay, 1), 2)',
   ],
   reshaping: [
     'PIVOT (SELECT dept, name, pay FROM emp) ON dept IN (10, 20 AS lima) USING sum(pay) AS s, count(*) AS n',
     "FROM emp PIVOT (max(pay) FOR name IN ('Bo', 'Cy') GROUP BY dept)",
     'UNPIVOT emp ON dept, pay INTO NAME k VALUE v',
+    'FROM emp UNPIVOT ((x, y) FOR k IN ((id, dept), (pay, id)))',
     'FROM emp UNPIVOT INCLUDE NULLS (v FOR k IN (dept AS team, pay))',
   ],
   recursion: [
+    'WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT 2.5) FROM t',
     'WITH RECURSIVE chain(id, depth) AS (SELECT 1, 0 UNION SELECT e.id, depth + 1 FROM chain c JOIN emp e ON e.id = c.id + 2) FROM chain a, chain b',
     'WITH RECURSIVE emp AS (SELECT id FROM dept UNION ALL SELECT 1) SELECT emp.id FROM emp, main.emp real_emp WHERE real_emp.id = emp.id',
   ],
