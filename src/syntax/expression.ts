@@ -1,8 +1,8 @@
-/** Operators, by Pratt parsing. Precedence follows DuckDB's grammar. */
+/** Operators, by Pratt parsing. Precedence follows each dialect's grammar. */
 import type * as ast from './ast.js';
 import type { Cursor } from './cursor.js';
 import type { Token } from './lexer.js';
-import { atom, call, cast, name, not, OPPOSITE } from './nodes.js';
+import { atom, call, cast, name, not, OPPOSITE, rowMembers } from './nodes.js';
 import { parseParenthesized, parsePrimary } from './primary.js';
 
 export const Precedence = {
@@ -16,10 +16,13 @@ export const Precedence = {
   Predicate: 7,
   Other: 8,
   Bitwise: 9,
-  Sum: 10,
-  Product: 11,
-  Power: 12,
-  Zone: 13,
+  BitwiseXor: 10,
+  BitwiseAnd: 11,
+  Shift: 12,
+  Sum: 13,
+  Product: 14,
+  Power: 15,
+  Zone: 16,
 } as const;
 
 const COMPARISONS = new Map<string, ast.ComparisonOperator>([
@@ -66,12 +69,17 @@ const DUCKDB_LEVELS = levels(
   [Precedence.Power, '^ **'],
   [Precedence.Zone, 'AT COLLATE'],
 );
-const MYSQL_LEVELS = levels([Precedence.Predicate, 'RLIKE REGEXP'], [Precedence.Product, 'DIV']);
+const MYSQL_LEVELS = levels(
+  [Precedence.Predicate, 'RLIKE REGEXP'],
+  [Precedence.BitwiseAnd, '&'],
+  [Precedence.Shift, '<< >>'],
+  [Precedence.Product, 'DIV'],
+);
 
 const LEVELS: Record<ast.Dialect, ReadonlyMap<string, number>> = {
   duckdb: new Map(DUCKDB_LEVELS),
   doris: new Map([...DUCKDB_LEVELS, ...MYSQL_LEVELS, ...levels([Precedence.Or, '||'], [Precedence.And, '&&'])]),
-  spark: new Map([...DUCKDB_LEVELS, ...MYSQL_LEVELS, ...levels([Precedence.Sum, '||'])]),
+  spark: new Map([...DUCKDB_LEVELS, ...MYSQL_LEVELS, ...levels([Precedence.BitwiseXor, '^'], [Precedence.Sum, '||'])]),
 };
 
 /** Parses an expression whose operators all bind tighter than `floor`. */
@@ -160,8 +168,9 @@ function parseInfix(p: Cursor, left: ast.Expr, level: number): ast.Expr {
 }
 
 function arrowLambda(p: Cursor, head: ast.Expr): ast.Lambda {
-  const names = head.kind === 'call' && head.name === 'row' ? head.args : [head];
-  const parameters = names.map((part) => (part.kind === 'name' ? part.parts.join('.') : p.expected('names before ->')));
+  const parameters = rowMembers(head).map((part) =>
+    part.kind === 'name' ? part.parts.join('.') : p.expected('names before ->'),
+  );
   return { kind: 'lambda', at: head.at, parameters, body: parseExpr(p) };
 }
 

@@ -28,6 +28,10 @@ const BOTH = [
     "SELECT left('abc', -1), right('abc', 2), left('abc', NULL), locate('b', 'abc')",
     "SELECT '', 'bc', NULL, 2::BIGINT",
   ],
+  ['SELECT 4 | 2 & 1, 6 & 1 << 2', 'SELECT 4, 4'],
+  ['SELECT ln(0), log(-1), log2(0), log10(100), log(2, 0), log(2, 8)', 'SELECT NULL, NULL, NULL, 2e0, NULL, 3e0'],
+  ['SELECT count_if(a > 1) FROM nothing', 'SELECT 0::BIGINT'],
+  ['SELECT count_if(pay > 3), count_if(pay > 9) FROM emp', 'SELECT 2::BIGINT, 0::BIGINT'],
   ['SELECT e.id FROM emp e LEFT SEMI JOIN sale s ON s.emp = e.id', 'VALUES (1), (3)'],
   ['SELECT dept, count(*) FROM emp WHERE dept = 10 GROUP BY dept WITH ROLLUP', 'VALUES (10, 2::BIGINT), (NULL, 2)'],
 ];
@@ -44,6 +48,7 @@ const OWN = {
       "SELECT DATE '2024-02-01', '2024-02 00'",
     ],
     ["SELECT to_days('2007-10-07'), stddev(pay) FROM emp WHERE id = 1", 'SELECT 733321::BIGINT, 0e0'],
+    ['SELECT 1 + 2 ^ 3, sqrt(-1), sqrt(4), asin(2), acos(1), log(1, 2)', 'SELECT 2, NULL, 2e0, NULL, 0e0, NULL'],
     ['SELECT id FROM emp ORDER BY id LIMIT 1, 2', 'VALUES (2), (3)'],
   ],
   spark: [
@@ -59,6 +64,8 @@ const OWN = {
       "SELECT date_format(day, 'yyyy/MM/dd HH'), add_months(day, 12) FROM sale WHERE qty = 8",
       "SELECT '2024/02/29 00', DATE '2025-02-28'",
     ],
+    ['SELECT 1 + 2 ^ 3, 1 ^ 3 & 2, 1 | 1 ^ 1', 'SELECT 0, 3, 1'],
+    ['SELECT max_by(name, id), min_by(name, -id), max_by(id, pay) FROM emp WHERE id < 5', 'SELECT NULL, NULL, 3'],
     ['SELECT collect_list(a), size(collect_set(a)) FROM nothing', 'SELECT []::INT[], 0::BIGINT'],
     ['SELECT transform(array(1, 2), x -> x + 1), filter(array(1, 2), x -> x > 1)', 'SELECT [2, 3], [2]'],
   ],

@@ -47,6 +47,7 @@ export const QUERIES = {
   ],
   text: [
     `SELECT s || '!', concat(s, '!', a), upper(s), lower(s), length(s), trim(s), ltrim(s, ' a'), instr(s, 'b') FROM t`,
+    `SELECT trim('\u00a0' || s || '\u3000'), ltrim('\u2003' || s), rtrim(s || '\t') FROM t`,
     `SELECT s LIKE 'a%', s NOT LIKE '_b%', s ILIKE '%B_', starts_with(s, 'a'), suffix(s, 'd'), contains(s, 'bc') FROM t`,
     'SELECT s, p, n, substring(s, p, n), substring(s, p), left(s, p), right(s, p) FROM t, (VALUES (-6), (-2), (0), (1), (3), (9), (NULL)) v(p), (VALUES (-9), (-2), (0), (3), (NULL)) w(n)',
     `SELECT substring(s, 2, 2), substring(s, 0, 2), substring(s, -1), replace(s, 'b', 'xx'), replace(s, '', 'x'), lpad(s, 5, '*'), repeat(s, 2) FROM t`,

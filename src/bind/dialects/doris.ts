@@ -24,11 +24,16 @@ const dateTrunc: Mapping = (args, at) => {
 const UNITS = ['year', 'month', 'week', 'day', 'hour', 'minute', 'second'];
 
 export const DORIS = mappings(COMMON, {
-  '[] starts_with ends_with dayname monthname group_concat/1': SAME,
+  '[] starts_with ends_with dayname monthname group_concat/1 max_by/2 min_by/2': SAME,
   // Division by zero gives NULL.
   '//2': '_1 / nullif(_2, 0)',
   '%/2 mod/2': '_1 % nullif(_2, 0)',
   'div/2': 'trunc(_1 // nullif(_2, 0))::BIGINT',
+  // So does an argument outside a function's domain.
+  'sqrt/1': 'sqrt(if(_1 < 0, NULL, _1))',
+  'asin/1': 'asin(if(_1 < -1 OR _1 > 1, NULL, _1))',
+  'acos/1': 'acos(if(_1 < -1 OR _1 > 1, NULL, _1))',
+  'log/2': 'if(_1 > 0 AND _1 <> 1 AND _2 > 0, log(_1, _2), NULL)',
   greatest: strictly('greatest'),
   least: strictly('least'),
   'length/1': 'strlen(_1)',

@@ -73,26 +73,14 @@ function concatenated(parts: readonly Expr[], at: Located): Expr {
   return applyFunction('||', [concatenated(parts.slice(0, cut), at), concatenated(parts.slice(cut), at)], at);
 }
 
-const DATE_PARTS = [
-  'year',
-  'quarter',
-  'month',
-  'day',
-  'dayofmonth',
-  'dayofyear',
-  'weekofyear',
-  'hour',
-  'minute',
-  'second',
-  'last_day',
-];
+const DATE_PARTS = 'year quarter month day dayofmonth dayofyear weekofyear hour minute second last_day'.split(' ');
 
 export const COMMON: Record<string, Mapping> = {
-  [`* & | << >> abs acos asin atan atan2 cbrt cos degrees exp pi pow power radians sign sin sqrt tan ln log10 log2 round
+  [`* & | << >> abs atan atan2 cbrt cos degrees exp pi pow power radians sign sin tan round
     coalesce if ifnull nullif lower lcase upper ucase concat_ws instr/2 lpad/3 rpad/3 ltrim/1 rtrim/1 trim/1 md5 repeat
     replace/3 reverse ascii char_length character_length split_part translate map_keys map_values array_contains
     now current_date
-    count/0 count/1 sum avg min max any_value/1 approx_count_distinct/1 max_by/2 min_by/2 corr covar_pop covar_samp count_if
+    count/0 count/1 sum avg min max any_value/1 approx_count_distinct/1 corr covar_pop covar_samp
     stddev_pop stddev_samp var_pop var_samp median grouping grouping_id
     row_number rank dense_rank percent_rank cume_dist ntile lag lead nth_value first_value/1 last_value/1`]: SAME,
   ...Object.fromEntries(DATE_PARTS.map((name) => [`${name}/1`, datePart(name)])),
@@ -102,8 +90,12 @@ export const COMMON: Record<string, Mapping> = {
   '<=>/2': (args, at) => compare('IS NOT DISTINCT FROM', elementAt(args, 0), elementAt(args, 1), at),
   'ceil/1 ceiling/1': 'ceil(_1)::BIGINT',
   'floor/1': 'floor(_1)::BIGINT',
-  'log/1': 'ln(_1)',
-  'log/2': 'log(_1, _2)',
+  // A logarithm is NULL outside its domain.
+  'ln/1 log/1': 'ln(if(_1 > 0, _1, NULL))',
+  'log2/1': 'log2(if(_1 > 0, _1, NULL))',
+  'log10/1': 'log10(if(_1 > 0, _1, NULL))',
+  // DuckDB's is NULL for no rows.
+  'count_if/1': 'count(if(_1, 1, NULL))',
   'rand/0 random/0': 'random()',
   'nvl/2': 'coalesce(_1, _2)',
   'locate/2': 'instr(_2, _1)',

@@ -14,11 +14,13 @@ const subscript: Mapping = (args, at) => {
 export const SPARK = mappings(COMMON, {
   '|| / % mod greatest least length len contains make_date stddev variance mean bool_and bool_or first/1 last/1 mode/1':
     SAME,
+  'sqrt asin acos': SAME,
   '[]/2': subscript,
   transform: { renamed: 'list_transform' },
   filter: { renamed: 'list_filter' },
   'div/2': 'trunc(_1 // _2)::BIGINT',
   'pmod/2': 'if(_1 % _2 < 0, (_1 % _2 + _2) % _2, _1 % _2)',
+  'log/2': 'if(_1 > 0 AND _2 > 0, log(_1, _2), NULL)',
   'nvl2/3': 'if(_1 IS NULL, _3, _2)',
   'isnull/1': '_1 IS NULL',
   'isnotnull/1': '_1 IS NOT NULL',
@@ -33,6 +35,9 @@ export const SPARK = mappings(COMMON, {
   'explode/1': 'unnest(_1)',
   'collect_list/1 array_agg/1': 'coalesce(list(_1) FILTER (_1 IS NOT NULL), [])',
   'collect_set/1': 'coalesce(list(DISTINCT _1) FILTER (_1 IS NOT NULL), [])',
+  // DuckDB's pass over a row whose value is NULL.
+  'max_by/2': 'arg_max_null(_1, _2)',
+  'min_by/2': 'arg_min_null(_1, _2)',
   'percentile/2': 'quantile_cont(_1::DOUBLE, _2)',
   'percentile_cont percentile_disc': SAME,
   'date_add/2': shiftDate('+', true),

@@ -70,7 +70,12 @@ export function joinText(parts: readonly Term[], legacy: boolean): Term {
   );
 }
 
-const trim: Translation = (args, { name }) => standard(name, at(args, 0), args[1] ?? text(' '));
+/** DuckDB trims all of Unicode's space separators. */
+const SPACES = text(
+  ' \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000',
+);
+
+const trim: Translation = (args, { name }) => standard(name, at(args, 0), args[1] ?? SPACES);
 
 export const TEXT: Translations = {
   substring,
