@@ -12,8 +12,9 @@ import { applyFunction, castTo, commonTypeOf, compare, constantOf } from './coer
 import { type Context, fail, unsupported, within } from './context.js';
 import { bindInDialect } from './dialects/index.js';
 import { bindExpr, bindLambda } from './expression.js';
-import { expandMacro, expandShorthand, SHORTHANDS } from './macro.js';
+import { expandMacro, expandShorthand } from './macro.js';
 import { memberOf } from './name.js';
+import { SHORTHANDS } from './shorthands.js';
 import { bindArguments } from './star.js';
 import { bindArrayOfSubquery } from './subquery.js';
 import { bindUnnest } from './unnest.js';

@@ -1,8 +1,8 @@
 import type { Definitions } from '../catalog/definitions.js';
 import { errorAt, type Located } from '../common/errors.js';
-import type { Budget } from '../common/limits.js';
+import { Budget } from '../common/limits.js';
 import { didYouMean } from '../common/names.js';
-import type { Column, ColumnFactory, Expr } from '../expr/expr.js';
+import { type Column, ColumnFactory, type Expr } from '../expr/expr.js';
 import type { Plan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
 import type { Collected } from './collected.js';
@@ -26,6 +26,12 @@ export interface Environment {
   readonly outer?: Context;
   /** The views and macros being expanded, to catch one that refers to itself. */
   readonly expanding: readonly object[];
+}
+
+/** For binding a definition, which has no parameters and no clock. */
+export function definitionEnvironment(definitions: Definitions): Environment {
+  const [columns, budget] = [new ColumnFactory(), new Budget()];
+  return { definitions, columns, timeZone: 'UTC', now: 0n, params: [], expanding: [], budget };
 }
 
 /** A lambda's parameter, or a macro's, whose argument is bound in each context that uses it. */
@@ -66,6 +72,11 @@ export interface ResultField {
   /** The select item that it comes from, or in a set operation each branch's field. ORDER BY may repeat either. */
   readonly written?: ast.Expr;
   readonly sources?: readonly ResultField[];
+}
+
+/** A relation whose columns are labelled with their own names. */
+export function relationOf(plan: Plan, columns: readonly Column[]): Relation {
+  return { plan, fields: columns.map((column) => ({ name: column.name, column })) };
 }
 
 /** A bound FROM clause. */

@@ -7,7 +7,7 @@ import type { CteName, Plan } from '../plan/operators.js';
 import { ctesReadBy } from '../plan/properties.js';
 import type * as ast from '../syntax/ast.js';
 import { queryOf } from '../syntax/nodes.js';
-import { type Environment, fail, type Relation, unsupported } from './context.js';
+import { type Environment, fail, type Relation, relationOf, unsupported } from './context.js';
 import { bindQuery } from './query.js';
 import { renamed } from './scope.js';
 import { branchOf } from './set-operation.js';
@@ -91,10 +91,10 @@ export function readCte(name: string, env: Environment): Relation | undefined {
   const columns = binding
     .fields()
     .map(({ name, column }) => ({ column: env.columns.fresh(name, column.type), source: column }));
-  return {
-    plan: { kind: 'CteConsumer', cte: binding.name, columns },
-    fields: columns.map(({ column }) => ({ name: column.name, column })),
-  };
+  return relationOf(
+    { kind: 'CteConsumer', cte: binding.name, columns },
+    columns.map(({ column }) => column),
+  );
 }
 
 function bindCte(cte: ast.Cte, env: Environment): Relation {

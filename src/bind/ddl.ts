@@ -4,12 +4,19 @@ import { type Table, type TableColumn, tableColumn } from '../catalog/table.js';
 import { at as elementAt, groupBy, uniqueBy } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { foldCase, sameName } from '../common/names.js';
-import { Budget, checkLimit } from '../common/limits.js';
-import { ColumnFactory, type Expr } from '../expr/expr.js';
+import { checkLimit } from '../common/limits.js';
+import type { Expr } from '../expr/expr.js';
 import type { Dialect } from '../syntax/ast.js';
 import type * as ddl from '../syntax/ddl/ast.js';
 import { parseDdl } from '../syntax/ddl/statements.js';
-import { type Context, type Environment, fail, failUnknownColumn, unsupported } from './context.js';
+import {
+  type Context,
+  definitionEnvironment,
+  type Environment,
+  fail,
+  failUnknownColumn,
+  unsupported,
+} from './context.js';
 import { inPartitionDialect } from './dialects/partition-keys.js';
 import { bindExpr, bindType, clauseContext } from './expression.js';
 import { bindPartitioning } from './partitioning/index.js';
@@ -20,15 +27,7 @@ export function bindDdl(text: string, dialect: Dialect): Definitions {
   const { statements, tableNames } = parseDdl(text, dialect);
   const definitions = new Definitions();
   for (const name of tableNames) definitions.indirectTables.push(name);
-  const env: Environment = {
-    definitions,
-    columns: new ColumnFactory(),
-    timeZone: 'UTC',
-    now: 0n,
-    params: [],
-    expanding: [],
-    budget: new Budget(),
-  };
+  const env = definitionEnvironment(definitions);
   for (const statement of withAmendments(statements)) {
     const name = entryName(statement.name);
     switch (statement.kind) {

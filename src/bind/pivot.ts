@@ -12,7 +12,7 @@ import { labelOf } from '../syntax/label.js';
 import { call, name as nameNode, rowMembers } from '../syntax/nodes.js';
 import { VARCHAR } from '../types/type.js';
 import { applyFunction, castTo, constantOf } from './coerce.js';
-import { type Context, type Environment, fail, type Relation, within } from './context.js';
+import { type Context, type Environment, fail, type Relation, relationOf, within } from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
 import { bindFrom } from './from.js';
 import type { Field } from './scope.js';
@@ -21,10 +21,10 @@ import { generateFrom } from './unnest.js';
 
 function selectFields(fields: readonly Field[], input: Plan, env: Environment): Relation {
   const assignments = fields.map(({ name, expr }) => ({ column: env.columns.fresh(name, expr.type), expr }));
-  return {
-    plan: project(assignments, input),
-    fields: assignments.map(({ column }) => ({ name: column.name, column })),
-  };
+  return relationOf(
+    project(assignments, input),
+    assignments.map(({ column }) => column),
+  );
 }
 
 function fieldsNotReadBy(exprs: readonly Expr[], { scope }: Context): Field[] {

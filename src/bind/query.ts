@@ -11,7 +11,7 @@ import type * as ast from '../syntax/ast.js';
 import { commonTypeOfAll, forcedCommonType } from '../types/coercion.js';
 import { BIGINT, DOUBLE, NULL } from '../types/type.js';
 import { castTo, constantOf } from './coerce.js';
-import { type Environment, fail, type Relation, unsupported } from './context.js';
+import { type Environment, fail, type Relation, relationOf, unsupported } from './context.js';
 import { withCtes } from './cte.js';
 import { bindExpr, clauseContext } from './expression.js';
 import { Scope } from './scope.js';
@@ -65,10 +65,9 @@ function bindValues({ rows, at }: ast.Values, env: Environment): Relation {
     columns,
     rows: bound.map((row) => row.map((expr, i) => castTo(expr, elementAt(columns, i).type))),
   };
-  const fields = columns.map((column) => ({ name: column.name, column }));
-  if (context.collected.subqueries.length === 0) return { plan: values, fields };
+  if (context.collected.subqueries.length === 0) return relationOf(values, columns);
   const answers = context.collected.joinSubqueries(ONE_ROW, bound.flat());
-  return { plan: { ...join('inner', answers, values), kind: 'DependentJoin' }, fields };
+  return relationOf({ ...join('inner', answers, values), kind: 'DependentJoin' }, columns);
 }
 
 function bindLimit({ limit, limitIsPercent, offset, at }: ast.Query, input: Plan, env: Environment): Plan {

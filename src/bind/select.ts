@@ -1,10 +1,8 @@
 /** One SELECT: its clauses are bound first, and then stacked into a plan in the order in which SQL evaluates them. */
-import { at as elementAt, getOrCreate } from '../common/collections.js';
+import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { allNamed } from '../common/names.js';
 import { comparison, literal } from '../expr/build.js';
 import type { Column, Expr, SortKey } from '../expr/expr.js';
-import { keyOf } from '../expr/properties.js';
 import { mapWindowCall } from '../expr/traverse.js';
 import { distinct, filter, ONE_ROW, project, sort, withRowCounter } from '../plan/build.js';
 import type { Assignment, Plan } from '../plan/operators.js';
@@ -17,18 +15,11 @@ import { type Context, type Environment, fail, type Relation, within } from './c
 import { clauseContext } from './expression.js';
 import { bindFrom } from './from.js';
 import { Grouping } from './grouping.js';
+import { type Output, OutputFinder } from './outputs.js';
 import { Scope } from './scope.js';
-import { aliasesOf, bindSelectList, expandItems, type Item, positionOf } from './select-list.js';
+import { aliasesOf, bindSelectList, expandItems, type Item } from './select-list.js';
 import { bindRepeated } from './star.js';
 import { generate } from './unnest.js';
-
-/** An expression that the SELECT computes: an item of its list, or a key that only ORDER BY or DISTINCT ON needs. */
-interface Output {
-  readonly name: string;
-  readonly expr: Expr;
-  readonly at: Located;
-  readonly item?: Item;
-}
 
 /** The plan may hold further columns, by which it is sorted. */
 export function bindSelect(select: ast.Select, orderBy: readonly ast.OrderItem[], env: Environment): Relation {
@@ -99,30 +90,6 @@ function bindPredicate(expr: ast.Expr | undefined, context: Context): Expr[] {
   if (!expr) return [];
   if (expr.kind === 'and') return expr.operands.flatMap((operand) => bindPredicate(operand, context));
   return bindRepeated(expr, context).map(asPredicate);
-}
-
-/** Finds the outputs that ORDER BY and DISTINCT ON mean. One that the select list lacks is added. */
-class OutputFinder {
-  private readonly selected: readonly { name: string; isAliased: boolean; index: number }[];
-  private byKey: Map<string, number> | undefined;
-
-  constructor(private readonly outputs: Output[]) {
-    this.selected = outputs.map(({ name, item }, index) => ({ name, isAliased: item?.isAliased === true, index }));
-  }
-
-  find(expr: ast.Expr, context: Context): number[] {
-    const { selected, outputs } = this;
-    if (expr.kind === 'star' && !expr.of && expr.exclude.length === 0) return selected.map(({ index }) => index);
-    const position = positionOf(expr.kind === 'position' ? { ...expr, kind: 'number' } : expr, selected.length);
-    if (position !== undefined) return [position];
-    const namesakes = expr.kind === 'name' && expr.parts.length === 1 ? allNamed(selected, expr.parts.join()) : [];
-    const named = namesakes.findLast(({ isAliased }) => isAliased) ?? namesakes[0];
-    if (named) return [named.index];
-    const byKey = (this.byKey ??= new Map(outputs.map(({ expr }, index) => [keyOf(expr), index] as const).reverse()));
-    return bindRepeated(expr, context).map((bound) =>
-      getOrCreate(byKey, keyOf(bound), () => outputs.push({ name: 'sort_key', expr: bound, at: expr.at }) - 1),
-    );
-  }
 }
 
 /** DISTINCT, or DISTINCT ON where the plan has further columns: those come from each group's first row in order. */

@@ -7,7 +7,15 @@ import type { Join, Plan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
 import { JSON_TYPE, type SqlType, UBIGINT, VARCHAR } from '../types/type.js';
 import { applyFunction, castTo } from './coerce.js';
-import { type Context, type Environment, fail, type Relation, type Source, unsupported } from './context.js';
+import {
+  type Context,
+  type Environment,
+  fail,
+  type Relation,
+  relationOf,
+  type Source,
+  unsupported,
+} from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
 import { enterMacro } from './macro.js';
 import { bindQuery } from './query.js';
@@ -95,7 +103,7 @@ function elementsOf(name: string, list: Expr, withOrdinality: boolean, { at }: a
   const positions = (): Expr => applyFunction('generate_series', [integer(1), applyFunction('length', [list], at)], at);
   const lists = [{ name, list }, ...(withOrdinality ? [{ name: 'ordinality', list: positions() }] : [])];
   const { plan, columns } = generateFrom(ONE_ROW, lists, false, at, env);
-  return { plan, fields: columns.map((column) => ({ name: column.name, column })) };
+  return relationOf(plan, columns);
 }
 
 /** `t, UNNEST(t.list)` needs no join: the lists can be generated from the left rows themselves. */

@@ -60,10 +60,6 @@ export function isNotNull(input: Expr): Expr {
   return not(isNull(input));
 }
 
-export function isNotTrue(input: Expr): Expr {
-  return comparison('IS DISTINCT FROM', input, TRUE);
-}
-
 export function inList(input: Expr, items: readonly Expr[]): Expr {
   return { kind: 'inList', input, items, type: BOOLEAN };
 }

@@ -53,7 +53,7 @@ function withValues(exprs: readonly Expr[], timeZone: string, use: (values: Valu
   return use(values);
 }
 
-export function applyCall({ fn, args, type }: Call, values: readonly Value[], timeZone: string): Outcome {
+function applyCall({ fn, args, type }: Call, values: readonly Value[], timeZone: string): Outcome {
   if (fn.strict && values.includes(null)) return null;
   return fn.evaluate?.(values, { argTypes: args.map((arg) => arg.type), type, timeZone });
 }

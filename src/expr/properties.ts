@@ -187,10 +187,6 @@ function headOf(expr: Expr): string {
   }
 }
 
-export function sameExpr(left: Expr, right: Expr): boolean {
-  return left === right || (left.kind === right.kind && left.kind !== 'column' && keyOf(left) === keyOf(right));
-}
-
 /** Drops repeats. Volatile expressions are each their own, however they are written. */
 export function distinctExprs(exprs: readonly Expr[]): readonly Expr[] {
   if (exprs.length < 2) return exprs;

@@ -1,11 +1,8 @@
 import { isNumeric, MAX_DECIMAL_WIDTH, widthOf } from '../types/type.js';
 import type { AggregateBehaviour, Argument, Behaviour } from './definition.js';
+import { each } from './scalar/traits.js';
 
 type Entry = Behaviour & AggregateBehaviour;
-
-function each(names: string, behaviour: Entry): Record<string, Entry> {
-  return Object.fromEntries(names.split(/\s+/).map((name) => [name, behaviour]));
-}
 
 /** Sums are kept in 128 bits, which only values of nearly that width can overflow. */
 function cannotOverflow(args: readonly Argument[]): boolean {
@@ -17,23 +14,23 @@ function cannotOverflow(args: readonly Argument[]): boolean {
  * One that is not listed may depend on the order of its rows, may fail, and is NULL for no rows.
  */
 export const AGGREGATE_BEHAVIOURS: Readonly<Record<string, Entry>> = {
-  ...each('count regr_count', { ignoresOrder: true, infallible: true, zeroWhenEmpty: true, notNull: 'always' }),
-  ...each('approx_count_distinct entropy', { ignoresOrder: true, zeroWhenEmpty: true }),
-  ...each('min max bool_and bool_or', {
+  ...each<Entry>('count regr_count', { ignoresOrder: true, infallible: true, zeroWhenEmpty: true, notNull: 'always' }),
+  ...each<Entry>('approx_count_distinct entropy', { ignoresOrder: true, zeroWhenEmpty: true }),
+  ...each<Entry>('min max bool_and bool_or', {
     ignoresOrder: true,
     ignoresDuplicates: true,
     infallible: true,
     notNull: 'if-all',
   }),
-  ...each('sum avg', { ignoresOrder: true, infallible: cannotOverflow, notNull: 'if-all' }),
-  ...each('bit_and bit_or', { ignoresOrder: true, ignoresDuplicates: true }),
-  ...each('count_if grouping', { ignoresOrder: true, infallible: true }),
-  ...each(
+  ...each<Entry>('sum avg', { ignoresOrder: true, infallible: cannotOverflow, notNull: 'if-all' }),
+  ...each<Entry>('bit_and bit_or', { ignoresOrder: true, ignoresDuplicates: true }),
+  ...each<Entry>('count_if grouping', { ignoresOrder: true, infallible: true }),
+  ...each<Entry>(
     `bit_xor corr covar_pop covar_samp histogram mad median product quantile_cont quantile_disc stddev_pop stddev_samp
      var_pop var_samp`,
     { ignoresOrder: true },
   ),
-  ...each('any_value first last list', { infallible: true }),
-  ...each('rank dense_rank percent_rank cume_dist', { ignoresOrder: true, infallible: true, notNull: 'always' }),
+  ...each<Entry>('any_value first last list', { infallible: true }),
+  ...each<Entry>('rank dense_rank percent_rank cume_dist', { ignoresOrder: true, infallible: true, notNull: 'always' }),
   row_number: { infallible: true, notNull: 'always' },
 };

@@ -7,6 +7,7 @@ import * as t from '../types/type.js';
 import type { Argument, SqlFunction } from './definition.js';
 import { typeOfJsonStructure } from './json-structure.js';
 import { findFunction } from './registry.js';
+import { constantText } from './scalar/traits.js';
 
 export interface Resolution {
   readonly parameterTypes: readonly t.SqlType[];
@@ -27,9 +28,7 @@ const asList = (type: t.SqlType): t.SqlType => (type.kind === 'LIST' ? t.listTyp
 const fieldsOf = (type: t.SqlType): readonly t.Field[] => ('fields' in type ? type.fields : []);
 const namedFields = (args: readonly Argument[]): t.Field[] => args.map(({ name = '', type }) => ({ name, type }));
 const isList = (arg: Argument | undefined): boolean => arg?.type.kind === 'LIST';
-const textOf = (arg: Argument | undefined): string | undefined =>
-  typeof arg?.constant === 'string' ? arg.constant : undefined;
-const textsOf = (arg: Argument | undefined): string[] =>
+const constantTexts = (arg: Argument | undefined): string[] =>
   Array.isArray(arg?.constant) ? arg.constant.filter((value) => typeof value === 'string') : [];
 
 /** A rule for the overload on decimals, which is the one without a declared type. */
@@ -120,7 +119,7 @@ const member: TypingRule = (args, declared) => {
 };
 
 const listAggregate: TypingRule = (args, _, resolve) => {
-  const name = textOf(args[1]);
+  const name = constantText(args[1]);
   const fn = name === undefined ? undefined : findFunction(name.toLowerCase());
   if (fn?.kind !== 'aggregate') return 'The second argument must be the name of an aggregate function';
   if (typeOf(args).kind === 'NULL') return t.NULL;
@@ -138,23 +137,25 @@ const datePartType = (part: string): t.SqlType =>
   ['epoch', 'julian', 'jd'].includes(canonicalUnit(part)) ? t.DOUBLE : t.BIGINT;
 
 const datePart: TypingRule = ([parts]) => {
-  if (isList(parts)) return t.structType(textsOf(parts).map((name) => ({ name, type: datePartType(name) })));
-  const part = textOf(parts);
+  if (isList(parts)) return t.structType(constantTexts(parts).map((name) => ({ name, type: datePartType(name) })));
+  const part = constantText(parts);
   return part === undefined ? undefined : datePartType(part);
 };
 
 const parsedTimestamp: TypingRule = ([, format]) => {
-  const specifiers = [textOf(format), ...textsOf(format)].join().replaceAll('%%', '');
+  const specifiers = [constantText(format), ...constantTexts(format)].join().replaceAll('%%', '');
   const [zoned, nanos] = [/%z/i.test(specifiers), specifiers.includes('%n')];
   return zoned ? (nanos ? t.TIMESTAMPTZ_NS : t.TIMESTAMPTZ) : nanos ? t.TIMESTAMP_NS : t.TIMESTAMP;
 };
 
 /** A JSON path with a wildcard gives a list of matches. */
 const jsonPath: TypingRule = ([, path], declared) =>
-  declared && /^\$.*(\.\.|[.[]\*)/.test(textOf(path)?.replace(/"[^"]*"/g, '') ?? '') ? t.listType(declared) : undefined;
+  declared && /^\$.*(\.\.|[.[]\*)/.test(constantText(path)?.replace(/"[^"]*"/g, '') ?? '')
+    ? t.listType(declared)
+    : undefined;
 
 const namedGroups = (args: readonly Argument[]): t.SqlType | undefined =>
-  isList(args[2]) ? t.structType(textsOf(args[2]).map((name) => ({ name, type: t.VARCHAR }))) : undefined;
+  isList(args[2]) ? t.structType(constantTexts(args[2]).map((name) => ({ name, type: t.VARCHAR }))) : undefined;
 
 const RULES: readonly (readonly [string, TypingRule])[] = [
   ['+', addition],
@@ -224,7 +225,7 @@ const RULES: readonly (readonly [string, TypingRule])[] = [
   ['union_tag', (args) => t.enumType(fieldsOf(typeOf(args)).map((field) => field.name))],
 
   ['json_extract json_extract_string json_value json_exists json_type json_keys json_array_length', jsonPath],
-  ['from_json from_json_strict', ([, structure]) => typeOfJsonStructure(textOf(structure))],
+  ['from_json from_json_strict', ([, structure]) => typeOfJsonStructure(constantText(structure))],
 ];
 
 function labelCount(type: t.SqlType): number {

@@ -17,7 +17,7 @@ export function findRewriteViolation(before: Plan, after: Plan): string | undefi
   return findViolation(after);
 }
 
-export function findViolation(plan: Plan, defined = new Set<Column>()): string | undefined {
+function findViolation(plan: Plan, defined = new Set<Column>()): string | undefined {
   for (const column of definedBy(plan)) {
     if (defined.has(column)) return `column ${describe(column)} is defined twice`;
     defined.add(column);

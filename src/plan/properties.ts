@@ -12,7 +12,7 @@ import {
   readsAny,
 } from '../expr/properties.js';
 import type { JoinType, Plan } from './operators.js';
-import { childrenOf, expressionsOf } from './traverse.js';
+import { callsOf, childrenOf, expressionsOf } from './traverse.js';
 
 function columnsIn(items: readonly { column: Column }[]): Column[] {
   return items.map((item) => item.column);
@@ -159,8 +159,7 @@ export function dependsOn(plan: Plan, other: Plan): boolean {
 
 /** Whether the operator itself could raise an error on some input. */
 export function operatorMayFail(plan: Plan): boolean {
-  const calls = plan.kind === 'Aggregate' ? plan.aggregates : plan.kind === 'Window' ? plan.windows : [];
-  if (calls.some(({ call, column }) => callMayFail(call.fn, call.args, column.type))) return true;
+  if (callsOf(plan).some(({ call, column }) => callMayFail(call.fn, call.args, column.type))) return true;
   return expressionsOf(plan).some(mayFail);
 }
 

@@ -2,7 +2,7 @@ import { mapSame } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import type { Expr } from '../expr/expr.js';
 import { mapAggregateCall, mapSortKeys, mapWindowCall, type Rewrite, updated, visitedBy } from '../expr/traverse.js';
-import type { Assignment, Plan } from './operators.js';
+import type { Aggregate, Assignment, Plan } from './operators.js';
 
 export function childrenOf(plan: Plan): readonly Plan[] {
   switch (plan.kind) {
@@ -93,6 +93,11 @@ export function mapExpressions(plan: Plan, rewrite: Rewrite): Plan {
   }
 }
 
+/** The operator's own aggregate or window calls, each with the column that it fills. */
+export function callsOf(plan: Plan): Aggregate['aggregates'] {
+  return plan.kind === 'Aggregate' ? plan.aggregates : plan.kind === 'Window' ? plan.windows : [];
+}
+
 export function expressionsOf(plan: Plan): Expr[] {
   return visitedBy(mapExpressions, plan);
 }
@@ -114,6 +119,6 @@ export function findAll<K extends Plan['kind']>(plan: Plan, kind: K): Extract<Pl
   return found;
 }
 
-export function isKind<K extends Plan['kind']>(plan: Plan, kind: K): plan is Extract<Plan, { kind: K }> {
+function isKind<K extends Plan['kind']>(plan: Plan, kind: K): plan is Extract<Plan, { kind: K }> {
   return plan.kind === kind;
 }

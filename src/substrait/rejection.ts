@@ -2,7 +2,7 @@
 import type { Expr } from '../expr/expr.js';
 import { operandsOf } from '../expr/traverse.js';
 import type { Plan } from '../plan/operators.js';
-import { childrenOf, expressionsOf } from '../plan/traverse.js';
+import { callsOf, childrenOf, expressionsOf } from '../plan/traverse.js';
 
 export type RejectionReason =
   'label-count' | 'unsupported-relation' | 'unsupported-operator' | 'unsupported-type' | 'too-deep';
@@ -72,9 +72,7 @@ export function rejectOwnRelations(relations: readonly string[]): void {
 /** Lists a plan's contents without recursion, so that a plan too deep to convert can still be described. */
 export function contentsOf(root: Plan): Pick<Rejection, 'relations' | 'operators'> {
   const plans = closure([root], childrenOf);
-  const calls = plans.flatMap((plan) =>
-    plan.kind === 'Aggregate' ? plan.aggregates : plan.kind === 'Window' ? plan.windows : [],
-  );
+  const calls = plans.flatMap(callsOf);
   const implied = plans.flatMap((plan) => (plan.kind === 'Scan' ? plan.implied : []));
   const exprs = closure([...plans.flatMap(expressionsOf), ...implied], operandsOf);
   return {

@@ -1,6 +1,6 @@
 /** Operators, by Pratt parsing. Precedence follows each dialect's grammar. */
 import type * as ast from './ast.js';
-import type { Cursor } from './cursor.js';
+import { Cursor } from './cursor.js';
 import type { Token } from './lexer.js';
 import { atom, call, cast, name, not, OPPOSITE, rowMembers } from './nodes.js';
 import { parseParenthesized, parsePrimary } from './primary.js';
@@ -81,6 +81,17 @@ const LEVELS: Record<ast.Dialect, ReadonlyMap<string, number>> = {
   doris: new Map([...DUCKDB_LEVELS, ...MYSQL_LEVELS, ...levels([Precedence.Or, '||'], [Precedence.And, '&&'])]),
   spark: new Map([...DUCKDB_LEVELS, ...MYSQL_LEVELS, ...levels([Precedence.BitwiseXor, '^'], [Precedence.Sum, '||'])]),
 };
+
+/** Parses a text that holds one expression. */
+export function parseWholeExpr(
+  sql: string,
+  dialect: ast.Dialect,
+): { expr: ast.Expr; tableNames: Cursor['tableNames'] } {
+  const p = new Cursor(sql, dialect);
+  const expr = parseExpr(p);
+  if (!p.atEnd()) p.expected('the end of the expression');
+  return { expr, tableNames: p.tableNames };
+}
 
 /** Parses an expression whose operators all bind tighter than `floor`. */
 export function parseExpr(p: Cursor, floor: number = Precedence.Any): ast.Expr {

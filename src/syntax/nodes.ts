@@ -42,7 +42,7 @@ export function rowMembers(expr: ast.Expr): readonly ast.Expr[] {
 }
 
 /** The expressions directly inside one, not looking into subqueries or stars. */
-export function subexpressions(expr: ast.Expr): readonly ast.Expr[] {
+function subexpressions(expr: ast.Expr): readonly ast.Expr[] {
   switch (expr.kind) {
     case 'call': {
       const ordering = [...(expr.orderBy ?? []), ...(expr.over?.orderBy ?? [])].map((item) => item.expr);

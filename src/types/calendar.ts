@@ -28,7 +28,7 @@ function daysBeforeMonth(year: number, month: number): number {
   return (DAYS_BEFORE_MONTH[month - 1] ?? NaN) + Number(leap && month > 2);
 }
 
-export function daysInMonth(year: number, month: number): number {
+function daysInMonth(year: number, month: number): number {
   return daysBeforeMonth(year, month + 1) - daysBeforeMonth(year, month);
 }
 
@@ -44,10 +44,10 @@ export function toDays({ year, month, day }: CivilDate): number {
 export function toCivil(days: number): CivilDate {
   let year = Math.floor((days * 400) / DAYS_PER_400_YEARS) + 1971;
   while (daysBeforeYear(year) > days) year--;
-  const dayOfYear = days - daysBeforeYear(year);
-  let month = Math.floor(dayOfYear / 32) + 1;
-  if (daysBeforeMonth(year, month + 1) <= dayOfYear) month++;
-  return { year, month, day: dayOfYear - daysBeforeMonth(year, month) + 1 };
+  const sinceNewYear = days - daysBeforeYear(year);
+  let month = Math.floor(sinceNewYear / 32) + 1;
+  if (daysBeforeMonth(year, month + 1) <= sinceNewYear) month++;
+  return { year, month, day: sinceNewYear - daysBeforeMonth(year, month) + 1 };
 }
 
 /** Months since January of year 0. */
@@ -62,9 +62,19 @@ export function firstDayOfMonth(index: number): number {
 }
 
 /** A day that the target month lacks becomes that month's last. */
-export function addMonths(days: number, months: number): number {
+function addMonths(days: number, months: number): number {
   const target = monthIndex(days) + months;
   return Math.min(firstDayOfMonth(target) + toCivil(days).day, firstDayOfMonth(target + 1)) - 1;
+}
+
+/** From 1 for January 1. */
+export function dayOfYear(days: number): number {
+  return days - daysBeforeYear(toCivil(days).year) + 1;
+}
+
+/** From 0 for Sunday. */
+export function dayOfWeek(days: number): number {
+  return (days - mondayOf(days) + 1) % 7;
 }
 
 export function mondayOf(days: number): number {

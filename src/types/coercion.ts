@@ -28,7 +28,7 @@ const PREFERENCE: Partial<Record<t.SqlType['kind'], number>> = {
 };
 
 /** The cost of a cast depends on its target alone. Lower is preferred. */
-export function targetCost(to: t.SqlType): number {
+function targetCost(to: t.SqlType): number {
   return PREFERENCE[to.kind] ?? (t.isNested(to) ? 160 : 110);
 }
 

@@ -1,4 +1,5 @@
 import { bug } from '../common/errors.js';
+import { lengthOfInterval } from './calendar.js';
 
 export interface Interval {
   readonly months: number;
@@ -35,7 +36,7 @@ export function compareValues(left: Scalar, right: Scalar): number {
     return left < right ? -1 : left > right ? 1 : Number(Number.isNaN(left)) - Number(Number.isNaN(right));
   }
   if (typeof left === 'boolean' && typeof right === 'boolean') return Number(left) - Number(right);
-  return compareValues(intervalLength(asInterval(left)), intervalLength(asInterval(right)));
+  return compareValues(lengthOfInterval(asInterval(left)), lengthOfInterval(asInterval(right)));
 }
 
 function compareText(left: string, right: string): number {
@@ -51,10 +52,6 @@ function compareText(left: string, right: string): number {
 /** UTF-16 puts surrogates below U+E000, though they stand for the highest code points. */
 function codeUnitRank(unit: number): number {
   return unit >= 0xd800 && unit < 0xe000 ? unit + 0x10000 : unit;
-}
-
-function intervalLength({ months, days, micros }: Interval): bigint {
-  return BigInt(months * 30 + days) * 86_400_000_000n + micros;
 }
 
 export function asBigint(value: Value | undefined): bigint {

@@ -1,9 +1,9 @@
 /** How far the order and equality by which a system places text agree with DuckDB's, which go by code point. */
-import { TEXT_END } from '../../types/domain.js';
+import { startingWith, trimEnd } from '../../functions/scalar/prefixes.js';
 import type { PartitionClause } from '../../syntax/ddl/ast.js';
 import { VARCHAR } from '../../types/type.js';
 import type { Value } from '../../types/value.js';
-import { between, complement, only, setOf, union, type ValueSet, withNull } from '../../types/value-set.js';
+import { complement, only, setOf, union, type ValueSet, withNull } from '../../types/value-set.js';
 
 /**
  * - `binary`: order and equality are DuckDB's.
@@ -36,10 +36,8 @@ export function matchingOf(
 }
 
 export function withAnyPadding(text: string): ValueSet {
-  let end = text.length;
-  while (text[end - 1] === ' ') end--;
-  const stem = text.slice(0, end);
-  return union(only(stem), between(`${stem} `, `${stem} ${TEXT_END}`));
+  const stem = trimEnd(text);
+  return union(only(stem), startingWith(`${stem} `));
 }
 
 /** Each partition's set lists all the others' values, so their total size is the square of this. */

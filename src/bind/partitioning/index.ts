@@ -2,7 +2,7 @@
 import { UnboundedPartition } from '../../catalog/partition.js';
 import type { Partitioning, TableColumn } from '../../catalog/table.js';
 import { CoppiceError } from '../../common/errors.js';
-import { type Budget } from '../../common/limits.js';
+import type { Budget } from '../../common/limits.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import type { PartitionClause, PartitionDefinition } from '../../syntax/ddl/ast.js';

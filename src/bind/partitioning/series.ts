@@ -1,11 +1,12 @@
 /** Spells out Doris's `FROM .. TO .. INTERVAL` and StarRocks's `START .. END .. EVERY`, with the names that they give. */
 import { errorAt } from '../../common/errors.js';
-import { type Budget } from '../../common/limits.js';
-import { dayOfWeek, dayOfYear } from '../../functions/scalar/date-parts.js';
+import type { Budget } from '../../common/limits.js';
 import type { BoundTuple, PartitionDefinition, PartitionSeries } from '../../syntax/ddl/ast.js';
 import { floorDiv } from '../../types/bigint.js';
 import {
   dayOf,
+  dayOfWeek,
+  dayOfYear,
   firstDayOfMonth,
   MICROS_PER_DAY,
   MICROS_PER_HOUR,
@@ -52,7 +53,7 @@ export function expandSeries(series: PartitionSeries, budget: Budget): Partition
     const highText = [formatValue(high, stride.type)];
     partitions.push({
       kind: 'range',
-      name: series.namePrefix + stride.suffix(low, high),
+      name: (series.system === 'doris' ? 'p_' : 'p') + stride.suffix(low, high),
       low: lowText,
       high: highText,
     });
@@ -62,8 +63,8 @@ export function expandSeries(series: PartitionSeries, budget: Budget): Partition
 }
 
 /** The first bound may be anywhere. Later ones are aligned to the unit, but that Doris keeps the time of day. */
-function strideOf({ at: keyword, namePrefix, step: stepText, unit }: PartitionSeries): Stride | undefined {
-  const isDoris = namePrefix === 'p_';
+function strideOf({ at: keyword, system, step: stepText, unit }: PartitionSeries): Stride | undefined {
+  const isDoris = system === 'doris';
   const step = BigInt(stepText);
   if (unit === undefined) {
     const suffix = (low: bigint, high: bigint): string => (isDoris ? `${low}_${high}` : String(low));

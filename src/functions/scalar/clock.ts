@@ -53,7 +53,7 @@ export function toMicros(ticks: bigint, type: SqlType): bigint {
   return perDay === MICROS_PER_DAY ? ticks : floorDiv(ticks * MICROS_PER_DAY, perDay);
 }
 
-export function fromMicros(micros: bigint, type: SqlType): bigint {
+function fromMicros(micros: bigint, type: SqlType): bigint {
   const perDay = ticksPerDay(type);
   return perDay === MICROS_PER_DAY ? micros : floorDiv(micros * perDay, MICROS_PER_DAY);
 }
@@ -65,7 +65,7 @@ export function wallClockOf({ low, high }: Range, type: SqlType, timeZone: strin
 }
 
 /** The values of a type that may stand for a span of the session's clock. */
-export function fromWallClock(span: Span, type: SqlType, timeZone: string): ValueSet {
+function fromWallClock(span: Span, type: SqlType, timeZone: string): ValueSet {
   const { low, high } = isZoned(type) ? toInstants(span, timeZone) : span;
   return between(fromMicros(low, type), fromMicros(high, type));
 }

@@ -3,6 +3,8 @@ import { at } from '../../common/collections.js';
 import { floorDiv, floorMod } from '../../types/bigint.js';
 import {
   dayOf,
+  dayOfWeek,
+  dayOfYear,
   isoWeek,
   MICROS_PER_DAY,
   MICROS_PER_HOUR,
@@ -11,7 +13,6 @@ import {
   mondayOf,
   monthIndex,
   toCivil,
-  toDays,
 } from '../../types/calendar.js';
 import { isDatelike } from '../../types/type.js';
 import { enumerate, setOf } from '../../types/value-set.js';
@@ -28,8 +29,6 @@ export const DAY_NAMES = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturd
 
 const yearOf: OfDay = (days) => toCivil(days).year;
 const sundayWeek: OfDay = (days) => Math.floor((days + 4) / 7);
-export const dayOfWeek: OfDay = (days) => days + 4 - 7 * sundayWeek(days);
-export const dayOfYear: OfDay = (days) => days - toDays({ year: yearOf(days), month: 1, day: 1 }) + 1;
 
 /** A part that never falls as time passes. */
 function rising(part: OfDay): ClockFunction {

@@ -64,3 +64,10 @@ export function extensionsOf(range: Range): ValueSet {
   const next = low.length === 0 || high[0] === TEXT_END ? '' : (high[0] ?? '');
   return between(range.low, shared.join('') + next + TEXT_END);
 }
+
+/** Drops trailing spaces, which `/ +$/` would take quadratic time to do. */
+export function trimEnd(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === ' ') end--;
+  return text.slice(0, end);
+}

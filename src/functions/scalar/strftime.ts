@@ -4,6 +4,8 @@ import { floorDiv } from '../../types/bigint.js';
 import {
   type CivilDate,
   dayOf,
+  dayOfWeek,
+  dayOfYear,
   MICROS_PER_HOUR,
   MICROS_PER_MINUTE,
   MICROS_PER_SECOND,
@@ -17,7 +19,7 @@ import { isZoned } from '../../types/type.js';
 import { asText } from '../../types/value.js';
 import { between, unionAll, type ValueSet } from '../../types/value-set.js';
 import { type ClockFunction, cutAt, newYear, ofClock } from './clock.js';
-import { DAY_NAMES, dayOfWeek, dayOfYear, MONTH_NAMES } from './date-parts.js';
+import { DAY_NAMES, MONTH_NAMES } from './date-parts.js';
 import { type Behaviours, constantText, NULL_FOR_NULL } from './traits.js';
 import type { Span } from './zones.js';
 

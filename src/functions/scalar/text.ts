@@ -5,7 +5,7 @@ import { asText, type Outcome, type Value } from '../../types/value.js';
 import { allValues, between, only, spanOf, union, type ValueSet, withNull } from '../../types/value-set.js';
 import type { Argument, Behaviour } from '../definition.js';
 import { fixedValues, type Formula } from './images.js';
-import { caseImage, extensionsOf, isAscii, prefixImage, splitSharedPrefix } from './prefixes.js';
+import { caseImage, extensionsOf, isAscii, prefixImage, splitSharedPrefix, trimEnd } from './prefixes.js';
 import { type Behaviours, each, isConstantWithin, NULL_FOR_NULL, TOTAL } from './traits.js';
 
 /** Longer results are left to the engine, so that a short query cannot fill the planner's memory. */
@@ -76,12 +76,6 @@ function changingCase(changeCase: (text: string) => string): Behaviour {
 
 function trimStart(text: string): string {
   return text.replace(/^ +/, '');
-}
-
-function trimEnd(text: string): string {
-  let end = text.length;
-  while (text[end - 1] === ' ') end--;
-  return text.slice(0, end);
 }
 
 const replace: Formula = (args) => {

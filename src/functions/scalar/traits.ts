@@ -15,7 +15,7 @@ export const TOTAL: Behaviour = { ...NULL_FOR_NULL, infallible: true };
 export const PARTIAL: Behaviour = { strict: true, infallible: true };
 
 /** One behaviour for several functions. */
-export function each(names: string, behaviour: Behaviour): Behaviours {
+export function each<B extends Behaviour>(names: string, behaviour: B): Readonly<Record<string, B>> {
   return Object.fromEntries([...words(names)].map((name) => [name, behaviour]));
 }
 

@@ -1,16 +1,14 @@
 /** Binds declarations such as "`dt` is `date(ts)`", by which a filter on `ts` rules out folders. */
-import { fail } from '../../bind/context.js';
+import { definitionEnvironment, fail } from '../../bind/context.js';
 import { bindExpr, clauseContext } from '../../bind/expression.js';
 import { Scope } from '../../bind/scope.js';
 import { Definitions } from '../../catalog/definitions.js';
 import type { Partitioning, Table } from '../../catalog/table.js';
 import { CoppiceError } from '../../common/errors.js';
-import { Budget } from '../../common/limits.js';
 import { didYouMean, sameName } from '../../common/names.js';
-import { ColumnFactory, type Expr } from '../../expr/expr.js';
+import type { Expr } from '../../expr/expr.js';
 import { columnsOf, isVolatile } from '../../expr/properties.js';
-import { Cursor } from '../../syntax/cursor.js';
-import { parseExpr } from '../../syntax/expression.js';
+import { parseWholeExpr } from '../../syntax/expression.js';
 import { isOrdered } from '../../types/domain.js';
 
 export function bindDerivedKeys(declarations: Readonly<Record<string, string>>, table: Table): Partitioning['keys'] {
@@ -26,19 +24,9 @@ export function bindDerivedKeys(declarations: Readonly<Record<string, string>>, 
 }
 
 function bindKeyExpr(sql: string, table: Table): Expr {
-  const cursor = new Cursor(sql, 'duckdb');
-  const written = parseExpr(cursor);
-  if (!cursor.atEnd()) cursor.expected('the end of the expression');
+  const { expr: written } = parseWholeExpr(sql, 'duckdb');
   const scope = Scope.of({ ...table, fields: table.columns.map((expr) => ({ name: expr.name, expr })) });
-  const env = {
-    definitions: new Definitions(),
-    columns: new ColumnFactory(),
-    timeZone: 'UTC',
-    now: 0n,
-    params: [],
-    expanding: [],
-    budget: new Budget(),
-  };
+  const env = definitionEnvironment(new Definitions());
   const expr = bindExpr(written, clauseContext(env, 'a derived key', scope));
   if (isVolatile(expr) || columnsOf(expr).size === 0) fail(written.at, 'A derived key must follow from columns alone');
   if (!isOrdered(expr.type)) fail(written.at, `A derived key of type ${expr.type.name} bounds nothing`);

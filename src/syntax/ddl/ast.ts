@@ -34,11 +34,11 @@ export type PartitionDefinition =
 export interface PartitionSeries {
   readonly kind: 'series';
   readonly at: Located;
+  readonly system: 'doris' | 'starrocks';
   readonly from: BoundTuple;
   readonly to: BoundTuple;
   readonly step: string;
   readonly unit?: string;
-  readonly namePrefix: string;
 }
 
 export interface PartitionClause {

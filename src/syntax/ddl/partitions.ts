@@ -86,7 +86,7 @@ function parseSeries(p: Cursor): PartitionSeries {
   const step = p.advance().text;
   const unit = p.token.kind === 'word' ? p.label() : undefined;
   if (parenthesized) p.expect(')');
-  return { kind: 'series', at, from, to, step, unit, namePrefix: at.key === 'FROM' ? 'p_' : 'p' };
+  return { kind: 'series', at, system: at.key === 'FROM' ? 'doris' : 'starrocks', from, to, step, unit };
 }
 
 export function parsePostgresBounds(p: Cursor, name: string): PartitionDefinition {

@@ -92,7 +92,7 @@ function parseAlterTable(p: Cursor, at: Token): Statement | undefined {
   return undefined;
 }
 
-export function parseMacroOverload(p: Cursor): MacroOverload {
+function parseMacroOverload(p: Cursor): MacroOverload {
   const parameter = (): MacroOverload['parameters'][number] => ({
     name: p.label(),
     type: p.isAny(',', ')', ':=', '=>') ? undefined : parseTypeName(p),

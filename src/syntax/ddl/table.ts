@@ -11,8 +11,12 @@ export function parseTableBody(p: Cursor): Pick<CreateTable, 'columns' | 'keys' 
   const columns: ColumnDefinition[] = [];
   const keys: KeyDefinition[] = [];
   p.parenthesizedList(() => {
-    const key = startsConstraint(p) ? parseTableKey(p) : void columns.push(parseColumn(p, keys));
-    if (key) keys.push(key);
+    if (startsConstraint(p)) {
+      const key = parseTableKey(p);
+      if (key) keys.push(key);
+    } else {
+      columns.push(parseColumn(p, keys));
+    }
   });
 
   let collation: string | undefined;

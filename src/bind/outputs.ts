@@ -1,0 +1,41 @@
+import { getOrCreate } from '../common/collections.js';
+import type { Located } from '../common/errors.js';
+import { allNamed } from '../common/names.js';
+import type { Expr } from '../expr/expr.js';
+import { keyOf } from '../expr/properties.js';
+import type * as ast from '../syntax/ast.js';
+import type { Context } from './context.js';
+import { type Item, positionOf } from './select-list.js';
+import { bindRepeated } from './star.js';
+
+/** An expression that the SELECT computes: an item of its list, or a key that only ORDER BY or DISTINCT ON needs. */
+export interface Output {
+  readonly name: string;
+  readonly expr: Expr;
+  readonly at: Located;
+  readonly item?: Item;
+}
+
+/** Finds the outputs that ORDER BY and DISTINCT ON mean. One that the select list lacks is added. */
+export class OutputFinder {
+  private readonly selected: readonly { name: string; isAliased: boolean; index: number }[];
+  private byKey: Map<string, number> | undefined;
+
+  constructor(private readonly outputs: Output[]) {
+    this.selected = outputs.map(({ name, item }, index) => ({ name, isAliased: item?.isAliased === true, index }));
+  }
+
+  find(expr: ast.Expr, context: Context): number[] {
+    const { selected, outputs } = this;
+    if (expr.kind === 'star' && !expr.of && expr.exclude.length === 0) return selected.map(({ index }) => index);
+    const position = positionOf(expr.kind === 'position' ? { ...expr, kind: 'number' } : expr, selected.length);
+    if (position !== undefined) return [position];
+    const namesakes = expr.kind === 'name' && expr.parts.length === 1 ? allNamed(selected, expr.parts.join()) : [];
+    const named = namesakes.findLast(({ isAliased }) => isAliased) ?? namesakes[0];
+    if (named) return [named.index];
+    const byKey = (this.byKey ??= new Map(outputs.map(({ expr }, index) => [keyOf(expr), index] as const).reverse()));
+    return bindRepeated(expr, context).map((bound) =>
+      getOrCreate(byKey, keyOf(bound), () => outputs.push({ name: 'sort_key', expr: bound, at: expr.at }) - 1),
+    );
+  }
+}
