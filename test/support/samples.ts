@@ -65,7 +65,7 @@ export function runCommands(page: string, folder: string, adapt = (command: stri
     if (file) writeFileSync(join(folder, file), code);
     if (language === 'sh') for (const command of code.trim().split(/(?<!\\)\n(?! )/)) run(command);
     if (language !== 'console') continue;
-    for (const [, command, shown] of code.matchAll(/^\$ ((?:.*\\\n|[^"\n]*"[^"\n]*\n)*.*)\n((?:(?!\$ ).*\n)*)/gm))
+    for (const [, command, shown] of code.matchAll(/^\$ (.*(?:\n {4}.*)*)\n((?:(?!\$ ).*\n)*)/gm))
       expect((run(command) ?? shown).trim(), command).toBe(shown.trim());
   }
   return count;
