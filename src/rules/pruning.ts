@@ -74,13 +74,26 @@ export const prunePartitions = logicalFilter(
     const [implied, remaining] = partition(conjuncts, isImplied);
     const pruned: Scan = {
       ...scan,
-      selection,
+      selection: {
+        partitions: keptByBoth(scan.selection.partitions, selection.partitions),
+        files: keptByBoth(scan.selection.files, selection.files),
+      },
       prunedBy,
       implied: [...scan.implied, ...implied.flatMap((c) => overTable.get(c) ?? [])],
     };
     return filter(remaining, pruned);
   })
   .toRule('PrunePartitions');
+
+/**
+ * With more conjuncts, a second pruning may give up sooner than the first. What the first ruled out must stay out,
+ * as the filters that it found implied are gone from the plan.
+ */
+function keptByBoth<T>(first: readonly T[] | undefined, second: readonly T[] | undefined): readonly T[] | undefined {
+  if (!first || !second) return first ?? second;
+  const kept = new Set(first);
+  return second.filter((fragment) => kept.has(fragment));
+}
 
 /** Not an optimization: no engine knows a hint, so this cannot be disabled. */
 export const dropPruningHints = any()
