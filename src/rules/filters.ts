@@ -60,11 +60,13 @@ function pushToInput(
   );
 }
 
-/** Whether a predicate treats equal values alike. `signbit(x)` does not, so it would split the group of 0.0 and -0.0. */
-export function respectsEquality(predicate: Expr): boolean {
-  const isPlainTest =
-    predicate.kind !== 'call' && operandsOf(predicate).every(({ kind }) => kind === 'column' || kind === 'literal');
-  return isPlainTest || [...columnsOf(predicate)].every((column) => equalMeansIdentical(column.type));
+/** Whether an expression treats equal values alike. `signbit(x)` does not, so it would split the group of 0.0 and -0.0. */
+export function respectsEquality(expr: Expr): boolean {
+  const onlyCompares =
+    expr.kind !== 'call' &&
+    expr.kind !== 'cast' &&
+    operandsOf(expr).every(({ kind }) => kind === 'column' || kind === 'literal');
+  return onlyCompares || [...columnsOf(expr)].every((column) => equalMeansIdentical(column.type));
 }
 
 function keepsWholeGroups(conjunct: Expr, groupings: readonly (readonly Expr[])[]): boolean {

@@ -1,13 +1,15 @@
 /** Sorts and DISTINCTs that keys or context make needless. */
 import type { Column } from '../expr/expr.js';
 import { mapSame } from '../common/collections.js';
+import { isVolatile } from '../expr/properties.js';
 import { updated } from '../expr/traverse.js';
 import { any, logicalAggregate, logicalSetOperation } from '../pattern/patterns.js';
 import { passThrough, project } from '../plan/build.js';
 import { hasAtMostOneRow, isDistinctOn } from '../plan/keys.js';
 import type { Aggregate, Plan } from '../plan/operators.js';
 import { anywhere, showsRight } from '../plan/properties.js';
-import { mapChildren } from '../plan/traverse.js';
+import { expressionsOf, mapChildren } from '../plan/traverse.js';
+import { respectsEquality } from './filters.js';
 
 const hasSort = anywhere((plan) => plan.kind === 'Sort');
 
@@ -59,19 +61,28 @@ function withDuplicates(plan: Plan): Plan {
   return isPlainDistinct(plan) ? withoutDistinct(plan) : plan;
 }
 
+/** `uuid()` tells equal rows apart, and so does `span::VARCHAR`, where one is `1 month` and the other `30 days`. */
+function treatsEqualRowsAlike(plan: Plan): boolean {
+  return expressionsOf(plan).every((expr) => !isVolatile(expr) && respectsEquality(expr));
+}
+
 export const removeNeedlessDistinct = logicalAggregate()
   .thenApply(({ root }) => {
     if (isPlainDistinct(root) && isDistinctOn(root.input, new Set<Column>(root.keys))) return withoutDistinct(root);
     const aggregate: Aggregate = root;
-    const ignoresDuplicates = aggregate.aggregates.every(({ call }) => call.distinct || call.fn.ignoresDuplicates);
-    return ignoresDuplicates ? mapChildren(aggregate, withDuplicates) : undefined;
+    if (!aggregate.aggregates.every(({ call }) => call.distinct || call.fn.ignoresDuplicates)) return undefined;
+    const input = withDuplicates(aggregate.input);
+    return input !== aggregate.input && treatsEqualRowsAlike(aggregate) ? { ...aggregate, input } : undefined;
   })
   .toRule('RemoveNeedlessDistinct');
 
 /** Only whether a match exists counts on the right of a semi, anti or mark join. */
 export const removeDistinctBelowSemiJoin = any()
   .when((plan) => plan.kind === 'Join' || plan.kind === 'DependentJoin')
-  .thenApply(({ root }) => (showsRight(root.type) ? undefined : updated(root, { right: withDuplicates(root.right) })))
+  .thenApply(({ root }) => {
+    const right = showsRight(root.type) ? root.right : withDuplicates(root.right);
+    return right !== root.right && treatsEqualRowsAlike(root) ? { ...root, right } : undefined;
+  })
   .toRule('RemoveDistinctBelowSemiJoin');
 
 export const removeDistinctBelowSetOperation = logicalSetOperation()
