@@ -2,6 +2,7 @@
  * Groups of equivalent expressions. An expression is an ordinary plan whose children stand for their groups,
  * so patterns and derived properties work in the memo as they do outside it.
  */
+import { qualifiedName } from '../catalog/definitions.js';
 import { keyOf } from '../expr/properties.js';
 import { passThrough, project } from '../plan/build.js';
 import type { Plan } from '../plan/operators.js';
@@ -92,7 +93,8 @@ function signatureOf(plan: Plan): string {
   if (plan.kind === 'Join' && !plan.nullAware)
     return `${plan.type} ${plan.mark?.id ?? ''} ${plan.distribution ?? ''} ${keys.sort().join()}`;
   if (plan.kind === 'Filter') return keys.sort().join();
-  // Tables and files are shared by reference, and a scan's columns already tell it from any other.
+  // A table is too large to print, so its name stands for it.
+  if (plan.kind === 'Scan') keys.push(qualifiedName(plan.table));
   const skipped = new Set<unknown>(plan.kind === 'Scan' ? [plan.table, plan.selection] : childrenOf(plan));
   return (
     JSON.stringify(plan, (_, value: unknown) =>

@@ -1,4 +1,5 @@
 import { sum } from '../common/collections.js';
+import { isEquality } from '../expr/build.js';
 import type { Join, JoinType, Plan } from '../plan/operators.js';
 import { ignores } from '../plan/properties.js';
 import { expressionsOf } from '../plan/traverse.js';
@@ -48,7 +49,7 @@ export function hasKey(join: Join): boolean {
   return expressionsOf(join).some(
     (test) =>
       test.kind === 'comparison' &&
-      (test.operator === '=' || test.operator === 'IS NOT DISTINCT FROM') &&
+      isEquality(test.operator) &&
       ((ignores(test.left, join.right) && ignores(test.right, join.left)) ||
         (ignores(test.left, join.left) && ignores(test.right, join.right))),
   );

@@ -3,6 +3,7 @@ import { DEFAULT_SCHEMA } from '../catalog/definitions.js';
 import { literal } from '../expr/build.js';
 import type { Column } from '../expr/expr.js';
 import { columnsOfAll, isSafeToMove, mayFail } from '../expr/properties.js';
+import { isPassThrough } from '../plan/build.js';
 import type * as op from '../plan/operators.js';
 import { expressionsOf } from '../plan/traverse.js';
 import { writeCteConsumer, writeRecursiveCte, writeSequence, writeSetOperation } from './branches.js';
@@ -113,7 +114,7 @@ function writeProject(project: op.Project, w: Writer): Select {
     Clause.Limit,
     ({ clause }) => clause === Clause.Limit && !expressionsOf(project).every(isSafeToMove),
   );
-  const computed = project.assignments.filter(({ column, expr }) => column !== expr);
+  const computed = project.assignments.filter((assignment) => !isPassThrough(assignment));
   for (const [column, sql] of computed.map(({ column, expr }) => [column, w.exprs.write(expr)] as const))
     w.define(column, sql);
   return { ...select, isProjected: true };

@@ -1,7 +1,8 @@
 /** Puts operators and expressions into the words that every form of explain shares. */
 import { groupBy, sum } from '../common/collections.js';
 import { ExpressionWriter } from '../emit/expression.js';
-import { atom, Binding, Has, identifier, operand } from '../emit/sql.js';
+import { conjunction } from '../emit/select.js';
+import { atom, Has, identifier } from '../emit/sql.js';
 import type { Column, Expr } from '../expr/expr.js';
 import type { Assignment, Plan, Scan } from '../plan/operators.js';
 import { definedBy } from '../plan/properties.js';
@@ -52,9 +53,7 @@ export class Describer {
   }
 
   private condition(conjuncts: readonly Expr[]): string {
-    return conjuncts
-      .map((conjunct) => operand(this.writer.write(conjunct), conjuncts.length > 1 ? Binding.And : 0))
-      .join(' AND ');
+    return conjunction(conjuncts.map((conjunct) => this.writer.write(conjunct)));
   }
 
   private assignments(assignments: readonly Assignment[]): string {

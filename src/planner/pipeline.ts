@@ -1,39 +1,22 @@
 /** The planner's stages. They do no I/O, so a session can fetch what it needs between them. */
-import { bindQuery } from '../bind/query.js';
-import { type Definitions, isView } from '../catalog/definitions.js';
-import { bug } from '../common/errors.js';
-import { Budget, withinStack } from '../common/limits.js';
-import { Estimator } from '../cost/estimate/estimator.js';
-import { defaultCostModel } from '../cost/model.js';
-import { chooseByCost } from '../cost/optimizer.js';
-import { ColumnFactory } from '../expr/expr.js';
-import { type Batch, checkStep, Driver, type DriverOptions, type Step } from '../pattern/driver.js';
-import type { PlannerContext } from '../pattern/rule.js';
-import type { Plan, Result } from '../plan/operators.js';
+import { isView } from '../catalog/definitions.js';
+import { withinStack } from '../common/limits.js';
+import type { Result } from '../plan/operators.js';
 import { BATCHES, INLINE_CTES } from '../rules/pipeline.js';
 import type { Statement } from '../syntax/ast.js';
 import { parseStatement } from '../syntax/query.js';
+import { bindAsWritten, type BoundQuery, type Options } from './bound.js';
 import { type Catalog, definitionsIn } from './catalog.js';
 import { checkGuards } from './guards.js';
-import { allRules, checkOptions, type PlannerOptions, type PlanOptions } from './options.js';
+import { checkOptions } from './options.js';
+import { estimatorFor, rewrite, search, userBatches } from './passes.js';
 import { describeQuery, type Query } from './query.js';
 import { applyRowFilters, parseRowFilters, type RowFilter } from './row-filters.js';
 
-/** The planner's options with those of one query. */
-export type Options = PlannerOptions & PlanOptions;
+export type { BoundQuery, Options };
 
-export interface Parsed extends Statement {
+interface Parsed extends Statement {
   readonly rowFilters: readonly RowFilter[];
-}
-
-export interface BoundQuery {
-  readonly plan: Result;
-  /** The plan before any rule or row filter. */
-  readonly written: Result;
-  readonly labels: readonly string[];
-  readonly context: PlannerContext;
-  readonly options: Options;
-  readonly definitions: Definitions;
 }
 
 /** All the stages, for a catalog that needs no fetching. */
@@ -61,87 +44,29 @@ export function tablesNamedBy({ tableNames }: Pick<Statement, 'tableNames'>, cat
 }
 
 /** Resolves names and types, and then applies the user's rewrites and row filters. */
-export const bind = stage(({ query, rowFilters }: Parsed, catalog: Catalog, options: Options): BoundQuery => {
-  const { dialect = 'duckdb', cteThreshold = 1, timeZone = 'UTC', params = [], filterParams = params } = options;
-  const [definitions, columns, now] = [definitionsIn(catalog), new ColumnFactory(), BigInt(Date.now()) * 1000n];
-  const env = { definitions, columns, timeZone, now, params, expanding: [], budget: new Budget() };
-  const { plan: input, fields } = bindQuery(query, env);
-  const written: Result = { kind: 'Result', columns: fields.map((field) => field.column), input };
-  const context = { catalog, columns, options: { dialect, cteThreshold, timeZone } };
-  const rewritten = options.optimize === false ? written : rewrite(written, userBatches(options), { context, options });
-  return {
-    plan: applyRowFilters(rowFilters, { bound: written, rewritten }, { ...env, params: filterParams }),
-    written,
-    labels: fields.map((field) => field.name),
-    context,
-    options,
-    definitions,
-  };
+export const bind = stage((parsed: Parsed, catalog: Catalog, options: Options): BoundQuery => {
+  const bound = bindAsWritten(parsed, catalog, options);
+  const rewritten = options.optimize === false ? bound : rewrite(bound, userBatches(options));
+  return applyRowFilters(parsed.rowFilters, rewritten);
 });
 
 /** Normalizes the plan by the built-in rules, and then searches for its cheapest form. */
 export const optimize = stage((bound: BoundQuery): Query => {
-  const { context, options } = bound;
-  if (options.optimize === false) return describe({ ...bound, plan: rewrite(bound.plan, [INLINE_CTES], bound) });
-  const normalized = rewrite(bound.plan, BATCHES, bound);
-  const estimator = estimatorFor(normalized, bound.definitions);
-  const userRules = allRules(options.rules).filter((rule) => rule.promise !== 'rewrite');
-  const model = options.costModel ?? defaultCostModel;
-  const plan = chooseByCost(normalized, { ...driverOptions(options), context, estimator, model, userRules });
-  return describe({ ...bound, plan: asResult(plan) }, estimator);
+  if (bound.options.optimize === false) return describe(rewrite(bound, [INLINE_CTES]));
+  const normalized = rewrite(bound, BATCHES);
+  const estimator = estimatorFor(normalized);
+  return describeQuery(search(normalized, estimator), estimator);
 });
 
-export function guard(planned: Result, { context, options, definitions }: BoundQuery): void {
-  checkGuards(planned, options, definitions, context.options.timeZone);
+export function guard(planned: Result, { options, env }: BoundQuery): void {
+  checkGuards(planned, options, env.definitions, env.timeZone);
 }
 
 /** A plan as a query, with no further optimization. */
-export function describe(
-  { plan, written, labels, context, options, definitions }: BoundQuery,
-  estimator = estimatorFor(plan, definitions),
-): Query {
-  return describeQuery(plan, written, labels, {
-    timeZone: context.options.timeZone,
-    estimator,
-    model: options.costModel ?? defaultCostModel,
-  });
+export function describe(bound: BoundQuery): Query {
+  return describeQuery(bound, estimatorFor(bound));
 }
 
 function stage<Args extends unknown[], T>(run: (...args: Args) => T): (...args: Args) => T {
   return (...args) => withinStack(() => run(...args));
-}
-
-function estimatorFor(plan: Plan, { statistics }: Definitions): Estimator {
-  return new Estimator(plan, (table) => statistics.get(table)?.statistics);
-}
-
-function userBatches({ rules = [] }: PlannerOptions): Batch[] {
-  const loose = rules.filter((entry) => 'pattern' in entry);
-  const batches = rules.filter((entry) => 'rules' in entry);
-  return loose.length === 0
-    ? batches
-    : [{ name: 'User rules', rules: loose, order: 'bottom-up', repeat: 'fixed-point' }, ...batches];
-}
-
-function rewrite(
-  root: Result,
-  batches: readonly Batch[],
-  { context, options }: Pick<BoundQuery, 'context' | 'options'>,
-): Result {
-  const driver = new Driver(context, driverOptions(options));
-  return asResult(batches.reduce<Plan>((plan, batch) => driver.run(plan, batch), root));
-}
-
-/** A user's rule is always checked, as a broken plan would otherwise fail far from its cause. */
-function driverOptions({ rules, disabledRules, checkInvariants, onStep }: PlannerOptions): DriverOptions {
-  const own = new Set(allRules(rules).map((rule) => rule.name));
-  const check = (step: Step): void => {
-    if (own.has(step.rule) || checkInvariants) checkStep(step, !own.has(step.rule));
-    onStep?.(step);
-  };
-  return { disabledRules: new Set(disabledRules), onStep: own.size > 0 || checkInvariants ? check : onStep };
-}
-
-function asResult(plan: Plan): Result {
-  return plan.kind === 'Result' ? plan : bug('a rule removed the Result at the root');
 }

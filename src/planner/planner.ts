@@ -3,8 +3,6 @@ import { checkOptions, type PlannerOptions, type PlanOptions, withQueryOptions }
 import { planQuery } from './pipeline.js';
 import type { Query } from './query.js';
 
-export type { PlannerOptions, PlanOptions };
-
 /** Turns SQL into an optimized plan. It is pure and synchronous, and reads no data. */
 export class Planner {
   constructor(

@@ -1,6 +1,7 @@
 import { zip } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { withinStack } from '../common/limits.js';
+import type { Estimator } from '../cost/estimate/estimator.js';
 import { toDuckDbSql } from '../emit/duckdb/index.js';
 import { toSparkSql } from '../emit/spark/index.js';
 import { type Hint, hintsOf } from '../explain/hints.js';
@@ -10,6 +11,7 @@ import { explainPlan } from '../explain/text.js';
 import { notNullOf } from '../plan/nullability.js';
 import type { Result } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
+import type { BoundQuery } from './bound.js';
 import { describeScan, type ScanDescription } from './scans.js';
 
 export interface ColumnDescription {
@@ -38,12 +40,8 @@ export interface Query {
   lineage(): ColumnLineage[];
 }
 
-export function describeQuery(
-  plan: Result,
-  written: Result,
-  labels: readonly string[],
-  setting: ExplainSetting,
-): Query {
+export function describeQuery({ plan, written, labels, env, model }: BoundQuery, estimator: Estimator): Query {
+  const setting: ExplainSetting = { timeZone: env.timeZone, estimator, model };
   let scans: ScanDescription[] | undefined;
   return {
     plan,

@@ -1,14 +1,15 @@
 /** Puts each table's row filter on every scan of it. */
-import type { Environment } from '../bind/context.js';
 import { bindRowFilter } from '../bind/row-filter.js';
 import { qualifiedName } from '../catalog/definitions.js';
 import { groupBy } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
-import type { Plan, Result } from '../plan/operators.js';
+import type { Rule } from '../pattern/rule.js';
+import type { Plan } from '../plan/operators.js';
 import { findAll, transformPlan } from '../plan/traverse.js';
 import type { Dialect, Expr } from '../syntax/ast.js';
 import { Cursor } from '../syntax/cursor.js';
 import { parseExpr } from '../syntax/expression.js';
+import type { BoundQuery } from './bound.js';
 
 export interface RowFilter {
   readonly table: string;
@@ -27,27 +28,39 @@ export function parseRowFilters(filters: Readonly<Record<string, string>>, diale
 }
 
 /**
- * `rewritten` is `bound` after the user's rules. Filtering only now means that no rule can drop a filter, and that
- * a scan which a rule brings in has one too.
+ * Takes the query after the user's rewrites. Filtering only now means that none of them can drop a filter, and that
+ * a scan which one brings in has a filter too.
  */
-export function applyRowFilters(
-  filters: readonly RowFilter[],
-  { bound, rewritten }: { readonly bound: Result; readonly rewritten: Result },
-  env: Environment,
-): Result {
-  if (filters.length === 0) return rewritten;
+export function applyRowFilters(filters: readonly RowFilter[], query: BoundQuery): BoundQuery {
+  if (filters.length === 0) return query;
+  const { plan: root, written, env, options } = query;
   const byTable = groupBy(filters, ({ table }) => qualifiedName(env.definitions.tableFor('rowFilters', table)));
-  checkNoDetour(tablesIn(bound), tablesIn(rewritten), (name) => byTable.has(name));
+  const isFiltered = (table: string): boolean => byTable.has(table);
+  checkNoDetour(tablesIn(written), tablesIn(root), isFiltered);
 
   // Values by position are the query's own, and its author may have chosen them.
-  const params = Array.isArray(env.params) ? {} : env.params;
-  const input = transformPlan(rewritten.input, (plan) => {
+  const { filterParams = env.params } = options;
+  const params = Array.isArray(filterParams) ? {} : filterParams;
+  const input = transformPlan(root.input, (plan) => {
     const conditions = plan.kind === 'Scan' ? byTable.get(qualifiedName(plan.table)) : undefined;
     if (plan.kind !== 'Scan' || !conditions) return plan;
     const operands = conditions.map(({ condition }) => condition);
     return bindRowFilter(operands, plan, { ...env, params });
   });
-  return { ...rewritten, input };
+  return { ...query, plan: { ...root, input }, searchRules: confineSearchRules(query, isFiltered) };
+}
+
+/** The search comes after the filters, so a user's rule takes no part where there is one, and brings in no table that has one. */
+function confineSearchRules({ plan, searchRules }: BoundQuery, isFiltered: (table: string) => boolean): Rule[] {
+  const readsFiltered = (part: Plan): boolean => [...tablesIn(part)].some(isFiltered);
+  if (searchRules.length === 0 || readsFiltered(plan)) return [];
+  return searchRules.map((rule) => ({
+    ...rule,
+    transform(before, context) {
+      const after = rule.transform(before, context);
+      return after && readsFiltered(after) ? undefined : after;
+    },
+  }));
 }
 
 function tablesIn(plan: Plan): Set<string> {

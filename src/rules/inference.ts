@@ -1,6 +1,6 @@
 /** Predicates that hold on one side of an equality hold on the other, where they can prune too. */
 import { groupBy, memoizeBriefly } from '../common/collections.js';
-import { cast } from '../expr/build.js';
+import { cast, isEquality } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
 import {
   columnsOf,
@@ -60,7 +60,7 @@ function deriveFacts(plan: Plan): readonly Expr[] {
 function equivalents(conjunct: Expr): [Column, Expr][] {
   if (
     conjunct.kind !== 'comparison' ||
-    !['=', 'IS NOT DISTINCT FROM'].includes(conjunct.operator) ||
+    !isEquality(conjunct.operator) ||
     !isSafeToMove(conjunct)
   )
     return [];

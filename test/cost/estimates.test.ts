@@ -35,6 +35,12 @@ test('footers give row counts and ranges', async () => {
   }
 });
 
+test('a text table counts with its rows, however long they are', async () => {
+  const path = join(await makeLake(), 't.csv');
+  writeFile(path, `n\n${'1\n'.repeat(700)}`);
+  expect(estimatedRows(await (await open({ tables: { t: path } })).plan('FROM t'))).toBe(700);
+});
+
 test('only the files that are kept count', async () => {
   const root = await makeLake({ 'k=1/a.parquet': 'FROM range(10)', 'k=2/a.parquet': 'FROM range(5000)' });
   const session = await open({ tables: { t: root } });

@@ -42,6 +42,8 @@ describe.each([
     'SELECT sum(s::INT) FROM t GROUP BY k',
     'FROM u JOIN t ON u.k = t.s::INT // 10',
     'FROM u JOIN t ON u.k = t.s::INT WHERE u.k = 1',
+    'FROM t JOIN (SELECT k::TINYINT AS k FROM u WHERE k = 3) u ON u.k = t.n::TINYINT',
+    'SELECT n::TINYINT FROM t ORDER BY 1 LIMIT 1',
     'FROM u LEFT JOIN t ON u.k = t.k AND t.s::INT > 0',
     'FROM u FULL JOIN t USING (k)',
     'FROM u WHERE k NOT IN (SELECT s::INT FROM t WHERE s IS NOT NULL)',
@@ -68,23 +70,38 @@ test('only plain comparisons pass the barrier', () => {
   expect(sql).toMatch(/k = 1\s+OFFSET 0[^]*upper/);
 });
 
-test('a rule can neither drop a filter nor read another table in its place', async () => {
-  const dropFilters = logicalFilter()
+const dropFilters = (promise) =>
+  logicalFilter()
     .thenApply(({ root }) => root.input)
-    .toRule('DropFilters');
-  expect(await rowsOf('SELECT DISTINCT tenant FROM t', { rules: [dropFilters] })).toEqual(['[1]']);
+    .toRule('DropFilters', { promise });
 
-  const swap = (from, to) =>
-    logicalScan()
-      .when(({ table }) => table.name === from)
-      .thenApply(({ root, catalog }) => {
-        const table = catalog.table(to);
-        const columns = root.columns.map(({ column }, i) => ({ column, source: table.columns[i] }));
-        return { ...root, table, columns };
-      })
-      .toRule('Swap');
-  expect(await rowsOf('SELECT DISTINCT tenant FROM copy', { rules: [swap('copy', 't')] })).toEqual(['[1]']);
-  await expect(rowsOf('FROM t', { rules: [swap('t', 'copy')] })).rejects.toMatchObject({ code: 'guard' });
+const swap = (from, to, promise) =>
+  logicalScan()
+    .when(({ table }) => table.name === from)
+    .thenApply(({ root, catalog }) => {
+      const table = catalog.table(to);
+      const columns = root.columns.map(({ column, source }) => ({ column, source: table.columns[source.id] }));
+      return { ...root, table, columns };
+    })
+    .toRule('Swap', { promise });
+
+test('a rewrite can neither drop a filter nor read another table in its place', async () => {
+  const tenantsIn = (table, rule) => rowsOf(`SELECT DISTINCT tenant FROM ${table}`, { rules: [rule] });
+  expect(await tenantsIn('t', dropFilters('rewrite'))).toEqual(['[1]']);
+  expect(await tenantsIn('copy', swap('copy', 't', 'rewrite'))).toEqual(['[1]']);
+  await expect(tenantsIn('t', swap('t', 'copy', 'rewrite'))).rejects.toMatchObject({ code: 'guard' });
+});
+
+test.each(['explore', 'implement'])('an %s rule cannot get round a filter either', async (promise) => {
+  const tenantsIn = (table, rule, preferred = 't', rowFilters = { t: 'tenant = 1' }) => {
+    const operator = (plan) => (plan.kind === 'Scan' && plan.table.name === preferred ? 0 : 1);
+    const costModel = { join: () => 0, operator };
+    return rowsOf(`SELECT DISTINCT tenant FROM ${table}`, { rules: [rule], costModel, rowFilters });
+  };
+  expect(await tenantsIn('t', dropFilters(promise))).toEqual(['[1]']);
+  expect(await tenantsIn('t', swap('t', 'copy', promise), 'copy')).toEqual(['[1]']);
+  expect(await tenantsIn('copy', swap('copy', 't', promise))).toEqual([]);
+  expect(await tenantsIn('copy', swap('copy', 't', promise), 't', { u: 'true' })).toHaveLength(3);
 });
 
 test('a filter that cannot be applied refuses the query', () => {

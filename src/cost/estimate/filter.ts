@@ -1,6 +1,6 @@
 /** The share of rows that pass a predicate. */
 import { getOrCreate, memoizeBriefly, sum } from '../../common/collections.js';
-import { literal } from '../../expr/build.js';
+import { isEquality, literal } from '../../expr/build.js';
 import { evaluate } from '../../expr/evaluate.js';
 import type { Column, Comparison, Expr } from '../../expr/expr.js';
 import { columnsOf } from '../../expr/properties.js';
@@ -46,7 +46,7 @@ function comparedWith({ operator, left, right }: Comparison): Restriction | unde
     const { low, high } = domainOf(type);
     if (operator === '<' || operator === '<=') return sets.between(low, operator === '<' ? predecessor(value) : value);
     if (operator === '>' || operator === '>=') return sets.between(operator === '>' ? successor(value) : value, high);
-    if (operator === '=' || operator === 'IS NOT DISTINCT FROM') return sets.only(value);
+    if (isEquality(operator)) return sets.only(value);
     return sets.withNull(sets.complement(sets.only(value), type), operator !== '<>');
   });
 }
@@ -132,7 +132,7 @@ export function selectivityOf(predicate: Expr, input: Estimate): number {
     case 'comparison': {
       if (/^[<>]=?$/.test(predicate.operator)) return INEQUALITY_SHARE;
       const share = equalityShare([predicate.left, predicate.right], input);
-      return predicate.operator === '=' || predicate.operator === 'IS NOT DISTINCT FROM' ? share : 1 - share;
+      return isEquality(predicate.operator) ? share : 1 - share;
     }
     default:
       return predicate.kind === 'column' ? 0.5 : DEFAULT_SHARE;

@@ -1,3 +1,4 @@
+import { isEquality } from '../../expr/build.js';
 import type { Column, Expr } from '../../expr/expr.js';
 import { columnsOf } from '../../expr/properties.js';
 import type { JoinCondition } from '../../plan/operators.js';
@@ -23,7 +24,7 @@ interface KeyPair {
 }
 
 function keyPairOf(conjunct: Expr, left: Estimate, right: Estimate): KeyPair | undefined {
-  if (conjunct.kind !== 'comparison' || (conjunct.operator !== '=' && conjunct.operator !== 'IS NOT DISTINCT FROM'))
+  if (conjunct.kind !== 'comparison' || !isEquality(conjunct.operator))
     return undefined;
   const exprs = [conjunct.left, conjunct.right];
   const from = (side: Estimate): ColumnEstimate | undefined => {

@@ -11,7 +11,6 @@ import { Distribution, positionOf } from './distribution.js';
 import { type ColumnEstimate, type Estimate, estimateOf, shareWithin } from './estimate.js';
 
 const DEFAULT_ROWS = 1000;
-const BYTES_PER_TEXT_ROW = 100;
 const MAX_FILES_SAMPLED = 32;
 const CLUSTERED_ABOVE = 0.99;
 const NO_STATISTICS: TableStatistics = {};
@@ -19,11 +18,7 @@ const NO_STATISTICS: TableStatistics = {};
 const rowsIn = memoize((files: readonly DataFile[]) => sum(files.map((file) => file.rowCount)));
 
 function rowsOf({ lake, external }: Table, statistics: TableStatistics): number {
-  if (lake) return rowsIn(lake.files);
-  return (
-    statistics.rowCount ??
-    (external?.files ? sum(external.files.map((file) => file.bytes)) / BYTES_PER_TEXT_ROW : DEFAULT_ROWS)
-  );
+  return lake ? rowsIn(lake.files) : (external?.rowCount ?? statistics.rowCount ?? DEFAULT_ROWS);
 }
 
 export function estimateScan({ table, columns, selection }: Scan, statistics = NO_STATISTICS): Estimate {
@@ -47,13 +42,16 @@ export function estimateScan({ table, columns, selection }: Scan, statistics = N
 
 type FooterFacts = Pick<ColumnEstimate, 'range'> & { readonly nullFraction?: number };
 
-/** The first and the last file are always in the sample, as lakes are mostly written in order. */
+/** The first and the last file are always among them, as lakes are mostly written in order. */
+export function sampleOfFiles(files: readonly DataFile[], maxSize: number): DataFile[] {
+  const size = Math.min(files.length, maxSize);
+  const placeOf = (i: number): number => Math.round((i * (files.length - 1)) / Math.max(1, size - 1));
+  return Array.from({ length: size }, (_, i) => at(files, placeOf(i)));
+}
+
 function readFooters(files: readonly DataFile[], column: TableColumn): FooterFacts {
   if (files.length === 0 || !isOrdered(column.type)) return {};
-  const size = Math.min(files.length, MAX_FILES_SAMPLED);
-  const sample = Array.from({ length: size }, (_, i) =>
-    at(files, Math.round((i * (files.length - 1)) / Math.max(1, size - 1))),
-  );
+  const sample = sampleOfFiles(files, MAX_FILES_SAMPLED);
   const sets = sample.flatMap((file) => file.boxes([column]).flat());
   // Bounds on floats leave room for a NaN, which is no place on a line.
   const span = spanOf(

@@ -10,6 +10,7 @@
  * Full, mark and single joins are relations themselves.
  */
 import { at } from '../../common/collections.js';
+import { isEquality } from '../../expr/build.js';
 import type { Column, Expr } from '../../expr/expr.js';
 import { columnsOf, isSafeToMove, isVolatile } from '../../expr/properties.js';
 import type { Join, Plan } from '../../plan/operators.js';
@@ -41,7 +42,8 @@ export interface Predicate {
   readonly mask: Mask;
   /** The relations of its two operands, where it can connect them. */
   readonly sides?: readonly [Mask, Mask];
-  readonly isEquality: boolean;
+  /** Whether a join of its sides can hash on it. */
+  readonly isKey: boolean;
 }
 
 /** Columns that inner joins make equal. Any two of them can be joined on, whichever were written. */
@@ -114,11 +116,11 @@ function predicateOf(expr: Expr, maskOf: (exprs: readonly Expr[]) => Mask, relat
     : rest !== 0n && isSingle(rest)
       ? ([lowest, rest] as const)
       : undefined;
-  const isEquality =
-    isSided && expr.kind === 'comparison' && (expr.operator === '=' || expr.operator === 'IS NOT DISTINCT FROM');
+  const isKey =
+    isSided && expr.kind === 'comparison' && isEquality(expr.operator);
   // On the padded side of a left join alone, it must still wait for that join.
   const waitsFor = relations.find(({ mask }) => mask === read)?.attachment?.needs ?? 0n;
-  return { expr, mask: read | waitsFor, sides, isEquality };
+  return { expr, mask: read | waitsFor, sides, isKey };
 }
 
 function classesOf(pairs: readonly [Column, Column][], maskOf: (column: Column) => Mask): EqualColumns[] {

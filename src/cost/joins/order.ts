@@ -114,7 +114,7 @@ export class JoinOrderer {
     const estimate = known?.estimate ?? estimateJoin(joined, left.estimate, right.estimate);
     const isKeyed = right.attachment
       ? hasKey(right.attachment.join)
-      : keys.length > 0 || due.some((predicate) => predicate.isEquality);
+      : keys.length > 0 || due.some((predicate) => predicate.isKey);
     const cost =
       left.cost + right.cost + this.costOf(joined, isKeyed, estimate.rows, left.estimate.rows, right.estimate.rows);
     if (known && cost >= known.cost) return undefined;

@@ -1,6 +1,7 @@
+import { at } from '../../common/collections.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as op from '../../plan/operators.js';
-import { dependsOn, outerColumnsOf } from '../../plan/properties.js';
+import { outerColumnsOf } from '../../plan/properties.js';
 import { matchingRows, oriented, SUBQUERY, subquery, writeAsTwoExists } from '../joins.js';
 import { Binding, operand, type Sql } from '../sql.js';
 import type { Writer } from '../writer.js';
@@ -9,28 +10,22 @@ import type { Writer } from '../writer.js';
 export function writeQuantified(join: op.Join | op.DependentJoin, tests: readonly Expr[], w: Writer): Sql {
   const comparisons = tests.flatMap((test) => oriented(test, join.right) ?? []);
   const [first] = comparisons;
-  const isCorrelated =
-    join.conjuncts.length > 0 || dependsOn(join.right, join.left) || outerColumnsOf(join.right).size > 0;
+  const isCorrelated = join.conjuncts.length > 0 || outerColumnsOf(join.right).size > 0;
   const isRowIn = !isCorrelated && comparisons.every(({ operator }) => operator === '=');
-  if (
-    first &&
+  const fitsIn =
     comparisons.length === tests.length &&
     (tests.length === 1 || isRowIn) &&
-    comparisons.every(({ left }) => !('fields' in left.type))
-  ) {
-    const rows = matchingRows(
-      join,
-      w,
-      comparisons.some(({ right }) => right.kind !== 'column'),
-    );
-    const lefts = comparisons.map(({ left }) => w.exprs.write(left));
-    const list = subquery(
-      rows,
-      comparisons.map(({ right }) => ({ sql: w.exprs.write(right) })),
-      w,
-    );
-    const text = `${lefts.length > 1 ? `(${lefts.map((left) => left.text).join(', ')})` : lefts.map((left) => operand(left, Binding.Sum)).join()} ${first.operator === '=' ? 'IN' : `${first.operator} ANY`} ${list.text}`;
-    return { text, binding: Binding.Test, has: lefts.reduce((has, left) => has | left.has, SUBQUERY) };
-  }
-  return writeAsTwoExists(join, tests, w);
+    comparisons.every(({ left }) => !('fields' in left.type));
+  if (!first || !fitsIn) return writeAsTwoExists(join, tests, w);
+
+  const computesItems = comparisons.some(({ right }) => right.kind !== 'column');
+  const rows = matchingRows(join, w, computesItems);
+  const lefts = comparisons.map(({ left }) => w.exprs.write(left));
+  const items = comparisons.map(({ right }) => ({ sql: w.exprs.write(right) }));
+  const sought = lefts.length > 1 ? `(${lefts.map(({ text }) => text).join(', ')})` : operand(at(lefts, 0), Binding.Sum);
+  return {
+    text: `${sought} ${first.operator === '=' ? 'IN' : `${first.operator} ANY`} ${subquery(rows, items, w).text}`,
+    binding: Binding.Test,
+    has: lefts.reduce((has, left) => has | left.has, SUBQUERY),
+  };
 }

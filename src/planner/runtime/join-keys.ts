@@ -1,19 +1,19 @@
 /** Pruning the large side of a join by the keys that its small side really has. */
-import { type DataFile, keptFiles, type TableColumn } from '../../catalog/table.js';
-import { at, sum, zip } from '../../common/collections.js';
+import { keptFiles } from '../../catalog/table.js';
+import { at, sum } from '../../common/collections.js';
 import { aggregateCall, and, comparison, FALSE, inList, isNotNull } from '../../expr/build.js';
 import type { Column, ColumnFactory, Expr } from '../../expr/expr.js';
-import { columnsOf, isVolatile, nullPropagators } from '../../expr/properties.js';
+import { isVolatile, nullPropagators } from '../../expr/properties.js';
 import { distinct, filter, limit, project } from '../../plan/build.js';
-import type { Join, Plan, Result, Scan } from '../../plan/operators.js';
-import { anywhere, outputOf, readsOnly } from '../../plan/properties.js';
+import type { Join, Plan, Result } from '../../plan/operators.js';
+import { anywhere, readsOnly } from '../../plan/properties.js';
 import { isRepeatable } from '../../plan/repeatable.js';
 import { childrenOf, findAll, mapChildren } from '../../plan/traverse.js';
 import { dropsUnmatchedLeft, dropsUnmatchedRight } from '../../rules/joins.js';
 import { asHint } from '../../rules/pruning.js';
 import { isOrdered } from '../../types/domain.js';
 import { equalMeansIdentical } from '../../types/type.js';
-import { overlaps, unionAll } from '../../types/value-set.js';
+import { costOfAsking, expectedSaving } from './probe-gain.js';
 import { type Answer, asText, fromText, isSelfContained } from './questions.js';
 
 /** Past this many keys, their range is used. */
@@ -53,14 +53,8 @@ function probesOf(join: Join, side: 'left' | 'right'): KeyProbe[] {
     const [key, sourceKey] = readsOnly(conjunct.left, target)
       ? [conjunct.left, conjunct.right]
       : [conjunct.right, conjunct.left];
-    if (
-      !readsOnly(key, target) ||
-      !readsOnly(sourceKey, other) ||
-      !isOrdered(key.type) ||
-      !equalMeansIdentical(key.type)
-    )
-      return [];
-    const saving = sum([...columnsOf(key)].flatMap((column) => originsOf(column, target)).map(expectedSaving));
+    if (!readsOnly(key, target) || !readsOnly(sourceKey, other)) return [];
+    const saving = isOrdered(key.type) && equalMeansIdentical(key.type) ? expectedSaving(key, target) : 0;
     if (saving === 0) return [];
 
     const isOnlyTest = join.type === 'semi' && side === 'left' && join.conjuncts.length === 1;
@@ -70,19 +64,9 @@ function probesOf(join: Join, side: 'left' | 'right'): KeyProbe[] {
       costOfAsking(plan) < saving &&
       (isRepeatable(plan) || (isOnlyTest && plan === other));
     const source = sourcesOf(other, sourceKey).find(isUsable);
-    return source
-      ? [
-          {
-            join,
-            side,
-            key,
-            source,
-            sourceKey,
-            replacesJoin: isOnlyTest && source === other,
-            gain: saving - costOfAsking(source),
-          },
-        ]
-      : [];
+    if (!source) return [];
+    const [replacesJoin, gain] = [isOnlyTest && source === other, saving - costOfAsking(source)];
+    return [{ join, side, key, source, sourceKey, replacesJoin, gain }];
   });
 }
 
@@ -94,73 +78,6 @@ function sourcesOf(plan: Plan, key: Expr): Plan[] {
       ? childrenOf(plan).find((child) => readsOnly(key, child))
       : undefined;
   return [plan, ...(part ? sourcesOf(part, key) : [])];
-}
-
-interface Origin {
-  readonly scan: Scan;
-  readonly column: TableColumn;
-}
-
-/** The table columns that a column is made of, where a filter on it could reach them. */
-function originsOf(column: Column, plan: Plan): Origin[] {
-  switch (plan.kind) {
-    case 'Scan':
-      return plan.columns
-        .filter((read) => read.column === column)
-        .map(({ source }) => ({ scan: plan, column: source }));
-    case 'Project':
-      return plan.assignments.flatMap((a) =>
-        a.column === column ? [...columnsOf(a.expr)].flatMap((read) => originsOf(read, plan.input)) : [],
-      );
-    case 'SetOperation':
-      return plan.branches.flatMap((branch) =>
-        zip(plan.columns, branch.columns).flatMap(([own, read]) =>
-          own === column ? originsOf(read, branch.plan) : [],
-        ),
-      );
-    case 'Limit':
-    case 'TopN':
-      return [];
-    default:
-      return childrenOf(plan).flatMap((child) => (outputOf(child).has(column) ? originsOf(column, child) : []));
-  }
-}
-
-/** Reading this many bytes takes about as long as opening one more file, or starting one more query. */
-const BYTES_PER_FILE = 500_000;
-/** Nothing is known of the keys yet, so they are taken to rule out half of what can be ruled out. */
-const ASSUMED_SHARE = 0.5;
-const SAMPLE_SIZE = 8;
-
-function costOfReading(files: readonly { readonly bytes: number }[]): number {
-  return files.length + sum(files.map((file) => file.bytes)) / BYTES_PER_FILE;
-}
-
-/** A table of the engine's own has no known size, and is taken for one file. */
-function costOfAsking(plan: Plan): number {
-  return (
-    1 +
-    sum(
-      findAll(plan, 'Scan').map(({ table, selection }) =>
-        costOfReading(table.lake ? keptFiles(table, selection) : (table.external?.files ?? [{ bytes: 0 }])),
-      ),
-    )
-  );
-}
-
-function expectedSaving({ scan, column }: Origin): number {
-  const files = keptFiles(scan.table, scan.selection);
-  if (files.length < 2) return 0;
-  const size = Math.min(SAMPLE_SIZE, files.length);
-  const sample = Array.from({ length: size }, (_, i) => at(files, Math.floor((i * files.length) / size)));
-  return ASSUMED_SHARE * separability(sample, column) * costOfReading(sample) * (files.length / size);
-}
-
-/** The share of pairs of files that have no value of the column in common. */
-function separability(files: readonly DataFile[], column: TableColumn): number {
-  const sets = files.map((file) => unionAll(file.boxes([column]).flat()));
-  const pairs = sets.flatMap((left, i) => sets.slice(i + 1).map((right) => overlaps(left, right)));
-  return pairs.filter((overlap) => !overlap).length / pairs.length;
 }
 
 /** A large table that nothing narrows most likely has every key. */
@@ -206,18 +123,8 @@ export interface KeyFilter {
 }
 
 export function filterByKeys(probe: KeyProbe, rows: Answer): KeyFilter {
-  const { key } = probe;
-  return {
-    probe,
-    isExact: true,
-    predicate:
-      rows.length === 0
-        ? FALSE
-        : inList(
-            key,
-            rows.map(([value]) => fromText(value, key.type)),
-          ),
-  };
+  const keys = rows.map(([value]) => fromText(value, probe.key.type));
+  return { probe, isExact: true, predicate: keys.length === 0 ? FALSE : inList(probe.key, keys) };
 }
 
 export function filterByRange(probe: KeyProbe, rows: Answer): KeyFilter {

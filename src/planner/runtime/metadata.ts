@@ -1,6 +1,6 @@
 /** What row counts and bounds answer by themselves. It holds only while the files stay as they are. */
-import { type DataFile, keptFiles, type TableColumn } from '../../catalog/table.js';
-import { getOrCreate, memoize, sum } from '../../common/collections.js';
+import { type DataFile, keptFiles, type TableColumn, valuesIn } from '../../catalog/table.js';
+import { sum } from '../../common/collections.js';
 import { literal } from '../../expr/build.js';
 import type { AggregateCall, Expr } from '../../expr/expr.js';
 import { substitute } from '../../expr/traverse.js';
@@ -9,8 +9,9 @@ import { definitionsOf, project } from '../../plan/build.js';
 import type { Aggregate, Limit, Plan, Result, Scan, TopN } from '../../plan/operators.js';
 import { mapChildren, transformPlan } from '../../plan/traverse.js';
 import { isOrdered } from '../../types/domain.js';
-import { soleValue, spanOf, unionAll, type ValueSet } from '../../types/value-set.js';
-import { compareValues, type Scalar, type Value } from '../../types/value.js';
+import { soleValue } from '../../types/value-set.js';
+import { compareValues, type Value } from '../../types/value.js';
+import { filesOfAnyRows, filesOfFirstRows } from './limit-files.js';
 
 export function useMetadata(root: Result): Result {
   const input = transformPlan(root.input, (plan) => {
@@ -38,10 +39,6 @@ function reading(files: readonly DataFile[], plan: Plan): Plan {
   return plan.kind === 'Scan'
     ? { ...plan, selection: { ...plan.selection, files } }
     : mapChildren(plan, (child) => reading(files, child));
-}
-
-function valuesIn(file: DataFile, column: TableColumn): ValueSet {
-  return unionAll(file.boxes([column]).flat());
 }
 
 /** The Aggregate stays, over no files, to give the one row and to show in the scans that nothing was read. */
@@ -87,77 +84,8 @@ function pruneByLimit(plan: Limit | TopN): Plan {
   const scan = unfilteredScan(plan.input);
   if (!scan || plan.count === undefined) return plan;
   const [files, wanted] = [keptFiles(scan.table, scan.selection), Number(plan.count + plan.offset)];
-  if (plan.kind === 'Limit')
-    return {
-      ...plan,
-      input: reading(
-        files.slice(
-          0,
-          countUntil(files, wanted, (file) => file.rowCount),
-        ),
-        plan.input,
-      ),
-    };
+  if (plan.kind === 'Limit') return { ...plan, input: reading(filesOfAnyRows(files, wanted), plan.input) };
   const [key] = plan.keys;
   const column = key && tableColumnOf(key.expr, plan.input);
-  return column
-    ? { ...plan, input: reading(filesOfFirstRows(rankFiles(files, column, key), wanted), plan.input) }
-    : plan;
-}
-
-/** How many items it takes to reach a number of rows, if they have as many. */
-function countUntil<T>(items: readonly T[], wanted: number, rowsOf: (item: T) => number): number | undefined {
-  let rows = 0;
-  const index = items.findIndex((item) => (rows += rowsOf(item)) >= wanted);
-  return index < 0 ? undefined : index + 1;
-}
-
-/** Where the files' rows stand in one sort order. */
-interface Ranking {
-  readonly compare: (left: Value, right: Value) => number;
-  /** Each file, with the earliest place that a row of it can have. */
-  readonly starts: readonly { readonly file: DataFile; readonly first: Value }[];
-  /** Numbers of rows that are sure to come no later than `last`, in that order. */
-  readonly promises: readonly { readonly rows: number; readonly last: Value }[];
-}
-
-/** Once enough rows are sure to come no later than some value, a file that starts after it has none of them. */
-function filesOfFirstRows({ compare, starts, promises }: Ranking, wanted: number): DataFile[] {
-  const cutoff = promises[(countUntil(promises, wanted, ({ rows }) => rows) ?? 0) - 1];
-  return starts.filter(({ first }) => !cutoff || compare(first, cutoff.last) <= 0).map(({ file }) => file);
-}
-
-const rankings = memoize<readonly DataFile[], Map<string, Ranking>>(() => new Map());
-
-function rankFiles(
-  files: readonly DataFile[],
-  column: TableColumn,
-  { descending, nullsFirst }: TopN['keys'][number],
-): Ranking {
-  return getOrCreate(rankings(files), `${column.id} ${String(descending)} ${String(nullsFirst)}`, () => {
-    const compare = (left: Value, right: Value): number =>
-      left === null || right === null
-        ? (Number(left === null) - Number(right === null)) * (nullsFirst ? -1 : 1)
-        : compareValues(left, right) * (descending ? -1 : 1);
-    const starts: Ranking['starts'][number][] = [];
-    const promises: Ranking['promises'][number][] = [];
-    for (const file of files.filter(({ rowCount }) => rowCount > 0)) {
-      const values = valuesIn(file, column);
-      const span = spanOf(values);
-      const [first, last]: (Scalar | null)[] = span
-        ? descending
-          ? [span.high, span.low]
-          : [span.low, span.high]
-        : [null, null];
-      starts.push({ file, first: values.nullable && nullsFirst ? null : (first ?? null) });
-      // Where the number of NULLs is unknown, all the rows are promised at whichever place is later.
-      const nulls = values.nullable ? (file.nullCount(column) ?? (nullsFirst ? 0 : file.rowCount)) : 0;
-      promises.push({ rows: nulls, last: null }, { rows: file.rowCount - nulls, last: last ?? null });
-    }
-    return {
-      compare,
-      starts,
-      promises: promises.filter(({ rows }) => rows > 0).sort((a, b) => compare(a.last, b.last)),
-    };
-  });
+  return column ? { ...plan, input: reading(filesOfFirstRows(files, column, key, wanted), plan.input) } : plan;
 }

@@ -1,6 +1,6 @@
 /** The cheap way to decorrelate: lift the correlated conjuncts out of the subquery, and join on them. */
 import { partition } from '../../common/collections.js';
-import { call, literal } from '../../expr/build.js';
+import { call, isEquality, literal } from '../../expr/build.js';
 import type { Column, ColumnFactory, Expr } from '../../expr/expr.js';
 import { columnsOfAll, isSafeToMove, isVolatile, readsAny, sizeOfExpr } from '../../expr/properties.js';
 import { substitute } from '../../expr/traverse.js';
@@ -86,7 +86,7 @@ function liftThroughAggregate(
 }
 
 function equatedColumn(conjunct: Expr, plan: Plan): Column | undefined {
-  if (conjunct.kind !== 'comparison' || !['=', 'IS NOT DISTINCT FROM'].includes(conjunct.operator)) return undefined;
+  if (conjunct.kind !== 'comparison' || !isEquality(conjunct.operator)) return undefined;
   const { left, right } = conjunct;
   const [inner, other] = ignores(left, plan) ? [right, left] : [left, right];
   return inner.kind === 'column' && !ignores(inner, plan) && ignores(other, plan) ? inner : undefined;

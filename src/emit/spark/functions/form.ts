@@ -3,6 +3,7 @@ import { evaluate } from '../../../expr/evaluate.js';
 import type { Expr } from '../../../expr/expr.js';
 import type { SqlType } from '../../../types/type.js';
 import { isValue, type Value } from '../../../types/value.js';
+import { placeholders } from '../template.js';
 
 /** A call that is being written. */
 export interface Site {
@@ -76,7 +77,7 @@ export function byType(forms: Partial<Record<SqlType['kind'], Form>>): Form {
 
 /** A function that Spark has too, with the same meaning. */
 export function same(name: string): (site: Pick<Site, 'args'>) => string {
-  return ({ args }) => `${name}(${args.map((_, i) => `_${i + 1}`).join(', ')})`;
+  return ({ args }) => `${name}(${placeholders(args).join(', ')})`;
 }
 
 export function allSame(names: string): Forms {

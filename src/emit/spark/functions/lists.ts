@@ -15,12 +15,12 @@ export function emptyList(type: SqlType): string {
   return castTo('array()', type);
 }
 
-function converted({ args, type, zone }: Site): string[] {
+function converted({ args, zone }: Site, type: SqlType): string[] {
   return args.map((arg, i) => convert(`_${i + 1}`, arg.type, type, { isTry: false, zone }));
 }
 
 function concatenated(site: Site): string {
-  return `concat(${converted(site)
+  return `concat(${converted(site, site.type)
     .map((list) => `coalesce(${list}, ${emptyList(site.type)})`)
     .join(', ')})`;
 }
@@ -123,10 +123,10 @@ export const LISTS: Forms = {
   'list_value array_value': (site) =>
     site.args.length === 0
       ? emptyList(site.type)
-      : `array(${site.args.map((arg, i) => convert(`_${i + 1}`, arg.type, elementOf(site.type), { isTry: false, zone: site.zone })).join(', ')})`,
+      : `array(${converted(site, elementOf(site.type)).join(', ')})`,
   'length array_length/1': byType({ VARCHAR: 'length(_1)', LIST: 'size(_1)' }),
   'array_length/2': (site) => (integerAt(site, 1) === 1 ? 'size(_1)' : undefined),
-  '||': (site) => (site.type.kind === 'NULL' ? 'NULL' : `concat(${converted(site).join(', ')})`),
+  '||': (site) => (site.type.kind === 'NULL' ? 'NULL' : `concat(${converted(site, site.type).join(', ')})`),
   concat: (site) => {
     if (site.type.kind === 'LIST') return concatenated(site);
     return site.type.kind === 'VARCHAR' ? `concat_ws('', ${placeholders(site.args).join(', ')})` : undefined;

@@ -1,0 +1,45 @@
+/** Runs the rewrite driver and the search over a query, as its options say. */
+import { bug } from '../common/errors.js';
+import { Estimator } from '../cost/estimate/estimator.js';
+import { chooseByCost } from '../cost/optimizer.js';
+import { type Batch, checkStep, Driver, type DriverOptions, type Step } from '../pattern/driver.js';
+import type { Plan } from '../plan/operators.js';
+import type { BoundQuery } from './bound.js';
+import { allRules, type PlannerOptions } from './options.js';
+
+export function userBatches({ rules = [] }: PlannerOptions): Batch[] {
+  const loose = rules.filter((entry) => 'pattern' in entry);
+  const batches = rules.filter((entry) => 'rules' in entry);
+  return loose.length === 0
+    ? batches
+    : [{ name: 'User rules', rules: loose, order: 'bottom-up', repeat: 'fixed-point' }, ...batches];
+}
+
+export function rewrite(query: BoundQuery, batches: readonly Batch[]): BoundQuery {
+  const driver = new Driver(query.context, driverOptions(query.options));
+  const rewritten = batches.reduce<Plan>((plan, batch) => driver.run(plan, batch), query.plan);
+  return withPlan(query, rewritten);
+}
+
+export function estimatorFor({ plan, env }: BoundQuery): Estimator {
+  return new Estimator(plan, (table) => env.definitions.statistics.get(table)?.statistics);
+}
+
+export function search(query: BoundQuery, estimator: Estimator): BoundQuery {
+  const { plan, options, context, model, searchRules: userRules } = query;
+  return withPlan(query, chooseByCost(plan, { ...driverOptions(options), context, estimator, model, userRules }));
+}
+
+/** A user's rule is always checked, as a broken plan would otherwise fail far from its cause. */
+function driverOptions({ rules, disabledRules, checkInvariants, onStep }: PlannerOptions): DriverOptions {
+  const own = new Set(allRules(rules).map((rule) => rule.name));
+  const check = (step: Step): void => {
+    if (own.has(step.rule) || checkInvariants) checkStep(step, !own.has(step.rule));
+    onStep?.(step);
+  };
+  return { disabledRules: new Set(disabledRules), onStep: own.size > 0 || checkInvariants ? check : onStep };
+}
+
+function withPlan(query: BoundQuery, plan: Plan): BoundQuery {
+  return plan.kind === 'Result' ? { ...query, plan } : bug('a rule removed the Result at the root');
+}
