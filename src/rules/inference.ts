@@ -58,12 +58,7 @@ function deriveFacts(plan: Plan): readonly Expr[] {
 
 /** Ways to write a column by the other side of an equality. A widened integer is got back by narrowing. */
 function equivalents(conjunct: Expr): [Column, Expr][] {
-  if (
-    conjunct.kind !== 'comparison' ||
-    !isEquality(conjunct.operator) ||
-    !isSafeToMove(conjunct)
-  )
-    return [];
+  if (conjunct.kind !== 'comparison' || !isEquality(conjunct.operator) || !isSafeToMove(conjunct)) return [];
   const solve = (side: Expr, other: Expr): [Column, Expr][] => {
     // `s = upper(s)` would only make ever longer facts about `s`.
     if (columnsOf(other).size !== 1 || readsAny(side, columnsOf(other))) return [];

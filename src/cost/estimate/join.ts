@@ -24,8 +24,7 @@ interface KeyPair {
 }
 
 function keyPairOf(conjunct: Expr, left: Estimate, right: Estimate): KeyPair | undefined {
-  if (conjunct.kind !== 'comparison' || !isEquality(conjunct.operator))
-    return undefined;
+  if (conjunct.kind !== 'comparison' || !isEquality(conjunct.operator)) return undefined;
   const exprs = [conjunct.left, conjunct.right];
   const from = (side: Estimate): ColumnEstimate | undefined => {
     for (const expr of exprs) {

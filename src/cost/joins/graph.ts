@@ -116,8 +116,7 @@ function predicateOf(expr: Expr, maskOf: (exprs: readonly Expr[]) => Mask, relat
     : rest !== 0n && isSingle(rest)
       ? ([lowest, rest] as const)
       : undefined;
-  const isKey =
-    isSided && expr.kind === 'comparison' && isEquality(expr.operator);
+  const isKey = isSided && expr.kind === 'comparison' && isEquality(expr.operator);
   // On the padded side of a left join alone, it must still wait for that join.
   const waitsFor = relations.find(({ mask }) => mask === read)?.attachment?.needs ?? 0n;
   return { expr, mask: read | waitsFor, sides, isKey };

@@ -22,7 +22,8 @@ export function writeQuantified(join: op.Join | op.DependentJoin, tests: readonl
   const rows = matchingRows(join, w, computesItems);
   const lefts = comparisons.map(({ left }) => w.exprs.write(left));
   const items = comparisons.map(({ right }) => ({ sql: w.exprs.write(right) }));
-  const sought = lefts.length > 1 ? `(${lefts.map(({ text }) => text).join(', ')})` : operand(at(lefts, 0), Binding.Sum);
+  const sought =
+    lefts.length > 1 ? `(${lefts.map(({ text }) => text).join(', ')})` : operand(at(lefts, 0), Binding.Sum);
   return {
     text: `${sought} ${first.operator === '=' ? 'IN' : `${first.operator} ANY`} ${subquery(rows, items, w).text}`,
     binding: Binding.Test,

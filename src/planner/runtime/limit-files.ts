@@ -27,7 +27,12 @@ interface Ranking {
 }
 
 /** Once enough rows are sure to come no later than some value, a file that starts after it has none of them. */
-export function filesOfFirstRows(files: readonly DataFile[], column: TableColumn, order: SortKey, wanted: number): DataFile[] {
+export function filesOfFirstRows(
+  files: readonly DataFile[],
+  column: TableColumn,
+  order: SortKey,
+  wanted: number,
+): DataFile[] {
   const { compare, starts, promises } = rankFiles(files, column, order);
   const cutoff = promises[(countUntil(promises, wanted, ({ rows }) => rows) ?? 0) - 1];
   return starts.filter(({ first }) => !cutoff || compare(first, cutoff.last) <= 0).map(({ file }) => file);
@@ -35,11 +40,7 @@ export function filesOfFirstRows(files: readonly DataFile[], column: TableColumn
 
 const rankings = memoize<readonly DataFile[], Map<string, Ranking>>(() => new Map());
 
-function rankFiles(
-  files: readonly DataFile[],
-  column: TableColumn,
-  { descending, nullsFirst }: SortKey,
-): Ranking {
+function rankFiles(files: readonly DataFile[], column: TableColumn, { descending, nullsFirst }: SortKey): Ranking {
   return getOrCreate(rankings(files), `${column.id} ${String(descending)} ${String(nullsFirst)}`, () => {
     const compare = (left: Value, right: Value): number =>
       left === null || right === null

@@ -121,9 +121,7 @@ export function series(site: Pick<Site, 'args' | 'type'>, includesEnd: boolean):
 
 export const LISTS: Forms = {
   'list_value array_value': (site) =>
-    site.args.length === 0
-      ? emptyList(site.type)
-      : `array(${converted(site, elementOf(site.type)).join(', ')})`,
+    site.args.length === 0 ? emptyList(site.type) : `array(${converted(site, elementOf(site.type)).join(', ')})`,
   'length array_length/1': byType({ VARCHAR: 'length(_1)', LIST: 'size(_1)' }),
   'array_length/2': (site) => (integerAt(site, 1) === 1 ? 'size(_1)' : undefined),
   '||': (site) => (site.type.kind === 'NULL' ? 'NULL' : `concat(${converted(site, site.type).join(', ')})`),
