@@ -27,7 +27,7 @@ const MAX_EXPLORED_RELATIONS = 3;
 /** Even greedy ordering takes cubic time, so more relations than this stay as they are written. */
 const MAX_ORDERED_RELATIONS = 128;
 
-export interface CostSetting extends DriverOptions {
+interface CostSetting extends DriverOptions {
   readonly context: PlannerContext;
   readonly estimator: Estimator;
   readonly model: CostModel;

@@ -13,7 +13,7 @@ import { costOf, type CostModel } from './model.js';
 /** Firings of exploration rules for one query. Past that, the search chooses among what it has found. */
 const EXPLORATION_BUDGET = 5000;
 
-export interface SearchSetting {
+interface SearchSetting {
   readonly rules: readonly Rule[];
   readonly context: PlannerContext;
   readonly estimator: Estimator;

@@ -7,7 +7,7 @@ import { DUCKDB_SYNTAX } from './duckdb/syntax.js';
 import { atom, bareNumber, Binding, Has, operand, type Sql } from './sql.js';
 import type { Comparing, Syntax } from './target.js';
 
-export interface Naming {
+interface Naming {
   column(column: Column): Sql;
   /** A name for a lambda's parameter that hides nothing. */
   parameter(column: Column): string;

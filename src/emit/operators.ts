@@ -120,7 +120,7 @@ function writeProject(project: op.Project, w: Writer): Select {
   return { ...select, isProjected: true };
 }
 
-export function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
+function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
   const { keys, groupingSets, aggregates } = aggregate;
   const select = inputOf(aggregate, w, Clause.Where);
   for (const { column, call } of aggregates) w.define(column, w.exprs.aggregate(call, column.type));

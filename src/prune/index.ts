@@ -6,7 +6,7 @@ import type { Expr } from '../expr/expr.js';
 import { Question, type Subject } from './question.js';
 import { type Candidates, Sieve } from './sieve.js';
 
-export interface Pruned {
+interface Pruned {
   readonly selection: Selection;
   /** The conjuncts that are true for every row of all that is kept. */
   readonly implied: readonly Expr[];

@@ -5,7 +5,7 @@ import { isDatelike, isFloating, type SqlType } from '../types/type.js';
 import { compareValues, type Scalar } from '../types/value.js';
 import { between, contains, intersect, only, ONLY_NULL, spanOf, type ValueSet, withNull } from '../types/value-set.js';
 
-export interface Separated {
+interface Separated {
   readonly finite: readonly Range[];
   /** NaN and the infinities. Functions treat these in their own ways, so no image of a range speaks for them. */
   readonly special: readonly Scalar[];

@@ -11,7 +11,7 @@ import { fromMicros, instantOf, localDate, localTime, timeOfDay, toMicros } from
 import { toText } from './to-text.js';
 import { isNativeInteger, refuse, sparkFields, sparkType } from './types.js';
 
-export interface Casting {
+interface Casting {
   readonly isTry: boolean;
   /** The session's time zone, as SQL. */
   readonly zone: string;

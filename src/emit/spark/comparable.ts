@@ -35,7 +35,7 @@ export function comparable(value: string, type: SqlType, comparing: Comparing): 
   }
 }
 
-export interface Ordering {
+interface Ordering {
   /** The path from an element to the value that orders it, such as `.key`. */
   readonly path: string;
   readonly type: SqlType;

@@ -23,7 +23,7 @@ import { refuse, sparkType } from './types.js';
 export { quoteSparkName } from './quoting.js';
 export { sparkType };
 
-export interface SparkSetting {
+interface SparkSetting {
   readonly timeZone: string;
   /** The name of a view that holds exactly a scan's kept files. Without it, tables are read by their own names. */
   readonly relationOf?: (scan: op.Scan) => string;

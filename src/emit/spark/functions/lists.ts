@@ -93,7 +93,7 @@ function optionAt(site: Site, index: number, fallback: string): string | undefin
 }
 
 /** Spark's sequence includes its end, and raises an error where the step leads away from it. */
-export function series(site: Pick<Site, 'args' | 'type'>, includesEnd: boolean): string | undefined {
+function series(site: Pick<Site, 'args' | 'type'>, includesEnd: boolean): string | undefined {
   const { args, type } = site;
   const [start, stop, step] = args.length === 1 ? ['0L', '_1', '1L'] : ['_1', '_2', args.length > 2 ? '_3' : '1L'];
   const isEmpty = (direction: string): string =>
