@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Table } from '../../src/catalog/table.js';
 import { quoteName } from '../../src/common/names.js';
-import { lakeSource } from '../../src/emit/lake.js';
+import { lakeSource } from '../../src/emit/duckdb/lake.js';
 import { duckdb, makeLake, tableAt, writeForeignParquet } from './fixtures.js';
 
 function subsetsOf<T>(items: readonly T[]): T[][] {

@@ -10,7 +10,7 @@ import { outerColumnsOf } from '../../plan/properties.js';
 import { expressionsOf } from '../../plan/traverse.js';
 import { BIGINT, listType } from '../../types/type.js';
 import { writeJoin, writeJoinClause } from '../joins.js';
-import { lakeSource } from '../lake.js';
+import { lakeSource } from './lake.js';
 import { inputOf, writeOperator, writeSelectedRows, writeTable } from '../operators.js';
 import { Clause, type Select } from '../select.js';
 import { atom, Binding, Has } from '../sql.js';

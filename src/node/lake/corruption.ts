@@ -2,7 +2,7 @@
 import type { DataFile } from '../../catalog/table.js';
 import { CoppiceError } from '../../common/errors.js';
 import { quoteName } from '../../common/names.js';
-import { lakeSource } from '../../emit/lake.js';
+import { lakeSource } from '../../emit/duckdb/lake.js';
 import type { Scan } from '../../plan/operators.js';
 import { isQueryFailure } from '../engines/engine.js';
 import type { Ask } from '../external/inquiry.js';

@@ -1,8 +1,8 @@
 /** Reads some files of a lake in DuckDB, with the columns and types of the whole table. */
-import type { DataFile, Table, TableColumn } from '../catalog/table.js';
-import { at, getOrCreate, groupBy, memoize } from '../common/collections.js';
-import { foldCase, quoteName, quoteText, sameName } from '../common/names.js';
-import { type Field, isFloating, sameType, type SqlType } from '../types/type.js';
+import type { DataFile, Table, TableColumn } from '../../catalog/table.js';
+import { at, getOrCreate, groupBy, memoize } from '../../common/collections.js';
+import { foldCase, quoteName, quoteText, sameName } from '../../common/names.js';
+import { type Field, isFloating, sameType, type SqlType } from '../../types/type.js';
 
 /** How one `read_parquet` call gets the columns. Files that agree on this are read together. */
 interface Reading {
