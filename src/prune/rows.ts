@@ -16,7 +16,8 @@ function membersOf(expr: Expr): readonly Expr[] | undefined {
   if (expr.kind === 'call') return expr.fn.packs === 'row' ? expr.args : undefined;
   if (expr.kind !== 'cast' || expr.isTry || expr.type.kind !== 'TUPLE') return undefined;
   const members = membersOf(expr.input);
-  return members && zip(members, expr.type.fields).map(([member, field]) => cast(member, field.type));
+  if (members?.length !== expr.type.fields.length) return undefined;
+  return zip(members, expr.type.fields).map(([member, field]) => cast(member, field.type));
 }
 
 /** The order of rows nests one level for each member. */

@@ -37,6 +37,7 @@ function parseArguments(p: Cursor, at: Token, name: string): ast.Call {
     if (named) p.advance();
     return parseExpr(p);
   };
+  if (distinct && (p.isAny(')', 'ORDER') || p.is('*', ')'))) p.expected('an argument after DISTINCT');
   if (name === 'count' && p.is('*', ')')) p.advance();
   const args = p.isAny(')', 'ORDER') ? [] : p.list(argument);
   const orderBy = parseOrderBy(p);

@@ -47,6 +47,10 @@ test('an implied filter stays in SQL that reads the table by name', () => {
   expect(query.toSql()).toBe('SELECT t.code\nFROM t\nWHERE t.n >= 20');
 });
 
+test('rows of unlike lengths prune nothing, and are left for the engine to refuse', () => {
+  expect(new Planner(catalog).plan('FROM t WHERE (n, n) = (1, 2, 3)').scans[0].partitions).toHaveLength(3);
+});
+
 test('without its rules, nothing is pruned', () => {
   const kept = (disabledRules) =>
     new Planner(catalog, { disabledRules }).plan('FROM (SELECT DISTINCT n FROM t) WHERE n + 1 = 16').scans[0]

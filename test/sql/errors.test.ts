@@ -17,6 +17,7 @@ test.each([
   ['SELECT id FROM', 'syntax', 'Expected a name, but the text ends'],
   ["SELECT 'open", 'syntax', 'never closed'],
   ['SELECT 1 2', 'syntax', 'Expected the end of the query, but found 2'],
+  ['SELECT count(DISTINCT) FROM emp', 'syntax', 'Expected an argument after DISTINCT'],
   ['FROM epm', 'bind', 'Did you mean "emp"?'],
   ['SELECT e.py FROM emp e', 'bind', '"e" has no column "py". Did you mean "pay"?'],
   ['SELECT uper(name) FROM emp', 'bind', 'Did you mean "upper"?'],
