@@ -96,17 +96,17 @@ export function bindArrayOfSubquery(subquery: ast.Expr, context: Context): Expr 
   const inner = bindInner(subquery, context);
   const element = onlyColumn(inner, at);
   const column = context.env.columns.fresh('list', listType(element.type));
-  const input = withoutFinalProjection(inner.plan);
+  const list = addScalar(listInOrder(inner.plan, element, column), column, `ARRAY ${text}`, at, context);
+  return applyFunction('coalesce', [list, applyFunction('list_value', [], at)], at);
+}
+
+/** The aggregate stands inside the query's WITH, where the keys of its ORDER BY are at hand. */
+function listInOrder(plan: Plan, element: Column, column: Column): Plan {
+  if (plan.kind === 'Sequence') return { ...plan, body: listInOrder(plan.body, element, column) };
+  const input = withoutFinalProjection(plan);
   const sorted = input.kind === 'Limit' ? input.input : input;
   const call = { ...aggregateCall('list', element), orderBy: sorted.kind === 'Sort' ? sorted.keys : [] };
-  const list = addScalar(
-    { kind: 'Aggregate', keys: [], aggregates: [{ column, call }], input },
-    column,
-    `ARRAY ${text}`,
-    at,
-    context,
-  );
-  return applyFunction('coalesce', [list, applyFunction('list_value', [], at)], at);
+  return { kind: 'Aggregate', keys: [], aggregates: [{ column, call }], input };
 }
 
 /** A query that is ordered by more than it selects ends in a projection that only drops those columns. */

@@ -39,6 +39,13 @@ test('a scalar subquery of several rows is an error', async () => {
   }
 });
 
+test('ARRAY orders its list itself, also under WITH', async () => {
+  const query = await oracle.expectSame(
+    'SELECT ARRAY(WITH c AS (FROM emp) SELECT id FROM c WHERE dept <= d.id ORDER BY pay DESC, id) AS ids FROM dept d',
+  );
+  expect(query.toSql()).toMatch(/list\(\S+ ORDER BY/);
+});
+
 test('every element of ANY meets the same draw', async () => {
   const { rows } = await oracle.run(
     oracle.plan('SELECT avg((random() > ANY ([0.5, 0.51, 0.52]))::INT) FROM range(20000)').toSql(),
