@@ -156,7 +156,7 @@ test.each([
   ['SELECT 1 AS "a\0"', []],
   ["SELECT {'a\0': 1}", []],
   ["SELECT NULL::ENUM('a\0')", []],
-  ["SELECT 1 AS E'\\ud800'", []],
+  ["SELECT 1 AS E'\\xed\\xa0\\x80'", []],
   ['SELECT 1 AS \ud800', []],
   ['SELECT ?', [{ 'a\0': 1 }]],
   ['SELECT ?', [Symbol('a')]],
