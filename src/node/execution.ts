@@ -55,7 +55,13 @@ async function narrow(
   const { query, reaching } = await refiner.refine(planned);
   return {
     query,
-    described: { columns: planned.columns, scans: [...query.scans, ...refiner.scans], hints: planned.hints },
+    described: {
+      columns: planned.columns,
+      scans: [...query.scans, ...refiner.scans],
+      get hints() {
+        return planned.hints;
+      },
+    },
     runner: runnerOf(query),
     checkFolders: () => view.checkReachable(reaching),
   };

@@ -26,17 +26,22 @@ export interface Description {
 export class QueryResult implements Description {
   readonly columns: Description['columns'];
   readonly scans: Description['scans'];
-  readonly hints: Description['hints'];
   readonly fallback?: string;
+  readonly #described: Description;
 
   constructor(
-    { columns, scans, hints, fallback }: Description,
+    described: Description,
     readonly rows: Row[],
   ) {
-    this.columns = columns;
-    this.scans = scans;
-    this.hints = hints;
-    this.fallback = fallback;
+    this.columns = described.columns;
+    this.scans = described.scans;
+    this.fallback = described.fallback;
+    this.#described = described;
+  }
+
+  /** Worked out when asked for, as that is a pruning of its own. */
+  get hints(): Description['hints'] {
+    return this.#described.hints;
   }
 
   /** The rows by label. A label that repeats is numbered: `a`, `a_1`. */

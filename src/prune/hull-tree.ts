@@ -5,13 +5,14 @@
 import type { Fragment } from '../catalog/table.js';
 import { at, getOrCreate, memoize } from '../common/collections.js';
 import type { Column } from '../expr/expr.js';
-import { unionAll, type ValueSet } from '../types/value-set.js';
+import { intersectAll, NO_VALUES, unionAll, type ValueSet } from '../types/value-set.js';
 
 const FANOUT = 8;
 
 /** The fragments from `start` up to `end`. Children and hulls are made when first asked for, and then kept. */
 export class HullNode {
   private subtrees: readonly HullNode[] | undefined;
+  private cores: Map<Column, ValueSet> | undefined;
   private hulls: Map<Column, ValueSet> | undefined;
 
   constructor(
@@ -36,6 +37,18 @@ export class HullNode {
     return getOrCreate((this.hulls ??= new Map<Column, ValueSet>()), column, () =>
       unionAll(this.children?.map((child) => child.hull(column)) ?? this.ownValues([column])),
     );
+  }
+
+  /** The values that every box beneath it allows. */
+  core(column: Column): ValueSet {
+    return getOrCreate((this.cores ??= new Map<Column, ValueSet>()), column, () => {
+      const ofFragment = (fragment: Fragment): ValueSet[] => {
+        const sets = fragment.boxes([column]).flat();
+        return sets.length > 0 ? sets : [NO_VALUES];
+      };
+      const own = (): ValueSet[] => this.fragments.slice(this.start, this.end).flatMap(ofFragment);
+      return intersectAll(this.children?.map((child) => child.core(column)) ?? own());
+    });
   }
 
   private ownValues(columns: readonly Column[]): ValueSet[] {

@@ -32,6 +32,8 @@ export class Question {
   readonly columns: readonly Column[];
   /** The columns to ask fragments about. */
   readonly boundedColumns: readonly Column[];
+  /** Whether fragments bound each column itself, as files do. */
+  readonly boundsEveryColumn: boolean;
   private readonly bounded: readonly Bounded[];
 
   /** Asks for the rows on which a predicate is true, or for all the others. */
@@ -49,6 +51,7 @@ export class Question {
         slot: slots.termOf(column).slot,
         source: expr.kind === 'column' ? undefined : keyCompiler.term(expr),
       }));
+    this.boundsEveryColumn = keys === undefined;
     this.columns = slots.columns;
     this.boundedColumns = this.bounded.map(({ column }) => column);
 

@@ -77,8 +77,9 @@ export class Sieve {
       if (!inside) return;
       [open, box] = [simplify(condition, inside), inside];
       if (open === NEVER) return;
-      if (!this.canTellApart(open, box)) {
-        if (this.canBeTrue(open, box)) yield [start, end];
+      const allMatch = this.allMeetWitness(node);
+      if (allMatch || !this.canTellApart(open, box)) {
+        if (allMatch || this.canBeTrue(open, box)) yield [start, end];
         return;
       }
       const { children } = node;
@@ -124,6 +125,13 @@ export class Sieve {
 
   private meetsWitness(box: Box): boolean {
     return this.witness?.every((values, slot) => overlaps(values, at(box, slot))) ?? false;
+  }
+
+  /** A filter on a column that is spread alike over all files keeps them all, and need not look at each. */
+  private allMeetWitness(node: HullNode): boolean {
+    const { witness, question } = this;
+    if (!witness || !question.boundsEveryColumn) return false;
+    return question.columns.every((column, slot) => overlaps(at(witness, slot), node.core(column)));
   }
 
   private canBeTrue(condition: Condition, box: Box): boolean {

@@ -98,3 +98,11 @@ describe('from metadata', () => {
     expect(await (await openShop())(sql)).toMatchObject({ files });
   });
 });
+
+test('a filter that keeps its first files still rules out later ones, of any bounds', async () => {
+  const bounds = (i) => (i === 17 ? [4, 6] : i === 30 ? ['NULL', 'NULL'] : [0, 100]);
+  const sql = (i) => `SELECT unnest([${bounds(i)}])::INT AS n`;
+  const root = await makeLake(Object.fromEntries(Array.from({ length: 40 }, (_, i) => [`${100 + i}.parquet`, sql(i)])));
+  const { scans } = await (await open({ tables: { t: root } })).plan('FROM t WHERE n % 10 = 7');
+  expect(scans[0].files).toHaveLength(38);
+});
