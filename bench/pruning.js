@@ -68,6 +68,8 @@ compare('Integer ranges', [2000, 20_000], numbered, {
   'OR of 2,000 pairs': (run) => sequence(2000, (n) => `(n = ${n * 10 + (run % 10)} AND v = ${n})`).join(' OR '),
 });
 
+// The planner lets go of the earlier tables when the running task ends.
+await Promise.resolve();
 const loaded = load(hourly(1_000_000));
 const first = timed(() => loaded.value.plan(`SELECT v FROM t WHERE date(ts) = '${day(9)}'`));
 const [later] = measure([loaded.value], (d) => `date(ts) = '${day(d)}'`);
