@@ -46,7 +46,7 @@ export default defineConfig(
         performance: 'readonly',
         URL: 'readonly',
         fetch: 'readonly',
-        AbortSignal: 'readonly',
+        AbortController: 'readonly',
       },
     },
   },
