@@ -45,7 +45,7 @@ export class LocalStorage implements Storage {
     for (const entry of entries) {
       if (this.isTurnOver()) await setImmediate();
       const stats = reporting(entry.path, () => statSync(entry.path, { throwIfNoEntry: false }));
-      if (!stats || !hasVersion(stats, entry.version)) changed.add(entry);
+      if (!stats || versionOf(stats) !== entry.version) changed.add(entry);
     }
     return changed;
   }
@@ -130,27 +130,12 @@ function entryAt(path: string): Entry | undefined {
   return { kind: 'folder', path, version, isSettled: isSettled(stats) && keepsFolderTimes(path, stats) };
 }
 
-const versionNumbers = new Float64Array(4);
-const versionBytes = Buffer.from(versionNumbers.buffer);
+const versionBytes = Buffer.alloc(32);
 
 /** The numbers' own bytes, as printing them would take half as long as the system call. */
-function versionOf(stats: Stats): string {
-  return packed(stats).toString('latin1');
-}
-
-/** A query may ask this of every file, so it makes no string. */
-function hasVersion(stats: Stats, version: string): boolean {
-  const bytes = packed(stats);
-  for (let i = 0; i < bytes.length; i++) if (bytes[i] !== version.charCodeAt(i)) return false;
-  return true;
-}
-
-function packed({ ino, size, mtimeMs, ctimeMs }: Stats): Buffer {
-  versionNumbers[0] = ino;
-  versionNumbers[1] = size;
-  versionNumbers[2] = mtimeMs;
-  versionNumbers[3] = ctimeMs;
-  return versionBytes;
+function versionOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
+  [ino, size, mtimeMs, ctimeMs].forEach((number, index) => versionBytes.writeDoubleLE(number, index * 8));
+  return versionBytes.toString('latin1');
 }
 
 /** A second write within the clock's tick would leave the times as the first one set them. */
