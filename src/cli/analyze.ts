@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { count } from './counts.js';
+import { count } from '../common/counts.js';
 import { type CommonOptions, examples, withTableOptions, withRunOptions } from './options.js';
 import { print } from './output.js';
 import { withSession } from './session.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { CoppiceError, messageOf } from '../common/errors.js';
 import type { Session } from '../node/session.js';
-import { count, counted } from './counts.js';
+import { count, counted } from '../common/counts.js';
 import { readText, unreadable } from './input.js';
 import { type CommonOptions, examples, withPlanOptions } from './options.js';
 import { note, print } from './output.js';

@@ -3,7 +3,7 @@ import { Command, Option } from 'commander';
 import prettyBytes from 'pretty-bytes';
 import type { Profile, Session } from '../node/session.js';
 import type { Step } from '../pattern/driver.js';
-import { counted } from './counts.js';
+import { counted } from '../common/counts.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { type Colours, coloursOf, note, print, printEscaped, printHints, printSummary } from './output.js';

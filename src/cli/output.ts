@@ -5,7 +5,7 @@ import picocolors from 'picocolors';
 import { messageOf } from '../common/errors.js';
 import { escapeLines } from '../explain/controls.js';
 import type { Query, ScanDescription } from '../planner/query.js';
-import { count } from './counts.js';
+import { count } from '../common/counts.js';
 import { sharesRead } from './shares.js';
 import { ProgressLine } from './progress.js';
 

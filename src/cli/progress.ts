@@ -1,6 +1,6 @@
 import type { WriteStream } from 'node:tty';
 import { escapeControls } from '../explain/controls.js';
-import { count } from './counts.js';
+import { count } from '../common/counts.js';
 
 /** An indexing that ends sooner shows nothing. */
 const QUIET_MS = 500;

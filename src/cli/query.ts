@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import type { Session } from '../node/session.js';
-import { counted } from './counts.js';
+import { counted } from '../common/counts.js';
 import { type Format, FORMATS } from './formats.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';

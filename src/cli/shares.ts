@@ -1,7 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import { sum } from '../common/collections.js';
 import type { ScanDescription } from '../planner/query.js';
-import { count, counted } from './counts.js';
+import { count, counted } from '../common/counts.js';
 
 /** Such as `1 of 1,095 files` and `160 kB of 172 MB`. A table counts once for each scan. */
 export function sharesRead(scans: readonly ScanDescription[]): string[] {

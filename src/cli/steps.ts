@@ -6,7 +6,7 @@ import { groupBy } from '../common/collections.js';
 import { SEARCH_RULES } from '../cost/rules.js';
 import { linesOfStep, type PlanLine } from '../explain/steps.js';
 import type { Step } from '../pattern/driver.js';
-import { counted } from './counts.js';
+import { counted } from '../common/counts.js';
 import type { Colours } from './output.js';
 
 export interface DiffLine {

@@ -1,7 +1,7 @@
 /** Says how Coppice's rows compare with plain DuckDB's. */
 import { type Row, toJsonValue } from '../node/result.js';
 import type { Verification } from '../node/verify.js';
-import { count, counted } from './counts.js';
+import { count, counted } from '../common/counts.js';
 import { note } from './output.js';
 
 const SHOWN_ROWS = 5;

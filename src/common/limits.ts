@@ -1,4 +1,5 @@
 /** All limits on what is planned. They count sizes and steps, never time, so a text is accepted on every machine or on none. */
+import { count } from './counts.js';
 import { CoppiceError, errorAt, type Located } from './errors.js';
 
 export const LIMITS = {
@@ -40,7 +41,7 @@ export function checkText(text: unknown, name: 'queryLength' | 'ddlLength'): voi
 
 function exceed(name: LimitName, at?: Located): never {
   const { max, of } = LIMITS[name];
-  const message = `This exceeds the limit of ${max.toLocaleString('en')} ${of} (${name})`;
+  const message = `This exceeds the limit of ${count(max)} ${of} (${name})`;
   throw at ? errorAt('limit', message, at) : new CoppiceError('limit', message);
 }
 

@@ -39,6 +39,10 @@ export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+export function quoteQualified(...parts: readonly string[]): string {
+  return parts.map(quoteName).join('.');
+}
+
 export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }

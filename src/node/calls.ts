@@ -1,7 +1,7 @@
 /** The calls that a session is serving. Each has a signal that follows its caller's, its timeout and the session's end. */
 import { setMaxListeners } from 'node:events';
 import { CoppiceError } from '../common/errors.js';
-import { throwIfCancelled } from './cancellation.js';
+import { sessionClosed, throwIfCancelled } from './cancellation.js';
 
 /** A longer delay would make `setTimeout` fire at once. */
 const MAX_DELAY = 2 ** 31 - 1;
@@ -43,13 +43,13 @@ export class Calls {
   /** Cancels every call, and resolves when they have stopped. */
   async close(): Promise<void> {
     this.isClosed = true;
-    for (const call of this.open) call.abort(closed());
+    for (const call of this.open) call.abort(sessionClosed());
     await Promise.allSettled(this.working);
   }
 
   /** `AbortSignal.any` will not do: on Node 20 it leaks beside a long-lived signal, and may lose a timeout. */
   private begin({ signal, timeout = Infinity, startedAt }: Patience): { signal: AbortSignal; end: () => void } {
-    if (this.isClosed) throw closed();
+    if (this.isClosed) throw sessionClosed();
     throwIfCancelled(signal);
     const call = new AbortController();
     const follow = (): void => {
@@ -71,8 +71,4 @@ export class Calls {
     this.open.add(call);
     return { signal: call.signal, end };
   }
-}
-
-function closed(): CoppiceError {
-  return new CoppiceError('cancelled', 'The session is closed');
 }

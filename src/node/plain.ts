@@ -4,13 +4,13 @@ import { type Definitions, isView, type Macro, type View } from '../catalog/defi
 import type { Table } from '../catalog/table.js';
 import { at } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
-import { foldCase, quoteName } from '../common/names.js';
+import { foldCase, quoteName, quoteQualified } from '../common/names.js';
 import { definitionsIn } from '../planner/catalog.js';
 import { hasGuards } from '../planner/guards.js';
 import type { PlannerOptions } from '../planner/options.js';
 import type { DuckDbOptions } from './engines/duckdb.js';
 import type { PlainAnswer } from './engines/duckdb-plain.js';
-import { planWhole, sqlName } from './relations.js';
+import { planWhole } from './relations.js';
 import type { QueryOptions } from './session-options.js';
 import type { Tables } from './tables.js';
 
@@ -40,7 +40,10 @@ export async function runAsWritten(
   const definitions = declaredIn(definitionsIn(tables.declarations));
   for (const table of tables.given.filter((given) => mayRead(sql, given, definitionsIn(declared)))) {
     const whole = await planWhole(table, tables, { timeZone, signal });
-    definitions.push(schemaSql(table), `CREATE VIEW ${sqlName(table)} AS ${whole.toSql('duckdb')}`);
+    definitions.push(
+      schemaSql(table),
+      `CREATE VIEW ${quoteQualified(table.schema, table.name)} AS ${whole.toSql('duckdb')}`,
+    );
   }
   const { runPlainly } = await import('./engines/duckdb-plain.js');
   return runPlainly({ definitions, sql, params }, options, signal);
@@ -67,7 +70,12 @@ function foldersNamedIn(sql: string): string[] {
 function declaredIn({ relations, macros, types }: Definitions): string[] {
   const written: (View | Macro)[] = [...relations.all().filter(isView), ...macros.all()];
   return [
-    ...types.all().flatMap((entry) => [schemaSql(entry), `CREATE TYPE ${sqlName(entry)} AS ${entry.type.name}`]),
+    ...types
+      .all()
+      .flatMap((entry) => [
+        schemaSql(entry),
+        `CREATE TYPE ${quoteQualified(entry.schema, entry.name)} AS ${entry.type.name}`,
+      ]),
     ...written.flatMap((entry) => [schemaSql(entry), entry.text ?? []].flat()),
   ];
 }

@@ -2,7 +2,7 @@
 import { isView, qualifiedName } from '../catalog/definitions.js';
 import type { Table } from '../catalog/table.js';
 import { CoppiceError } from '../common/errors.js';
-import { quoteName } from '../common/names.js';
+import { quoteQualified } from '../common/names.js';
 import { definitionsIn } from '../planner/catalog.js';
 import type { ColumnDescription, Query } from '../planner/query.js';
 import { attempt } from './attempts.js';
@@ -15,8 +15,6 @@ export interface RelationDescription {
   /** Why it cannot be read, in which case it has no columns. */
   readonly error?: string;
 }
-
-type Name = Pick<Table, 'schema' | 'name'>;
 
 /** The session's dialect, rules and guards are left out, as these queries are Coppice's own. */
 interface OwnOptions {
@@ -41,10 +39,10 @@ export async function describeRelations(tables: Tables, options: OwnOptions): Pr
 }
 
 /** All the rows and columns of a table or view, as it is now. */
-export function planWhole(relation: Name, tables: Tables, options: OwnOptions): Promise<Query> {
-  return attempt(`FROM ${sqlName(relation)}`, tables, options, ({ planned }) => Promise.resolve(planned));
-}
-
-export function sqlName({ schema, name }: Name): string {
-  return `${quoteName(schema)}.${quoteName(name)}`;
+export function planWhole(
+  { schema, name }: Pick<Table, 'schema' | 'name'>,
+  tables: Tables,
+  options: OwnOptions,
+): Promise<Query> {
+  return attempt(`FROM ${quoteQualified(schema, name)}`, tables, options, ({ planned }) => Promise.resolve(planned));
 }

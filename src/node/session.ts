@@ -102,7 +102,8 @@ export class Session {
         const { described, runner } = await this.attempt(sql, { ...options, signal }, (attempted) =>
           prepare(attempted, this.engines, signal),
         );
-        return { ...described, batches: this.calls.stream(patience, (reading) => runner.stream(reading)) };
+        // A spread would work out the hints, which a stream never asks for.
+        return Object.assign(described, { batches: this.calls.stream(patience, (reading) => runner.stream(reading)) });
       } catch (error) {
         const { columns, scans, hints, fallback, rows } = await this.fallBack(error, sql, options, signal);
         return { columns, scans, hints, fallback, batches: Readable.from(rows.length > 0 ? [rows] : []) };

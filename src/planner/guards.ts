@@ -2,6 +2,7 @@
 import { type Definitions, qualifiedName } from '../catalog/definitions.js';
 import { partitionColumns } from '../catalog/table.js';
 import { sum } from '../common/collections.js';
+import { count } from '../common/counts.js';
 import { CoppiceError } from '../common/errors.js';
 import { hintsFor } from '../explain/hints.js';
 import type { Expr } from '../expr/expr.js';
@@ -84,8 +85,4 @@ function amount({ partitions, partitionCount, files, fileCount, bytes }: ScanDes
     fileCount > 0 && `${count(files.length)} of ${count(fileCount)} files, ${count(bytes)} bytes`,
   ];
   return parts.filter(Boolean).join(', ');
-}
-
-function count(number: number): string {
-  return number.toLocaleString('en-US');
 }

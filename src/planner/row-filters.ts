@@ -7,8 +7,7 @@ import type { Rule } from '../pattern/rule.js';
 import type { Plan } from '../plan/operators.js';
 import { findAll, transformPlan } from '../plan/traverse.js';
 import type { Dialect, Expr } from '../syntax/ast.js';
-import { Cursor } from '../syntax/cursor.js';
-import { parseExpr } from '../syntax/expression.js';
+import { parseWholeExpr } from '../syntax/expression.js';
 import type { BoundQuery } from './bound.js';
 
 export interface RowFilter {
@@ -20,10 +19,8 @@ export interface RowFilter {
 
 export function parseRowFilters(filters: Readonly<Record<string, string>>, dialect: Dialect): RowFilter[] {
   return Object.entries(filters).map(([table, sql]) => {
-    const cursor = new Cursor(sql, dialect);
-    const condition = parseExpr(cursor);
-    if (!cursor.atEnd()) cursor.expected('the end of the row filter');
-    return { table, condition, tableNames: cursor.tableNames };
+    const { expr: condition, tableNames } = parseWholeExpr(sql, dialect, 'row filter');
+    return { table, condition, tableNames };
   });
 }
 

@@ -86,10 +86,11 @@ const LEVELS: Record<ast.Dialect, ReadonlyMap<string, number>> = {
 export function parseWholeExpr(
   sql: string,
   dialect: ast.Dialect,
+  what = 'expression',
 ): { expr: ast.Expr; tableNames: Cursor['tableNames'] } {
   const p = new Cursor(sql, dialect);
   const expr = parseExpr(p);
-  if (!p.atEnd()) p.expected('the end of the expression');
+  if (!p.atEnd()) p.expected(`the end of the ${what}`);
   return { expr, tableNames: p.tableNames };
 }
 

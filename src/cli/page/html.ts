@@ -8,7 +8,7 @@ import { zip } from '../../common/collections.js';
 import { escapeLines } from '../../explain/controls.js';
 import type { OperatorDescription } from '../../explain/json.js';
 import type { Dialect } from '../../syntax/ast.js';
-import { count } from '../counts.js';
+import { count } from '../../common/counts.js';
 import { sharesRead } from '../shares.js';
 import { type Explained, reportOf } from '../report.js';
 import { codeOf } from './code.js';

@@ -1,7 +1,7 @@
 /** Gathers lines into statements, and runs them one after the other in one session. */
 import type { RelationDescription } from '../../node/relations.js';
 import type { Session } from '../../node/session.js';
-import { counted } from '../counts.js';
+import { counted } from '../../common/counts.js';
 import { explain } from '../explain.js';
 import type { Format } from '../formats.js';
 import type { CommonOptions } from '../options.js';

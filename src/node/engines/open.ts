@@ -1,4 +1,5 @@
 import { CoppiceError } from '../../common/errors.js';
+import { sessionClosed } from '../cancellation.js';
 import type { Row } from '../result.js';
 import type { DuckDbEngine, DuckDbOptions } from './duckdb.js';
 import type { Engine } from './engine.js';
@@ -64,8 +65,8 @@ export class Engines {
     });
   }
 
-  checkOpen(): void {
-    if (this.isClosed) throw new CoppiceError('cancelled', 'The session is closed');
+  private checkOpen(): void {
+    if (this.isClosed) throw sessionClosed();
   }
 
   async close(): Promise<void> {

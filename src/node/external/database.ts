@@ -2,7 +2,7 @@
 import type { Table } from '../../catalog/table.js';
 import { at, groupBy } from '../../common/collections.js';
 import { CoppiceError, messageOf } from '../../common/errors.js';
-import { quoteName, quoteText } from '../../common/names.js';
+import { quoteName, quoteQualified, quoteText } from '../../common/names.js';
 import { Catalog } from '../../planner/catalog.js';
 import { attachSql, databaseName } from '../engines/duckdb-sql.js';
 import { LocalStorage, storagePath } from '../lake/local-storage.js';
@@ -57,7 +57,7 @@ export class Database {
     try {
       if (obstacle !== undefined) throw new Error(obstacle);
       const catalog = Catalog.fromDdl(ddl);
-      const from = qualified(this.name, schema, name);
+      const from = quoteQualified(this.name, schema, name);
       return catalog.withTables(catalog.tables().map((table): Table => ({ ...table, external: { from } })));
     } catch (cause) {
       const message = `The ${kind} "${name}" in "${this.path}" is not supported: ${messageOf(cause)}`;
@@ -96,7 +96,7 @@ async function tablesOf(database: string, ask: Ask): Promise<Definition[]> {
       kind: 'table',
       schema,
       name,
-      ddl: `CREATE TABLE ${qualified(schema, name)} (${textOf(row[3])})`,
+      ddl: `CREATE TABLE ${quoteQualified(schema, name)} (${textOf(row[3])})`,
       obstacle,
     };
   });
@@ -123,7 +123,7 @@ async function macrosOf(database: string, ask: Ask): Promise<Definition[]> {
   return [...groupBy(rows, (row) => JSON.stringify(row.slice(0, 2))).values()].map((overloads) => {
     const [schema, name] = [textOf(at(overloads, 0)[0]), textOf(at(overloads, 0)[1])];
     const bodies = overloads.map(([, , parameters, body]) => `(${textOf(parameters)}) AS ${textOf(body)}`);
-    return { kind: 'macro', schema, name, ddl: `CREATE MACRO ${qualified(schema, name)}${bodies.join(', ')}` };
+    return { kind: 'macro', schema, name, ddl: `CREATE MACRO ${quoteQualified(schema, name)}${bodies.join(', ')}` };
   });
 }
 
@@ -131,20 +131,16 @@ async function typesOf(database: string, ask: Ask): Promise<Definition[]> {
   const rows = await ask(`SELECT schema_name, type_name FROM duckdb_types() WHERE ${isOwnedBy(database)}`);
   const names = rows.map(([schema, name]) => ({ schema: textOf(schema), name: textOf(name) }));
   if (names.length === 0) return [];
-  const probes = names.map(({ schema, name }) => `typeof(CAST(NULL AS ${qualified(database, schema, name)}))`);
+  const probes = names.map(({ schema, name }) => `typeof(CAST(NULL AS ${quoteQualified(database, schema, name)}))`);
   const types = (await ask(`SELECT ${probes.join(', ')}`)).flat().map(textOf);
   return names.map(({ schema, name }, index) => ({
     kind: 'type',
     schema,
     name,
-    ddl: `CREATE TYPE ${qualified(schema, name)} AS ${at(types, index)}`,
+    ddl: `CREATE TYPE ${quoteQualified(schema, name)} AS ${at(types, index)}`,
   }));
 }
 
 function isOwnedBy(database: string): string {
   return `database_name = ${quoteText(database)} AND NOT internal`;
-}
-
-function qualified(...parts: readonly string[]): string {
-  return parts.map(quoteName).join('.');
 }

@@ -2,7 +2,7 @@
 import type { ColumnStatistics, TableStatistics } from '../../catalog/statistics.js';
 import type { Table, TableColumn } from '../../catalog/table.js';
 import { at } from '../../common/collections.js';
-import { quoteName } from '../../common/names.js';
+import { quoteName, quoteQualified } from '../../common/names.js';
 import { isOrdered } from '../../types/domain.js';
 import { isDatelike, isNumeric } from '../../types/type.js';
 import type { Answer } from './questions.js';
@@ -14,7 +14,7 @@ export const BUCKETS = 32;
 const MAX_VALUE_LENGTH = 100;
 
 export function countingSql(name: readonly string[]): string {
-  return `SELECT count(*) FROM ${name.map(quoteName).join('.')}`;
+  return `SELECT count(*) FROM ${quoteQualified(...name)}`;
 }
 
 export function analyzedColumns({ columns }: Table): TableColumn[] {

@@ -1,5 +1,5 @@
 /** The plan as boxes, joined by lines that thicken with the rows that flow along them. */
-import { count, counted } from '../../counts.js';
+import { count, counted } from '../../../common/counts.js';
 import type { Box, Diagram } from '../data.js';
 import { button, card, element, fill, keyHelp, onKeys, svgElement } from './dom.js';
 

@@ -1,5 +1,5 @@
 /** The script of the page that `explain --format html` writes. */
-import { count } from '../../counts.js';
+import { count } from '../../../common/counts.js';
 import type { Code, PageData } from '../data.js';
 import { diagramCard } from './diagram.js';
 import { button, card, element } from './dom.js';

@@ -1,5 +1,5 @@
 /** A table's partitions as a grid. Where they are too many, a cell stands for a run of them, and opens on Enter. */
-import { count, counted } from '../../counts.js';
+import { count, counted } from '../../../common/counts.js';
 import type { TableMap } from '../data.js';
 import { button, card, element, fill, keyHelp, onKeys } from './dom.js';
 import { describe, keptIn, reasonsIn, type Run } from './runs.js';

@@ -1,5 +1,5 @@
 /** The rules that fired, one at a time, each with what it changed. */
-import { counted } from '../../counts.js';
+import { counted } from '../../../common/counts.js';
 import type { DiffLine, StepDiff } from '../../steps.js';
 import { button, card, element, fill, keyHelp } from './dom.js';
 

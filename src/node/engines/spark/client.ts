@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { MessageInitShape } from '@bufbuild/protobuf';
-import { CoppiceError, messageOf } from '../../../common/errors.js';
-import { throwIfCancelled } from '../../cancellation.js';
+import { messageOf } from '../../../common/errors.js';
+import { sessionClosed, throwIfCancelled } from '../../cancellation.js';
 import { EngineUnavailable } from '../engine.js';
 import { Channel } from './channel.js';
 import type { Endpoint } from './connection-string.js';
@@ -93,7 +93,7 @@ export class SparkClient {
 
   private checkWanted(signal: AbortSignal | undefined): void {
     throwIfCancelled(signal);
-    if (this.isClosed) throw new CoppiceError('cancelled', 'The session is closed');
+    if (this.isClosed) throw sessionClosed();
   }
 
   private async release(operation: Operation): Promise<void> {

@@ -1,4 +1,4 @@
-/** Numbers as people read them. The page's script uses these too. */
+/** Numbers as people read them. */
 
 export function counted(number: number, noun: string): string {
   return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
