@@ -1,4 +1,4 @@
-// npm run fuzz -- [--sessions [--s3] [--formats] | --views | --lakes | --mutations] [--count N] [--seed FIRST]
+// npm run fuzz -- [--sessions [--s3] [--formats] | --views | --transformations | --lakes | --mutations] [--count N] [--seed FIRST]
 // Compares random queries with DuckDB, or with --mutations plans damaged SQL.
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
@@ -10,6 +10,7 @@ import { compareWithDuckDb } from '../test/fuzz/differential.js';
 import { compareOnLakes } from '../test/fuzz/lakes.js';
 import { fuzzMutations } from '../test/fuzz/mutations.js';
 import { fuzzSessions } from '../test/fuzz/sessions/index.js';
+import { fuzzTransformations } from '../test/fuzz/transformations/index.js';
 import { fuzzViews } from '../test/fuzz/views/index.js';
 
 const { values } = parseArgs({
@@ -17,6 +18,7 @@ const { values } = parseArgs({
     sessions: { type: 'boolean' },
     s3: { type: 'boolean' },
     views: { type: 'boolean' },
+    transformations: { type: 'boolean' },
     formats: { type: 'boolean' },
     lakes: { type: 'boolean' },
     mutations: { type: 'boolean' },
@@ -36,6 +38,7 @@ async function loadTableFormats() {
 
 async function run() {
   if (values.views) return fuzzViews(connect, first, count);
+  if (values.transformations) return fuzzTransformations(connect, first, count);
   if (values.mutations) return fuzzMutations(coppice, functionNames(), first, count);
   if (values.sessions) {
     const kind = values.formats ? await loadTableFormats() : undefined;

@@ -11,7 +11,8 @@ export type { ColumnLineage, SourceColumn } from './explain/lineage.js';
 export type { SkippedStatement } from './catalog/definitions.js';
 export type { Dialect } from './syntax/ast.js';
 export type { ColumnStatistics, StatisticsValue, TableStatistics } from './catalog/statistics.js';
-export { type CostModel, defaultCostModel, type JoinShape } from './cost/model.js';
+export { defaultCostModel } from './cost/default-model.js';
+export type { CostModel, JoinShape } from './cost/model.js';
 
 // Writing rules
 export * from './pattern/patterns.js';

@@ -6,6 +6,7 @@ import type { Field, SqlType } from '../types/type.js';
 import { unionAll, type ValueSet } from '../types/value-set.js';
 import type { ColumnMapping } from './mapping.js';
 import type { RowMask } from './row-mask.js';
+import type { FieldColumn } from './struct-fields.js';
 
 /** A column as its table declares it. Its `id` is its position, and each scan reads it into a column of its own. */
 export interface TableColumn extends Column {
@@ -31,6 +32,8 @@ export type Box = readonly ValueSet[];
 export interface Fragment {
   /** Boxes over these columns, in this order, that together hold all its rows. None means that it is empty. */
   boxes(columns: readonly Column[]): readonly Box[];
+  /** The values of a struct's field in one of those boxes, where it knows more than of the struct. */
+  fieldValues?(field: FieldColumn, box: number): ValueSet;
 }
 
 /** The values that a column may have in a fragment. */
@@ -87,6 +90,8 @@ export interface DataFile extends Fragment {
   checkReadable?(columns: readonly TableColumn[]): void;
   /** How many rows have NULL in a column, where that is known. */
   nullCount(column: Column): number | undefined;
+  /** Whether the ends of a column's values in its boxes are sure to occur in some rows. */
+  hasExactBounds?(column: Column): boolean;
   /** The declared partition that holds the file, or else its Hive folder, such as `dt=2023-03-22`. */
   readonly partition?: string;
   /** The columns stored in the file, by folded name. Files of one schema share the map. */

@@ -1,8 +1,9 @@
-import { sum } from '../common/collections.js';
 import { isEquality } from '../expr/build.js';
+import type { Expr } from '../expr/expr.js';
 import type { Join, JoinType, Plan } from '../plan/operators.js';
 import { ignores } from '../plan/properties.js';
 import { expressionsOf } from '../plan/traverse.js';
+import { distributionsFor, SWAPPED } from './rules.js';
 
 /** A join as far as its cost goes. The engine builds a table of one side, and probes it with the other. */
 export interface JoinShape {
@@ -13,6 +14,8 @@ export interface JoinShape {
   readonly probeRows: number;
   readonly buildRows: number;
   readonly rows: number;
+  /** Where known, the pairs of rows that agree on the keys and must then pass a further condition. */
+  readonly testedPairs?: number;
 }
 
 /** The cost of one operator without its inputs, in any unit, and never negative. */
@@ -22,36 +25,14 @@ export interface CostModel {
   operator(plan: Plan, rows: number, inputRows: readonly number[]): number;
 }
 
-/** Costs for each row, against 1 for a row that a join puts out. */
-const PROBE = 0.1;
-const BUILD = 0.4;
-const COMPARE = 0.02;
-const SEND = 0.005;
-const GROUP = 0.5;
-const PASS = 0.02;
-/** A broadcast sends the build side to each of this many workers. */
-const WORKERS = 10;
-
-export const defaultCostModel: CostModel = {
-  join({ hasKey, distribution, probeRows, buildRows, rows }) {
-    const sent = distribution === 'broadcast' ? buildRows * WORKERS : buildRows + probeRows;
-    return rows + BUILD * buildRows + (hasKey ? PROBE : COMPARE * buildRows) * probeRows + SEND * sent;
-  },
-
-  operator({ kind }, rows, inputRows) {
-    const input = sum(inputRows);
-    if (kind === 'Aggregate' || kind === 'SetOperation' || kind === 'CteProducer') return GROUP * input + rows;
-    return kind === 'Sort' || kind === 'Window' ? PASS * input * Math.log2(input + 1) : PASS * Math.max(rows, input);
-  },
-};
-
 export function hasKey(join: Join): boolean {
-  return expressionsOf(join).some(
-    (test) =>
-      test.kind === 'comparison' &&
-      isEquality(test.operator) &&
-      ((ignores(test.left, join.right) && ignores(test.right, join.left)) ||
-        (ignores(test.left, join.left) && ignores(test.right, join.right))),
+  return expressionsOf(join).some((test) => isKeyOf(join, test));
+}
+
+export function isKeyOf({ left, right }: Join, test: Expr): boolean {
+  if (test.kind !== 'comparison' || !isEquality(test.operator)) return false;
+  return (
+    (ignores(test.left, right) && ignores(test.right, left)) || (ignores(test.left, left) && ignores(test.right, right))
   );
 }
 
@@ -66,4 +47,16 @@ export function costOf(plan: Plan, rows: number, inputRows: readonly number[], m
     buildRows,
     rows,
   });
+}
+
+/** The cost of a join under its best implementation, which the search will then choose. */
+export function leastJoinCost(written: Omit<JoinShape, 'distribution'>, model: CostModel): number {
+  const type = SWAPPED[written.type];
+  const swapped = type && { ...written, type, probeRows: written.buildRows, buildRows: written.probeRows };
+  let least = Infinity;
+  for (const shape of swapped ? [written, swapped] : [written]) {
+    for (const distribution of distributionsFor(shape.type))
+      least = Math.min(least, model.join({ ...shape, distribution }));
+  }
+  return least;
 }

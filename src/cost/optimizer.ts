@@ -1,33 +1,28 @@
 /** The cost-based stage. It runs on a normalized plan, and weighs only the choices that rewrites cannot make. */
+import { updated } from '../expr/traverse.js';
 import type { DriverOptions } from '../pattern/driver.js';
 import type { PlannerContext, Rule } from '../pattern/rule.js';
 import type { Plan } from '../plan/operators.js';
 import { anywhere } from '../plan/properties.js';
-import { childrenOf, mapChildren, transformPlan } from '../plan/traverse.js';
+import { childrenOf, mapChildren } from '../plan/traverse.js';
 import type { Estimator } from './estimate/estimator.js';
 import { isReorderable, type JoinGraph, joinGraphOf } from './joins/graph.js';
 import { JoinOrderer } from './joins/order.js';
-import { reduceAggregateInput } from './joins/reduction.js';
 import type { CostModel } from './model.js';
 import { JOIN_ORDER_RULES, SEARCH_RULES } from './rules.js';
 import { Search } from './search.js';
 
-const REDUCE_AGGREGATE_INPUT = 'ReduceAggregateInput';
 const ENUMERATE_JOINS = 'EnumerateJoins';
 
 /** The names that `disabledRules` accepts for this stage. */
-export const SEARCH_RULE_NAMES: readonly string[] = [
-  REDUCE_AGGREGATE_INPUT,
-  ENUMERATE_JOINS,
-  ...SEARCH_RULES.map((rule) => rule.name),
-];
+export const SEARCH_RULE_NAMES: readonly string[] = [ENUMERATE_JOINS, ...SEARCH_RULES.map((rule) => rule.name)];
 
 /** Up to this many relations, exploration rules order the joins. For more, enumeration does it far faster. */
 const MAX_EXPLORED_RELATIONS = 3;
 /** Even greedy ordering takes cubic time, so more relations than this stay as they are written. */
 const MAX_ORDERED_RELATIONS = 128;
 
-interface CostSetting extends DriverOptions {
+export interface CostSetting extends DriverOptions {
   readonly context: PlannerContext;
   readonly estimator: Estimator;
   readonly model: CostModel;
@@ -40,21 +35,12 @@ export function chooseByCost(root: Plan, setting: CostSetting): Plan {
   const { userRules, disabledRules } = setting;
   if (userRules.length === 0 && !hasJoin(root)) return root;
   const ordered = new Set<Plan>();
-  const reduced = disabledRules.has(REDUCE_AGGREGATE_INPUT) ? root : reduceAggregates(root, setting);
-  const plan = disabledRules.has(ENUMERATE_JOINS) ? reduced : enumerateJoins(reduced, setting, ordered);
+  const plan = disabledRules.has(ENUMERATE_JOINS) ? root : enumerateJoins(root, setting, ordered);
   const rules = [...SEARCH_RULES, ...userRules].filter((rule) => !disabledRules.has(rule.name));
   const isSettled = (rule: Rule, expression: Plan): boolean =>
     JOIN_ORDER_RULES.includes(rule) &&
     (ordered.has(expression) || childrenOf(expression).some((child) => ordered.has(child)));
   return new Search({ ...setting, rules, isSettled }).cheapest(plan);
-}
-
-function reduceAggregates(root: Plan, { estimator, context, onStep }: CostSetting): Plan {
-  return transformPlan(root, (before) => {
-    const after = before.kind === 'Join' ? reduceAggregateInput(before, estimator, context.columns) : undefined;
-    if (after) onStep?.({ batch: 'Search', rule: REDUCE_AGGREGATE_INPUT, before, after });
-    return after ?? before;
-  });
 }
 
 function relationCount(plan: Plan): number {
@@ -75,6 +61,11 @@ function enumerateJoins(root: Plan, { estimator, model, onStep }: CostSetting, o
     return after;
   };
   const visit = (plan: Plan): Plan => {
+    if (plan.kind === 'CteProducer') {
+      const producer = updated(plan, { input: visit(plan.input) });
+      estimator.declare(producer);
+      return producer;
+    }
     if (!isReorderable(plan) || relationCount(plan) <= MAX_EXPLORED_RELATIONS) return mapChildren(plan, visit);
     if (relationCount(plan) > MAX_ORDERED_RELATIONS) return asWritten(plan);
     const graph = joinGraphOf(plan, visit);

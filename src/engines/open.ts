@@ -47,11 +47,15 @@ export class Engines {
   /** The engine that runs the session's queries. */
   main(): Promise<Engine> {
     const endpoint = this.#endpoint;
-    if (!endpoint) return Promise.resolve(new FetchingEngine(this.duckDb(), this.cache, this.onFetch));
+    if (!endpoint) return this.embedded();
     this.checkOpen();
     return (this.remote ??= import('./spark/engine.js').then(
       ({ SparkEngine }) => new SparkEngine(endpoint, this.paths, this.options.timeZone),
     ));
+  }
+
+  embedded(): Promise<Engine> {
+    return Promise.resolve(new FetchingEngine(this.duckDb(), this.cache, this.onFetch));
   }
 
   /** Refuses, in a session on Spark, what only DuckDB can do. */

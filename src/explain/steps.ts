@@ -1,7 +1,7 @@
 /** What one firing of a rule changed, as lines of text to compare. */
 import type { Step } from '../pattern/driver.js';
 import type { Plan } from '../plan/operators.js';
-import { childrenOf } from '../plan/traverse.js';
+import { childrenOf, operatorsOf } from '../plan/traverse.js';
 import { clip } from './clip.js';
 import { Describer } from './describer.js';
 import { lineOf } from './text.js';
@@ -28,10 +28,4 @@ export function linesOfStep({ before, after }: Step): { before: PlanLine[]; afte
     return lines;
   };
   return { before: linesOf(before), after: linesOf(after) };
-}
-
-function operatorsOf(plan: Plan, found = new Set<Plan>()): Set<Plan> {
-  found.add(plan);
-  for (const child of childrenOf(plan)) operatorsOf(child, found);
-  return found;
 }

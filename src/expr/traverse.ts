@@ -91,6 +91,11 @@ export function mapAggregateCall(call: AggregateCall, rewrite: Rewrite): Aggrega
   return updated(call, aggregateParts(call, rewrite));
 }
 
+/** Its arguments, its filter and its sort keys. */
+export function operandsOfCall(call: AggregateCall): Expr[] {
+  return visitedBy(mapAggregateCall, call);
+}
+
 export function mapWindowCall(call: WindowCall, rewrite: Rewrite): WindowCall {
   const { partitionBy, orderBy, frame } = call.over;
   const mapBound = (bound: FrameBound<Expr>): FrameBound<Expr> =>

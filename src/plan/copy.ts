@@ -34,9 +34,14 @@ export function copyPlan(original: Plan, factory: ColumnFactory): Copy {
 }
 
 /** Computes a plan once for a body that reads it several times. The consumer has the plan's columns, and may be copied. */
-export function shareRows(name: string, plan: Plan, factory: ColumnFactory, body: (consumer: Plan) => Plan): Plan {
+export function shareRows(
+  name: Omit<CteName, 'id'>,
+  plan: Plan,
+  factory: ColumnFactory,
+  body: (consumer: Plan) => Plan,
+): Plan {
   const { plan: input, columnFor } = copyPlan(plan, factory);
-  const cte = { id: factory.freshId(), name };
+  const cte = { ...name, id: factory.freshId() };
   const columns = [...outputOf(plan)].map((column) => ({ column, source: columnFor(column) }));
   const producer: CteProducer = { kind: 'CteProducer', cte, columns: columns.map(({ source }) => source), input };
   return { kind: 'Sequence', producer, body: body({ kind: 'CteConsumer', cte, columns }) };

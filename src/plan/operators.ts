@@ -174,6 +174,8 @@ export interface SetOperation {
 export interface CteName {
   readonly id: number;
   readonly name: string;
+  /** Whether the planner made it, only so that several aggregates read their tables once. */
+  readonly isFusion?: boolean;
 }
 
 /** Computes a CTE once, then runs the body that reads it. */

@@ -37,6 +37,12 @@ export function isRowByRow(plan: Plan): plan is Filter | Project | Barrier | Gen
   return plan.kind === 'Filter' || plan.kind === 'Project' || plan.kind === 'Barrier' || plan.kind === 'Generate';
 }
 
+/** The side of which a join gives every row at least once, and to which it adds none. */
+export function preservedSideOf(type: JoinType): 'left' | 'right' | undefined {
+  if (type === 'right') return 'right';
+  return type === 'left' || type === 'single' || type === 'mark' ? 'left' : undefined;
+}
+
 /** The columns that an operator makes itself, as opposed to passing them on. */
 export function definedBy(plan: Plan): readonly Column[] {
   switch (plan.kind) {

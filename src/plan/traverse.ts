@@ -110,6 +110,12 @@ export function transformPlan(plan: Plan, rewrite: (plan: Plan) => Plan): Plan {
   return visit(plan);
 }
 
+export function operatorsOf(plan: Plan, found = new Set<Plan>()): Set<Plan> {
+  found.add(plan);
+  for (const child of childrenOf(plan)) operatorsOf(child, found);
+  return found;
+}
+
 /** All operators of one kind, parents first. */
 export function findAll<K extends Plan['kind']>(plan: Plan, kind: K): Extract<Plan, { kind: K }>[] {
   const found: Extract<Plan, { kind: K }>[] = [];

@@ -1,7 +1,8 @@
 import type { Environment } from '../bind/context.js';
 import { bindQuery } from '../bind/query.js';
 import { Budget } from '../common/limits.js';
-import { type CostModel, defaultCostModel } from '../cost/model.js';
+import { defaultCostModel } from '../cost/default-model.js';
+import type { CostModel } from '../cost/model.js';
 import { ColumnFactory } from '../expr/expr.js';
 import type { PlannerContext, Rule } from '../pattern/rule.js';
 import type { Result } from '../plan/operators.js';

@@ -3,6 +3,7 @@ import { didYouMean } from '../common/names.js';
 import type { Parameters } from '../bind/literal.js';
 import type { CostModel } from '../cost/model.js';
 import { SEARCH_RULE_NAMES } from '../cost/optimizer.js';
+import { TRANSFORMATION_NAMES } from '../cost/transform/driver.js';
 import type { Batch, Step } from '../pattern/driver.js';
 import type { Rule } from '../pattern/rule.js';
 import { OPTIONAL_RULES } from '../rules/pipeline.js';
@@ -20,7 +21,7 @@ export interface PlannerOptions extends Guards {
   readonly rules?: readonly (Rule | Batch)[];
   /** Names of rules that must not run. */
   readonly disabledRules?: readonly string[];
-  /** A CTE with more references than this is computed once and shared. The default is 1. */
+  /** A CTE with more references than this is computed once and shared. Without it, cost decides for those with several. */
   readonly cteThreshold?: number;
   /** An IANA name, which the engine must use too. The default is `UTC`. */
   readonly timeZone?: string;
@@ -52,7 +53,12 @@ export function withQueryOptions<T extends PlannerOptions>(
 }
 
 /** The names of the built-in rules that can be disabled. */
-export const BUILT_IN_RULES: readonly string[] = [...OPTIONAL_RULES, USE_MATERIALIZED_VIEWS, ...SEARCH_RULE_NAMES];
+export const BUILT_IN_RULES: readonly string[] = [
+  ...OPTIONAL_RULES,
+  USE_MATERIALIZED_VIEWS,
+  ...SEARCH_RULE_NAMES,
+  ...TRANSFORMATION_NAMES,
+];
 
 export function allRules(entries: PlannerOptions['rules'] = []): Rule[] {
   return entries.flatMap((entry) => ('rules' in entry ? entry.rules : [entry]));

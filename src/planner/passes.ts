@@ -2,9 +2,14 @@
 import { bug } from '../common/errors.js';
 import { Estimator } from '../cost/estimate/estimator.js';
 import { chooseByCost } from '../cost/optimizer.js';
+import { INLINE_SHARED_CTE } from '../cost/transform/ctes.js';
+import { transformByCost } from '../cost/transform/driver.js';
 import { type Batch, checkStep, Driver, type DriverOptions, type Step } from '../pattern/driver.js';
 import type { Plan } from '../plan/operators.js';
+import { outputOf } from '../plan/properties.js';
+import { CLEANING, PRUNING, RENORMALIZING } from '../rules/pipeline.js';
 import type { BoundQuery } from './bound.js';
+import { couldRevealHiddenRows } from './hidden-rows.js';
 import { allRules, type PlannerOptions } from './options.js';
 
 export function userBatches({ rules = [] }: PlannerOptions): Batch[] {
@@ -28,6 +33,29 @@ export function estimatorFor({ plan, env }: BoundQuery): Estimator {
 export function search(query: BoundQuery, estimator: Estimator): BoundQuery {
   const { plan, options, context, model, searchRules: userRules } = query;
   return withPlan(query, chooseByCost(plan, { ...driverOptions(options), context, estimator, model, userRules }));
+}
+
+/** The estimates rest on hidden rows too, so they must not decide whether a query under a row filter fails. */
+export function transform(query: BoundQuery, estimator: Estimator): BoundQuery {
+  const { plan, options, context, model } = query;
+  if (couldRevealHiddenRows(plan)) return query;
+  const disabledRules = [
+    ...(options.disabledRules ?? []),
+    ...(options.cteThreshold === undefined ? [] : [INLINE_SHARED_CTE]),
+  ];
+  const silent = { ...query, options: { ...options, onStep: undefined }, searchRules: [] };
+  const replan = (input: Plan): Plan => {
+    const part = withPlan(silent, { kind: 'Result', columns: [...outputOf(input)], input });
+    return search(rewrite(part, [...RENORMALIZING, ...PRUNING]), estimator).plan.input;
+  };
+  const transformed = transformByCost(plan, {
+    ...driverOptions({ ...options, disabledRules }),
+    context,
+    estimator,
+    model,
+    replan,
+  });
+  return transformed === plan ? query : rewrite(withPlan(query, transformed), CLEANING);
 }
 
 /** A user's rule is always checked, as a broken plan would otherwise fail far from its cause. */

@@ -1,7 +1,9 @@
 /** The planner's stages. They do no I/O, so a session can fetch what it needs between them. */
 import { isView, type View } from '../catalog/definitions.js';
 import { at } from '../common/collections.js';
+import { CoppiceError } from '../common/errors.js';
 import { withinStack } from '../common/limits.js';
+import type { Estimator } from '../cost/estimate/estimator.js';
 import type { Result } from '../plan/operators.js';
 import { INLINE_CTES, NORMALIZING, PRUNING } from '../rules/pipeline.js';
 import type { Statement } from '../syntax/ast.js';
@@ -10,7 +12,7 @@ import { bindAsWritten, type BoundQuery, type Options } from './bound.js';
 import { type Catalog, definitionsIn } from './catalog.js';
 import { checkGuards } from './guards.js';
 import { checkOptions } from './options.js';
-import { estimatorFor, rewrite, search, userBatches } from './passes.js';
+import { estimatorFor, rewrite, search, transform, userBatches } from './passes.js';
 import { describeQuery, type Query } from './query.js';
 import { applyRowFilters, parseRowFilters, type RowFilter } from './row-filters.js';
 import { ViewStage } from './views.js';
@@ -82,10 +84,29 @@ export const optimize = stage((bound: BoundQuery): Query => {
   if (bound.options.optimize === false) return describe(rewrite(bound, [INLINE_CTES]));
   const views = new ViewStage(bound);
   const normalized = views.afterNormalizing(rewrite(views.beforeNormalizing(bound), NORMALIZING));
-  const pruned = rewrite(normalized, PRUNING);
-  const estimator = estimatorFor(pruned);
-  return describeQuery(search(pruned, estimator), estimator, (plan) => views.verdictsOn(plan));
+  const { query, estimator } = cheapest(rewrite(normalized, PRUNING));
+  return describeQuery(query, estimator, (plan) => views.verdictsOn(plan));
 });
+
+/** A transformation may read a table twice. A guard must not refuse a query for that. */
+function cheapest(pruned: BoundQuery): { query: BoundQuery; estimator: Estimator } {
+  const estimator = estimatorFor(pruned);
+  const searched = search(pruned, estimator);
+  const transformed = transform(searched, estimator);
+  if (transformed === searched || !passesGuards(transformed)) return { query: searched, estimator };
+  const afresh = estimatorFor(transformed);
+  return { query: search(transformed, afresh), estimator: afresh };
+}
+
+function passesGuards(query: BoundQuery): boolean {
+  try {
+    guard(query.plan, query);
+    return true;
+  } catch (error) {
+    if (error instanceof CoppiceError && error.code === 'guard') return false;
+    throw error;
+  }
+}
 
 export function guard(planned: Result, { options, env }: BoundQuery): void {
   checkGuards(planned, options, env.definitions, env.timeZone);

@@ -1,4 +1,5 @@
 /** Turns expressions into terms and conditions. This is where SQL's three-valued logic is resolved. */
+import { fieldColumnOf } from '../catalog/struct-fields.js';
 import { getOrCreate, memoizeBriefly, partition } from '../common/collections.js';
 import { and } from '../expr/build.js';
 import { evaluate } from '../expr/evaluate.js';
@@ -141,7 +142,8 @@ export class Compiler {
   }
 
   term(expr: Expr): Term {
-    if (expr.kind === 'column') return this.slots.termOf(expr);
+    const column = expr.kind === 'column' ? expr : fieldColumnOf(expr);
+    if (column) return this.slots.termOf(column);
     if (expr.kind === 'literal') return constantTerm(expr.value, expr.type);
     return getOrCreate(this.terms, keyOf(expr), () => {
       const value = columnsOf(expr).size === 0 ? evaluate(expr, this.timeZone) : undefined;

@@ -2,6 +2,7 @@
  * A tree over a list of fragments in which each node knows, for any column, all the values beneath it.
  * A hull is the exact union, so a lookup of a value finds its way whatever the order of the list.
  */
+import { boxesOf } from '../catalog/struct-fields.js';
 import type { Fragment } from '../catalog/table.js';
 import { at, getOrCreate, memoize } from '../common/collections.js';
 import type { Column } from '../expr/expr.js';
@@ -43,7 +44,7 @@ export class HullNode {
   core(column: Column): ValueSet {
     return getOrCreate((this.cores ??= new Map<Column, ValueSet>()), column, () => {
       const ofFragment = (fragment: Fragment): ValueSet[] => {
-        const sets = fragment.boxes([column]).flat();
+        const sets = boxesOf(fragment, [column]).flat();
         return sets.length > 0 ? sets : [NO_VALUES];
       };
       const own = (): ValueSet[] => this.fragments.slice(this.start, this.end).flatMap(ofFragment);
@@ -53,7 +54,7 @@ export class HullNode {
 
   private ownValues(columns: readonly Column[]): ValueSet[] {
     const own = this.fragments.slice(this.start, this.end);
-    return own.flatMap((fragment) => fragment.boxes(columns).map((box) => at(box, 0)));
+    return own.flatMap((fragment) => boxesOf(fragment, columns).map((box) => at(box, 0)));
   }
 }
 

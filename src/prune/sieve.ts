@@ -1,5 +1,6 @@
 /** Walks a hull tree to find the fragments that may hold a row that a question asks for. */
 import { isComposite } from '../catalog/partition.js';
+import { boxesOf } from '../catalog/struct-fields.js';
 import type { Box, Fragment } from '../catalog/table.js';
 import { at, firstIndexWhere } from '../common/collections.js';
 import { isEmpty, overlaps } from '../types/value-set.js';
@@ -104,7 +105,7 @@ export class Sieve {
   private mayMatch(fragment: Fragment, condition: Condition, outer: Box): boolean {
     if (!this.canAfford('test', condition)) return true;
     if (isComposite(fragment)) return this.keepsAny({ fragments: fragment.parts });
-    return fragment.boxes(this.question.boundedColumns).some((bounds) => {
+    return boxesOf(fragment, this.question.boundedColumns).some((bounds) => {
       const box = this.question.inside(outer, bounds);
       if (!box || box.some(isEmpty)) return false;
       const placements = this.question.placements(bounds);

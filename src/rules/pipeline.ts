@@ -102,6 +102,12 @@ export const NORMALIZING: readonly Batch[] = [
 /** For a plan of which a part has been replaced. */
 export const RENORMALIZING: readonly Batch[] = [narrow, normalize];
 
+export const CLEANING: readonly Batch[] = [
+  narrow,
+  fixedPoint('Clean up', 'top-down', [...SIMPLIFY, mergeProjects, needless.removeNeedlessDistinct]),
+  once('Remove projections', 'top-down', removePassThroughProjects),
+];
+
 export const PRUNING: readonly Batch[] = [
   once('Add pruning hints', 'bottom-up', addPruningHints),
   infer,
@@ -109,9 +115,7 @@ export const PRUNING: readonly Batch[] = [
   infer,
   normalize,
   once('Prune partitions', 'bottom-up', prunePartitions, dropPruningHints, inlineCte),
-  narrow,
-  fixedPoint('Clean up', 'top-down', [...SIMPLIFY, mergeProjects, needless.removeNeedlessDistinct]),
-  once('Remove projections', 'top-down', removePassThroughProjects),
+  ...CLEANING,
 ];
 
 /** The names that `disabledRules` accepts. */

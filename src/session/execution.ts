@@ -7,6 +7,7 @@ import type { Engines } from '../engines/open.js';
 import type { Result } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import type { Query } from '../planner/query.js';
+import { isSmallQuery } from '../planner/runtime/probe-gain.js';
 import { UnreadableFile } from '../storage/unreadable.js';
 import type { Row } from '../types/row.js';
 import type { Narrowed, Runtime } from './narrow.js';
@@ -56,15 +57,15 @@ export class Execution implements Runtime {
   }
 
   rowsOf(question: Narrowed): Promise<Row[]> {
-    return this.runAndCheck(question, fetchRows);
+    return this.runAndCheck(question, fetchRows, isSmallQuery(question.query.plan) ? 'embedded' : 'main');
   }
 
   /** The engine starts at once, and the folders in the plan's reach are checked meanwhile. */
-  async runAndCheck<T>({ query, reaching }: Narrowed, run: Run<T>): Promise<T> {
+  async runAndCheck<T>({ query, reaching }: Narrowed, run: Run<T>, on: 'main' | 'embedded' = 'main'): Promise<T> {
     const job = jobOf(query.plan);
     const outdated = new AbortController();
     const signal = this.signal ? AbortSignal.any([this.signal, outdated.signal]) : outdated.signal;
-    const running = this.engines.main().then((engine) => {
+    const running = this.engines[on]().then((engine) => {
       const stream = (reading: AbortSignal): AsyncIterable<Row[]> => this.stream(engine, job, reading);
       return run({ engine, job, query, stream }, signal);
     });

@@ -2,13 +2,15 @@
 import { CoppiceError } from '../common/errors.js';
 import { isQueryFailure } from '../engines/engine.js';
 import type { Expr } from '../expr/expr.js';
-import type { Result } from '../plan/operators.js';
+import type { Plan, Result, Values } from '../plan/operators.js';
 import { isRepeatable } from '../plan/repeatable.js';
 import { type BoundQuery, describe, optimize } from '../planner/pipeline.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import * as joins from '../planner/runtime/join-keys.js';
 import * as limits from '../planner/runtime/limit-probes.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
+import { COST_OF_A_QUERY, costOfSparkQuery, type ProbeSetting } from '../planner/runtime/probe-gain.js';
+import * as singles from '../planner/runtime/single-rows.js';
 import { findEarlySubplans, subplanQuestion, subplanValue, withSubplanValues } from '../planner/runtime/subplans.js';
 import type { Row } from '../types/row.js';
 import type { Planned } from './planning.js';
@@ -44,8 +46,15 @@ class Narrowing {
     private readonly runtime: Runtime,
   ) {}
 
+  private get probeSetting(): ProbeSetting {
+    return {
+      isIndexed: this.pruner.isIndexed,
+      costOfQuery: this.runtime.fetches ? () => COST_OF_A_QUERY : costOfSparkQuery,
+    };
+  }
+
   async narrow(planned: Query): Promise<Narrowed> {
-    const query = await this.fetchJoinKeys(await this.runSubplans(planned));
+    const query = await this.fetchJoinKeys(await this.runSubplans(await this.readSingleRows(planned)));
     const plan = await this.probeLimits(await this.useMetadata(query.plan));
     const narrowed = plan === query.plan ? query : describe({ ...this.bound, plan, labels: labelsOf(query) }, query);
     return { query: narrowed, reaching: query.plan, questionScans: this.questionScans };
@@ -53,9 +62,19 @@ class Narrowing {
 
   /** What a table's log answers spares opening its files, and their footers and deletes may then answer more. */
   private async useMetadata(plan: Result): Promise<Result> {
-    const answered = useMetadata(plan);
+    const { context } = this.bound;
+    const answered = useMetadata(plan, context);
     const opened = await this.runtime.openFiles(answered);
-    return opened === answered ? answered : useMetadata(await this.pruner.byIndexes(opened));
+    return opened === answered ? answered : useMetadata(await this.pruner.byIndexes(opened), context);
+  }
+
+  private async readSingleRows(query: Query): Promise<Query> {
+    const known = new Map<Plan, Values>();
+    for (const plan of singles.findSingleRows(query.plan, this.probeSetting)) {
+      const rows = await this.ask(singles.singleRowQuestion(plan, this.bound.context.columns));
+      if (rows) known.set(plan, singles.singleRowValues(plan, rows));
+    }
+    return known.size === 0 ? query : this.replan(singles.withSingleRows(query.plan, known), labelsOf(query));
   }
 
   private async runSubplans(query: Query): Promise<Query> {
@@ -70,7 +89,7 @@ class Narrowing {
 
   private async fetchJoinKeys(query: Query): Promise<Query> {
     const filters: joins.KeyFilter[] = [];
-    for (const probe of joins.findKeyProbes(query.plan, this.pruner.isIndexed)) {
+    for (const probe of joins.findKeyProbes(query.plan, this.probeSetting)) {
       const found = await this.probe(probe);
       if (found) filters.push(found);
     }

@@ -60,10 +60,10 @@ export class Planning {
     const pruner = await ScanPruner.open(bound, this.aids, this.options.signal);
     let plan = await pruner.byConstants(query.plan);
     if (hasGuards(this.options)) {
-      if (useMetadata(plan) === plan) await guardUnindexed(plan, bound, snapshots);
+      if (useMetadata(plan, bound.context) === plan) await guardUnindexed(plan, bound, snapshots);
       await snapshots.requireFilesOf(findAll(plan, 'Scan'));
       plan = await pruner.byIndexes(plan, scansWithoutHiddenRows);
-      guard(useMetadata(plan), bound);
+      guard(useMetadata(plan, bound.context), bound);
     }
     plan = await pruner.byIndexes(plan);
     return { bound, query: plan === query.plan ? query : describe({ ...bound, plan }, query), pruner };

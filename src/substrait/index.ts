@@ -3,6 +3,7 @@ import { zip } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { withinStack } from '../common/limits.js';
 import type { Result } from '../plan/operators.js';
+import { withoutFusion } from './fusion.js';
 import { extensionsOf } from './functions.js';
 import { type PlanJson, PlanSchema } from './generated/substrait_pb.js';
 import { convertPlan, outermost } from './operators.js';
@@ -33,10 +34,11 @@ const SPECIFICATION = 101;
 
 /** Converts the whole of a logical plan, or says why it cannot. `labels` name the result's columns, in order. */
 export function toSubstrait(
-  plan: Result,
+  planned: Result,
   labels: readonly string[],
   options: SubstraitOptions = {},
 ): SubstraitPlan | Rejection {
+  const plan = { ...planned, input: withoutFusion(planned.input) };
   const contents = contentsOf(plan);
   try {
     if (labels.length !== plan.columns.length)

@@ -211,6 +211,10 @@ export function equalMeansIdentical(type: SqlType): boolean {
   return !isFloating(type) && !isNested(type) && !['INTERVAL', 'VARIANT', 'TIMETZ'].includes(type.kind);
 }
 
+export function hasAnyLength(type: SqlType): boolean {
+  return isNested(type) || ['VARCHAR', 'JSON', 'BLOB'].includes(type.kind);
+}
+
 export function scaleOf(type: SqlType): number {
   return type.kind === 'DECIMAL' ? type.scale : 0;
 }

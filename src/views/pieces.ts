@@ -11,7 +11,7 @@ import type { Plan, Scan } from '../plan/operators.js';
 import { equalMeansIdentical } from '../types/type.js';
 import { soleValue } from '../types/value-set.js';
 import { isInner } from './block.js';
-import { isAdditive } from './measures.js';
+import { isAdditive } from '../expr/partial-aggregates.js';
 import type { ViewShape } from './shape.js';
 
 export type FileGroup = readonly DataFile[];

@@ -7,15 +7,14 @@
  * needs the partial aggregates `sum(cents) FILTER (..)` and `count(cents) FILTER (..)`. The view gives the first as
  * `CASE WHEN country = 'US' THEN total END`, and the result is the sum of those over the sum of the second.
  */
-import { at, getOrCreate, zip } from '../common/collections.js';
-import { aggregateCall, call, caseWhen, cast, integer, isNotNull, literal } from '../expr/build.js';
-import type { AggregateCall, Case, Cast, Column, ColumnFactory, Expr } from '../expr/expr.js';
-import { columnsOf, type ColumnSet, isNeverNull, isVolatile } from '../expr/properties.js';
+import { getOrCreate, zip } from '../common/collections.js';
+import { aggregateCall, cast } from '../expr/build.js';
+import type { AggregateCall, Column, ColumnFactory, Expr } from '../expr/expr.js';
+import { combineParts, derivePartial, isAdditive, partsOf, typeOfCall } from '../expr/partial-aggregates.js';
+import { columnsOf, type ColumnSet, isVolatile } from '../expr/properties.js';
 import { mapAggregateCall } from '../expr/traverse.js';
 import type { Aggregate, Assignment } from '../plan/operators.js';
-import { castMayFail } from '../types/cast.js';
-import { BIGINT, DOUBLE, HUGEINT, isExact, isInteger, scaleOf, type SqlType, widthOf } from '../types/type.js';
-import { combinerOf, isAdditive, partsOf, typeOfCall } from './measures.js';
+import type { SqlType } from '../types/type.js';
 import { Mismatch } from './mismatch.js';
 import { expressionsIn } from './shape.js';
 import type { Translator } from './translate.js';
@@ -118,12 +117,8 @@ export class RollUp {
     const parts = partsOf(mapAggregateCall(original, this.setting.inlined));
     const fromView = parts.filter(isAdditive).flatMap((part) => this.partialOf(part, typeOfCall(part)) ?? []);
     if (fromView.length < parts.length) return undefined;
-    const [first, count] = zip(parts, fromView).map(([part, partial]) => {
-      const combined = aggregateCall(combinerOf(part), this.partial(part, partial));
-      const result = this.aggregated(part.fn.name, typeOfCall(combined), combined);
-      return part.fn.name === 'count' ? call('coalesce', result, literal(0n, result.type)) : result;
-    });
-    return first && count ? average(first, count) : first;
+    const partials = zip(parts, fromView).map(([part, partial]) => this.partial(part, partial));
+    return combineParts(original, partials, (call) => this.aggregated(call.fn.name, typeOfCall(call), call));
   }
 
   /** A median cannot be put together from parts, so it serves only the very groups that it was computed for. */
@@ -143,50 +138,12 @@ export class RollUp {
     const { translator, notNull } = this.setting;
     const measure = translator.measureFor(part);
     if (measure) return cast(measure, type);
-    const {
-      fn,
-      args: [arg],
-      filter,
-    } = part;
-    const nothing = literal(null, type);
-    const of = (value: Expr): Expr | undefined => this.partialOf({ ...part, args: [value] }, type);
-    if (filter)
-      return this.byCases([{ when: filter, result: this.partialOf({ ...part, filter: undefined }, type) }], nothing);
-    if (!arg) return undefined;
-    if (arg.kind === 'literal' && arg.value === null) return nothing;
-
-    const value = translator.translate(arg);
-    if (value && fn.ignoresDuplicates) return value;
-    const size = translator.measureFor(aggregateCall('count'));
-    if (size && fn.name === 'count' && isNeverNull(arg, notNull)) return size;
-    if (size && value && fn.name === 'count') return caseWhen([{ when: isNotNull(value), result: size }], nothing);
-    if (fn.name === 'sum' && isZero(arg)) return cast(arg, type);
-    if (size && value && fn.name === 'sum' && isSmall(arg.type))
-      return cast(call('*', cast(value, isInteger(arg.type) ? HUGEINT : type), size), type);
-    if (isLossless(arg) && ['sum', 'count'].includes(fn.name)) return of(arg.input);
-    if (fn.name === 'sum' && arg.kind === 'call' && arg.fn.name === 'coalesce' && arg.args.slice(1).every(isZero)) {
-      const partial = of(at(arg.args, 0));
-      return partial && call('coalesce', partial, cast(integer(0), type));
-    }
-    if (arg.kind !== 'case') return undefined;
-    return this.byCases(
-      arg.branches.map(({ when, result }) => ({ when, result: of(result) })),
-      of(arg.otherwise),
-    );
-  }
-
-  /** Conditions on the view's keys hold for all of a group's rows, or for none. */
-  private byCases(
-    cases: readonly { when: Expr; result: Expr | undefined }[],
-    otherwise: Expr | undefined,
-  ): Expr | undefined {
-    const branches: Case['branches'][number][] = [];
-    for (const { when: condition, result } of cases) {
-      const when = this.setting.translator.translate(condition);
-      if (!when || !result) return undefined;
-      branches.push({ when, result });
-    }
-    return otherwise && caseWhen(branches, otherwise);
+    return derivePartial(part, type, {
+      valueOf: (expr) => translator.translate(expr),
+      partialOf: (simpler, wanted) => this.partialOf(simpler, wanted),
+      size: () => translator.measureFor(aggregateCall('count')),
+      notNull,
+    });
   }
 
   private valueOf(expr: Expr): Column | undefined {
@@ -215,27 +172,4 @@ export class RollUp {
     this.aggregates.push({ column, call });
     return column;
   }
-}
-
-/** Decimals are divided as whole numbers, as DuckDB does. Otherwise three times 0.10 would average 0.09999999999999999. */
-function average(total: Expr, count: Expr): Expr {
-  const [dividend, divisor] = [cast(total, DOUBLE), cast(count, DOUBLE)];
-  if (scaleOf(total.type) === 0) return call('/', dividend, divisor);
-  const unit = literal(10 ** scaleOf(total.type), DOUBLE);
-  return call('/', call('round', call('*', dividend, unit)), call('*', divisor, unit));
-}
-
-function isZero(expr: Expr): boolean {
-  return expr.kind === 'literal' && (expr.value === 0n || expr.value === 0);
-}
-
-/** Such a number times a count of rows fits where a sum does. */
-function isSmall(type: SqlType): boolean {
-  return isExact(type) && widthOf(type) <= widthOf(BIGINT);
-}
-
-function isLossless(expr: Expr): expr is Cast {
-  if (expr.kind !== 'cast') return false;
-  const [from, to] = [expr.input.type, expr.type];
-  return isExact(from) && isExact(to) && scaleOf(to) >= scaleOf(from) && !castMayFail(from, to);
 }

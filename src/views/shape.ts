@@ -10,7 +10,7 @@ import { findAll } from '../plan/traverse.js';
 import type { Field } from '../types/type.js';
 import { type Block, blockOf, conditionsOf } from './block.js';
 import { Equivalences } from './equivalences.js';
-import { isAdditive, partsOf, typeOfCall } from './measures.js';
+import { isAdditive, partsOf, typeOfCall } from '../expr/partial-aggregates.js';
 import { hasStructure } from './structure.js';
 
 /** One of a view's columns. With neither an `expr` nor a `call`, no query can use it. */

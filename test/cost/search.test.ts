@@ -47,11 +47,6 @@ describe('whichever plan wins under random costs gives the same rows', () => {
       'SELECT name FROM emp JOIN dept ON dept = dept.id WHERE NOT EXISTS (FROM sale WHERE emp = emp.id)',
     ],
     ['SemiJoinAboveJoin', 'SELECT name FROM (FROM emp SEMI JOIN sale ON emp = id) e JOIN dept ON dept = dept.id'],
-    [
-      'AggregateBelowJoin',
-      'SELECT emp, count(*), count(qty), sum(qty), min(day) FROM sale JOIN post ON qty = id + 2 GROUP BY 1',
-    ],
-    ['AggregateBelowJoin', 'SELECT count(*), sum(qty) FROM sale JOIN nothing ON emp = a'],
     ['ShuffleAndBuildLeft', 'SELECT name, qty FROM emp FULL JOIN sale ON emp = id'],
     ['BroadcastAndBuildLeft', 'SELECT name, qty FROM emp RIGHT JOIN sale ON emp = id'],
     [

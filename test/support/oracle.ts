@@ -3,11 +3,12 @@ import { expect } from 'vitest';
 import { Catalog, Planner } from '../../src/index.js';
 
 /** A plain DuckDB and a catalog, both made from the same statements. */
-export async function openOracle(setup = '') {
+export async function openOracle(setup = '', statistics = undefined) {
   const instance = await DuckDBInstance.create(':memory:', { threads: '1', autoinstall_known_extensions: 'false' });
   const connection = await instance.connect();
   await connection.run(`SET TimeZone = 'UTC'; ${setup}`);
-  const catalog = Catalog.fromDdl(setup.replace(/^\s*INSERT [^;]*;/gm, ''));
+  const declared = Catalog.fromDdl(setup.replace(/^\s*INSERT [^;]*;/gm, ''));
+  const catalog = statistics ? declared.withStatistics(statistics) : declared;
 
   async function run(sql) {
     const result = await connection.runAndReadAll(sql);
@@ -35,7 +36,7 @@ export async function openOracle(setup = '') {
     return query;
   }
 
-  return { catalog, run, plan, expectSame, close: () => instance.closeSync() };
+  return { catalog, declared, run, plan, expectSame, close: () => instance.closeSync() };
 }
 
 export function sorted(rows) {

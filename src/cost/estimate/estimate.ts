@@ -5,6 +5,8 @@ import type { Distribution } from './distribution.js';
 export interface ColumnEstimate {
   /** How many values it could take. A filter on an unrelated column thins the rows, and leaves this as it is. */
   readonly domain: number;
+  /** Whether neither statistics nor bounds are behind `domain`. */
+  readonly isGuess?: boolean;
   readonly nullFraction: number;
   /** The rows of the table that it comes from, which no combination of that table's columns can outnumber. */
   readonly tableRows: number;
@@ -38,7 +40,13 @@ export function estimateExpr(expr: Expr, input: Estimate): ColumnEstimate {
   const domain = columns.reduce((product, column) => product * column.domain, 1);
   const tableRows = Math.max(1, ...columns.map((column) => column.tableRows));
   const nullFraction = Math.max(0, ...columns.map((column) => column.nullFraction));
-  return { domain: Math.min(domain, expr.type.kind === 'BOOLEAN' ? 2 : tableRows), nullFraction, tableRows };
+  if (expr.type.kind === 'BOOLEAN') return { domain: Math.min(domain, 2), nullFraction, tableRows };
+  return {
+    domain: Math.min(domain, tableRows),
+    isGuess: columns.some(({ isGuess }) => isGuess),
+    nullFraction,
+    tableRows,
+  };
 }
 
 /** The share of a column's values that lie in a range. */

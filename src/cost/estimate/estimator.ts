@@ -2,8 +2,17 @@ import type { TableStatistics } from '../../catalog/statistics.js';
 import type { Table } from '../../catalog/table.js';
 import { at, getOrCreate, groupBy, sum } from '../../common/collections.js';
 import { type Column, type Expr } from '../../expr/expr.js';
+import { ignoresDuplicates } from '../../expr/properties.js';
 import { definitionsOf } from '../../plan/build.js';
-import type { Aggregate, Plan, RecursiveCte, SetOperation, TableFunction } from '../../plan/operators.js';
+import type {
+  Aggregate,
+  CteProducer,
+  Plan,
+  RecursiveCte,
+  SetOperation,
+  TableFunction,
+  Window,
+} from '../../plan/operators.js';
 import { definedBy } from '../../plan/properties.js';
 import { findAll } from '../../plan/traverse.js';
 import {
@@ -26,7 +35,7 @@ const ROWS_OF_FUNCTION = 100;
 /** Estimates the operators of one query, each once. */
 export class Estimator {
   private readonly estimates = new Map<Plan, Estimate>();
-  private readonly producers: ReadonlyMap<number, Plan>;
+  private readonly producers: Map<number, Plan>;
 
   constructor(
     root: Plan,
@@ -42,6 +51,11 @@ export class Estimator {
   /** Gives a plan the estimate of an equivalent one, so that no choice between them rests on how they are written. */
   adopt(plan: Plan, estimate: Estimate): void {
     this.estimates.set(plan, estimate);
+  }
+
+  /** Makes a CTE known, or the new form of one. Consumers that are estimated from now on agree with it. */
+  declare({ cte, input }: CteProducer): void {
+    this.producers.set(cte.id, input);
   }
 
   private derive(plan: Plan): Estimate {
@@ -66,6 +80,8 @@ export class Estimator {
       }
       case 'Aggregate':
         return estimateAggregate(plan, this.estimate(plan.input));
+      case 'Window':
+        return estimateWindow(plan, this.estimate(plan.input));
       case 'Generate':
         return withOwnColumns(plan, this.estimate(plan.input).rows * ELEMENTS_PER_LIST, this.estimate(plan.input));
       case 'Limit':
@@ -82,6 +98,7 @@ export class Estimator {
       case 'RecursiveCte':
         return this.estimateBranches(plan);
       case 'Sequence':
+        this.declare(plan.producer);
         return this.estimate(plan.body);
       case 'CteConsumer': {
         const producer = this.producers.get(plan.cte.id);
@@ -135,11 +152,27 @@ function lengthOfSeries({ args }: TableFunction): number | undefined {
 function estimateAggregate(plan: Aggregate, input: Estimate): Estimate {
   const rows = sum((plan.groupingSets ?? [plan.keys]).map((keys) => groupCount(keys, input)));
   const own = withOwnColumns(plan, rows);
-  return estimateOf(rows, (column) => (plan.keys.includes(column) ? input.column(column) : own.column(column)));
+  return estimateOf(rows, (column) => {
+    if (plan.keys.includes(column)) return input.column(column);
+    const { call } = plan.aggregates.find((aggregate) => aggregate.column === column) ?? {};
+    // A minimum or maximum is one of its argument's values.
+    if (!call || !ignoresDuplicates(call)) return own.column(column);
+    return { ...estimateExpr(at(call.args, 0), input), cluster: undefined };
+  });
+}
+
+/** A rank has as many values as a partition has rows, so `rank = 1` keeps one row of each. */
+function estimateWindow(plan: Window, input: Estimate): Estimate {
+  const own = withOwnColumns(plan, input.rows, input);
+  return estimateOf(input.rows, (column) => {
+    const { call } = plan.windows.find((window) => window.column === column) ?? {};
+    if (!call || !['row_number', 'rank', 'dense_rank'].includes(call.fn.name)) return own.column(column);
+    return { ...unknownColumn(input.rows), domain: Math.max(1, input.rows / groupCount(call.over.partitionBy, input)) };
+  });
 }
 
 /** Keys from one table, known by its size, have no more combinations than it has rows. */
-function groupCount(keys: readonly Column[], input: Estimate): number {
+function groupCount(keys: readonly Expr[], input: Estimate): number {
   const tables = groupBy<ColumnEstimate, number>(
     keys.map((key) => estimateExpr(key, input)),
     (key) => key.tableRows,

@@ -1,5 +1,6 @@
+import { mostRows } from '../../catalog/split.js';
 import type { ColumnStatistics, TableStatistics } from '../../catalog/statistics.js';
-import { type DataFile, keptFiles, type Table, type TableColumn } from '../../catalog/table.js';
+import { type DataFile, keptFiles, type RowGroup, type Table, type TableColumn } from '../../catalog/table.js';
 import { at, getOrCreate, memoize, sum } from '../../common/collections.js';
 import { sameName } from '../../common/names.js';
 import type { Column } from '../../expr/expr.js';
@@ -15,22 +16,33 @@ const MAX_FILES_SAMPLED = 32;
 const CLUSTERED_ABOVE = 0.99;
 const NO_STATISTICS: TableStatistics = {};
 
-const rowsIn = memoize((files: readonly DataFile[]) => sum(files.map((file) => file.rowCount)));
+type Part = DataFile | RowGroup;
+
+const rowsIn = memoize((parts: readonly Part[]) =>
+  sum(parts.map((part) => ('rowCount' in part ? part.rowCount : mostRows(part.rows)))),
+);
 
 function rowsOf({ lake, external }: Table, statistics: TableStatistics): number {
   return lake ? rowsIn(lake.files) : (external?.rowCount ?? statistics.rowCount ?? DEFAULT_ROWS);
+}
+
+export function hasKnownSize({ lake, external }: Table, statistics = NO_STATISTICS): boolean {
+  return (lake ?? external?.rowCount ?? statistics.rowCount) !== undefined;
 }
 
 export function estimateScan({ table, columns, selection }: Scan, statistics = NO_STATISTICS): Estimate {
   const files = keptFiles(table, selection);
   const share =
     selection.partitions && table.partitioning ? selection.partitions.length / table.partitioning.partitions.length : 1;
-  const rows = table.lake ? rowsIn(files) : rowsOf(table, statistics) * share;
+  const parts = selection.rowGroups?.size
+    ? files.flatMap((file): readonly Part[] => selection.rowGroups?.get(file) ?? [file])
+    : files;
+  const rows = table.lake ? rowsIn(parts) : rowsOf(table, statistics) * share;
   const cluster = {};
   const estimates = new Map<Column, ColumnEstimate>();
   const describe = (source: TableColumn): ColumnEstimate => {
     const { whole, isClustered } = describeColumn(table, statistics, source);
-    const kept = selection.files ? narrowed(whole, readFooters(files, source)) : whole;
+    const kept = selection.files || parts !== files ? narrowed(whole, readFooters(parts, source)) : whole;
     return isClustered ? { ...kept, cluster } : kept;
   };
   return estimateOf(rows, (column) => {
@@ -43,13 +55,13 @@ export function estimateScan({ table, columns, selection }: Scan, statistics = N
 type FooterFacts = Pick<ColumnEstimate, 'range'> & { readonly nullFraction?: number };
 
 /** The first and the last file are always among them, as lakes are mostly written in order. */
-export function sampleOfFiles(files: readonly DataFile[], maxSize: number): DataFile[] {
+export function sampleOfFiles<T extends Part>(files: readonly T[], maxSize: number): T[] {
   const size = Math.min(files.length, maxSize);
   const placeOf = (i: number): number => Math.round((i * (files.length - 1)) / Math.max(1, size - 1));
   return Array.from({ length: size }, (_, i) => at(files, placeOf(i)));
 }
 
-function readFooters(files: readonly DataFile[], column: TableColumn): FooterFacts {
+function readFooters(files: readonly Part[], column: TableColumn): FooterFacts {
   if (files.length === 0 || !isOrdered(column.type)) return {};
   const sample = sampleOfFiles(files, MAX_FILES_SAMPLED);
   const sets = sample.flatMap((file) => file.boxes([column]).flat());
@@ -95,10 +107,8 @@ function describeColumn(table: Table, statistics: TableStatistics, column: Table
         Object.entries(statistics.columns ?? {}).find(([name]) => sameName(name, column.name))?.[1] ?? {};
       const tableRows = Math.max(1, rowsOf(table, statistics));
       const footers = readFooters(table.lake?.files ?? [], column);
-      const domain = Math.max(
-        1,
-        Math.min(tableRows, given.distinct ?? guessDistinct(table, column, tableRows, footers)),
-      );
+      const distinct = given.distinct ?? mostDistinct(table, column, tableRows, footers);
+      const domain = Math.max(1, Math.min(tableRows, distinct ?? Math.sqrt(tableRows)));
       const distribution = new Distribution(
         column.type,
         domain,
@@ -109,15 +119,15 @@ function describeColumn(table: Table, statistics: TableStatistics, column: Table
       const range = footers.range ?? (low === undefined || high === undefined ? undefined : { low, high });
       const nullFraction = footers.nullFraction ?? given.nullFraction ?? 0;
       return {
-        whole: { domain, nullFraction, tableRows, range, distribution },
+        whole: { domain, isGuess: distinct === undefined, nullFraction, tableRows, range, distribution },
         isClustered: (given.correlation ?? 0) > CLUSTERED_ABOVE,
       };
     },
   );
 }
 
-function guessDistinct({ keys }: Table, column: TableColumn, rows: number, { range }: FooterFacts): number {
+function mostDistinct({ keys }: Table, column: TableColumn, rows: number, { range }: FooterFacts): number | undefined {
   if (keys.some((key) => key.length === 1 && key[0] === column)) return rows;
   if (column.type.kind === 'BOOLEAN') return 2;
-  return range && !isFloating(column.type) ? range.high - range.low + 1 : Math.sqrt(rows);
+  return range && !isFloating(column.type) ? range.high - range.low + 1 : undefined;
 }

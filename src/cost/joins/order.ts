@@ -8,8 +8,7 @@ import type { Join, Plan } from '../../plan/operators.js';
 import type { Estimate } from '../estimate/estimate.js';
 import type { Estimator } from '../estimate/estimator.js';
 import { estimateJoin } from '../estimate/join.js';
-import { type CostModel, hasKey } from '../model.js';
-import { distributionsFor, SWAPPED } from '../rules.js';
+import { type CostModel, hasKey, leastJoinCost } from '../model.js';
 import { connectedPairs, type Edge, MAX_RELATIONS } from './dphyp.js';
 import { isSingle, isSubset, type JoinGraph, type Mask, type Predicate, type Relation } from './graph.js';
 
@@ -115,8 +114,9 @@ export class JoinOrderer {
     const isKeyed = right.attachment
       ? hasKey(right.attachment.join)
       : keys.length > 0 || due.some((predicate) => predicate.isKey);
-    const cost =
-      left.cost + right.cost + this.costOf(joined, isKeyed, estimate.rows, left.estimate.rows, right.estimate.rows);
+    const [probeRows, buildRows] = [left.estimate.rows, right.estimate.rows];
+    const shape = { type: joined.type, hasKey: isKeyed, probeRows, buildRows, rows: estimate.rows };
+    const cost = left.cost + right.cost + leastJoinCost(shape, this.model);
     if (known && cost >= known.cost) return undefined;
     const isConnected = right.attachment !== undefined || joined.conjuncts.length > 0;
     return { mask, plan: right.attachment ? filter(tests, joined) : joined, estimate, cost, isConnected };
@@ -144,24 +144,6 @@ export class JoinOrderer {
       for (const column of rights.slice(1)) tests.push(comparison('=', at(lefts, 0), column));
     }
     return tests;
-  }
-
-  /** The cost under the best implementation, which the search will then choose. */
-  private costOf({ type }: Join, isKeyed: boolean, rows: number, leftRows: number, rightRows: number): number {
-    let best = Infinity;
-    for (const [oriented, probeRows, buildRows] of [
-      [type, leftRows, rightRows],
-      [SWAPPED[type], rightRows, leftRows],
-    ] as const) {
-      if (!oriented) continue;
-      for (const distribution of distributionsFor(oriented)) {
-        best = Math.min(
-          best,
-          this.model.join({ type: oriented, hasKey: isKeyed, distribution, probeRows, buildRows, rows }),
-        );
-      }
-    }
-    return best;
   }
 }
 

@@ -9,7 +9,7 @@ import { hasAtMostOneRow, matchesAtMostOnce } from '../../plan/keys.js';
 import type { Join, Plan, Scan } from '../../plan/operators.js';
 import { outputOf, padsLeft, showsRight } from '../../plan/properties.js';
 import { findAll } from '../../plan/traverse.js';
-import { isNested, type SqlType } from '../../types/type.js';
+import { hasAnyLength } from '../../types/type.js';
 
 export type StatisticsOf = (table: Table) => TableStatistics | undefined;
 
@@ -31,10 +31,6 @@ function isKnownSmall(side: Plan, statisticsOf?: StatisticsOf): boolean {
   // Few rows can still hold long values, which the size of their files gives away.
   const files = findAll(side, 'Scan').flatMap(({ table, selection }) => keptFiles(table, selection));
   return sum(files.map((file) => file.bytes)) <= MAX_BYTES;
-}
-
-function hasAnyLength(type: SqlType): boolean {
-  return isNested(type) || ['VARCHAR', 'JSON', 'BLOB'].includes(type.kind);
 }
 
 function maxRows(plan: Plan, statisticsOf: StatisticsOf | undefined): number {

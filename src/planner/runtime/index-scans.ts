@@ -1,7 +1,7 @@
 /** Which scans an index may prune. It covers the rows that a row filter hides, and no error must tell of those. */
 import type { Plan, Scan } from '../../plan/operators.js';
 import { childrenOf, findAll } from '../../plan/traverse.js';
-import { belowOutput, mayFailAboveBarriers } from './join-keys.js';
+import { belowOutput, mayFailAboveBarriers } from '../hidden-rows.js';
 
 /**
  * A barrier applies all that prunes its scan, so the rows that pass it are the same whichever files are kept. But an

@@ -5,16 +5,16 @@ import { aggregateCall, and, comparison, FALSE, inList, isNotNull } from '../../
 import type { Column, ColumnFactory, Expr } from '../../expr/expr.js';
 import { isVolatile, nullPropagators } from '../../expr/properties.js';
 import { distinct, filter, limit, project } from '../../plan/build.js';
-import { hasAtMostOneRow } from '../../plan/keys.js';
 import type { Join, Plan, Result } from '../../plan/operators.js';
-import { anywhere, operatorMayFail, readsOnly } from '../../plan/properties.js';
+import { anywhere, readsOnly } from '../../plan/properties.js';
 import { isRepeatable } from '../../plan/repeatable.js';
 import { childrenOf, findAll, mapChildren } from '../../plan/traverse.js';
 import { dropsUnmatchedLeft, dropsUnmatchedRight } from '../../rules/joins.js';
 import { asHint } from '../../rules/pruning.js';
 import { isOrdered } from '../../types/domain.js';
 import { equalMeansIdentical, type SqlType } from '../../types/type.js';
-import { costOfAsking, expectedSaving, foldersLeftToIndex, type IsIndexed } from './probe-gain.js';
+import { belowOutput, couldRevealHiddenRows } from '../hidden-rows.js';
+import { costOfReading, expectedSaving, foldersLeftToIndex, type ProbeSetting } from './probe-gain.js';
 import { type Answer, asText, fromText, isSelfContained, survivesAsText } from './questions.js';
 
 /** Past this many keys, their range is used. */
@@ -41,49 +41,25 @@ export interface KeyProbe {
   readonly gain: number;
 }
 
-export function findKeyProbes(plan: Plan, isIndexed: IsIndexed): KeyProbe[] {
+export function findKeyProbes(plan: Plan, setting: ProbeSetting): KeyProbe[] {
   return joinsToProbe(plan)
     .flatMap((join) => [
-      ...(dropsUnmatchedLeft(join.type) ? probesOf(join, 'left', isIndexed) : []),
-      ...(dropsUnmatchedRight(join.type) ? probesOf(join, 'right', isIndexed) : []),
+      ...(dropsUnmatchedLeft(join.type) ? probesOf(join, 'left', setting) : []),
+      ...(dropsUnmatchedRight(join.type) ? probesOf(join, 'right', setting) : []),
     ])
     .filter(({ gain }) => gain > 0)
     .sort((a, b) => b.gain - a.gain)
     .slice(0, MAX_PROBES);
 }
 
-/**
- * Whether to probe depends on the kept files, and so on the rows that a row filter hides. A probe also spares a failing
- * expression some rows, so this would tell by its error whether a hidden salary is that high:
- *
- *     FROM t JOIN u USING (k) WHERE t.code::INT = 1 AND u.salary > 900000
- *
- * Such a query keeps only the probes of its row filters, which rule out no visible row.
- */
-function joinsToProbe(plan: Plan): Join[] {
-  const barriers = findAll(plan, 'Barrier');
-  const parts = barriers.length > 0 && mayFailAboveBarriers(belowOutput(plan)) ? barriers : [plan];
+/** A query whose error could tell of hidden rows keeps only the probes of its row filters, which rule out no visible row. */
+export function joinsToProbe(plan: Plan): Join[] {
+  const parts = couldRevealHiddenRows(belowOutput(plan)) ? findAll(plan, 'Barrier') : [plan];
   return parts.flatMap((part) => findAll(part, 'Join'));
 }
 
-/** The operators above every filter and join meet the same rows however those are found. */
-export function belowOutput(plan: Plan): Plan {
-  const [input, other] = childrenOf(plan);
-  return input && !other && plan.kind !== 'Filter' && plan.kind !== 'Barrier' ? belowOutput(input) : plan;
-}
-
-export function mayFailAboveBarriers(plan: Plan): boolean {
-  if (plan.kind === 'Barrier') return false;
-  return operatorMayFail(plan) || failsOnSecondRow(plan) || childrenOf(plan).some(mayFailAboveBarriers);
-}
-
-/** A scalar subquery does, unless it is known to give one row at most. */
-function failsOnSecondRow(plan: Plan): boolean {
-  if (plan.kind === 'Subplan') return plan.value !== undefined && !hasAtMostOneRow(plan.subquery);
-  return (plan.kind === 'Join' || plan.kind === 'DependentJoin') && plan.type === 'single';
-}
-
-function probesOf(join: Join, side: 'left' | 'right', isIndexed: IsIndexed): KeyProbe[] {
+function probesOf(join: Join, side: 'left' | 'right', { isIndexed, costOfQuery }: ProbeSetting): KeyProbe[] {
+  const costOfAsking = (plan: Plan): number => costOfQuery(plan) + costOfReading(plan);
   const [target, other] = side === 'left' ? [join.left, join.right] : [join.right, join.left];
   return join.conjuncts.flatMap((conjunct) => {
     if (conjunct.kind !== 'comparison' || conjunct.operator !== '=' || isVolatile(conjunct)) return [];

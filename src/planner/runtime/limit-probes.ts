@@ -18,10 +18,10 @@ import { findAll, mapChildren } from '../../plan/traverse.js';
 import { isPlainDistinct } from '../../rules/needless.js';
 import { parseValue } from '../../types/parse.js';
 import { isValue } from '../../types/value.js';
-import { mayFailAboveBarriers } from './join-keys.js';
+import { hasBarrier, mayFailAboveBarriers } from '../hidden-rows.js';
 import { comparatorOf, countUntil, firstValueIn, type Part, rowsOf } from './limit-splits.js';
-import { reading, tableColumnOf, unfilteredScan } from './metadata.js';
 import { type Answer, asText, isSelfContained, survivesAsText } from './questions.js';
+import { reading, tableColumnOf, unfilteredScan } from './scanned.js';
 
 const GROWTH = 4;
 
@@ -46,7 +46,7 @@ export interface LimitProbe {
 export function findLimitProbes(plan: Plan): LimitProbe[] {
   const limits = new Set([...findAll(plan, 'Limit'), ...findAll(plan, 'TopN')]);
   // Hidden rows sway which files are kept, and so which visible rows a prefix would spare an expression that fails.
-  const mayReveal = (limit: Plan): boolean => findAll(plan, 'Barrier').length > 0 && mayFailAboveBarriers(limit);
+  const mayReveal = (limit: Plan): boolean => hasBarrier(plan) && mayFailAboveBarriers(limit);
   return [...limits].flatMap((limit) => probeOf(limit) ?? []).filter(({ limit }) => !mayReveal(limit));
 }
 

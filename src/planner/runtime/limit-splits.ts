@@ -8,56 +8,105 @@ import {
   type TableColumn,
   valuesIn,
 } from '../../catalog/table.js';
-import { getOrCreate, memoize } from '../../common/collections.js';
-import type { SortKey } from '../../expr/expr.js';
+import { at, getOrCreate, memoize, zip } from '../../common/collections.js';
+import type { Column, Expr, SortKey } from '../../expr/expr.js';
+import { valuesOfExpr } from '../../prune/values.js';
 import { spanOf, type ValueSet } from '../../types/value-set.js';
 import { compareValues, type Value } from '../../types/value.js';
 
 export type Part = DataFile | RowGroup;
 
-/** Gives those of some parts that a LIMIT needs. */
-type Chooser = (parts: readonly Part[]) => ReadonlySet<Part>;
+type Order = Omit<SortKey, 'expr'>;
+
+/** For the parts of each of some scans, those that a LIMIT needs. */
+type Chooser = (partsOfScans: readonly (readonly Part[])[]) => ReadonlySet<Part>[];
 
 export function selectionOfAnyRows(files: readonly DataFile[], wanted: number): Selection {
+  const prefixOf = (parts: readonly Part[]): Set<Part> =>
+    new Set(
+      parts.slice(
+        0,
+        countUntil(parts, wanted, (part) => fewestRows(rowsOf(part))),
+      ),
+    );
+  return at(
+    choose([files], (scans) => scans.map(prefixOf)),
+    0,
+  );
+}
+
+/** The files of a scan, and a sort key over its table's own columns. */
+export interface SortedScan {
+  readonly files: readonly DataFile[];
+  readonly key: Expr;
+}
+
+/** For scans whose rows are sorted together. */
+export function selectionsOfFirstRows(
+  scans: readonly SortedScan[],
+  order: Order,
+  wanted: number,
+  timeZone: string,
+): Selection[] {
   return choose(
-    files,
+    scans.map(({ files }) => files),
     (parts) =>
-      new Set(
-        parts.slice(
-          0,
-          countUntil(parts, wanted, (part) => fewestRows(rowsOf(part))),
-        ),
+      withFirstRows(
+        zip(parts, scans).map(([own, { key }]) => rank(own, key, order, timeZone)),
+        order,
+        wanted,
       ),
   );
 }
 
-/** Once enough rows are sure to come no later than some value, a part that starts after it has none of them. */
-export function selectionOfFirstRows(
-  files: readonly DataFile[],
-  column: TableColumn,
-  order: SortKey,
-  wanted: number,
-): Selection {
-  return choose(files, (parts) => {
-    const { compare, starts, promises } = rank(parts, column, order);
-    const cutoff = promises[(countUntil(promises, wanted, ({ rows }) => rows) ?? 0) - 1];
-    return new Set(starts.filter(({ first }) => !cutoff || compare(first, cutoff.last) <= 0).map(({ part }) => part));
-  });
+export interface Extreme {
+  readonly column: TableColumn;
+  readonly isMax: boolean;
 }
 
-function choose(candidates: readonly DataFile[], chooser: Chooser): Selection {
-  const neededFiles = chooser(candidates);
-  const files = candidates.filter((file) => neededFiles.has(file));
-  if (files.every(({ rowGroups }) => !rowGroups)) return { files };
+/** Each `min` or `max` is the first row of some order. */
+export function selectionOfExtremes(files: readonly DataFile[], extremes: readonly Extreme[]): Selection {
+  const neededOf = (parts: readonly Part[]): Set<Part> => {
+    const needed = extremes.flatMap(({ column, isMax }) => {
+      const order = { descending: isMax, nullsFirst: false };
+      return withFirstRows([rankByColumn(parts, column, order)], order, 1);
+    });
+    return new Set(needed.flatMap((some) => [...some]));
+  };
+  return at(
+    choose([files], (scans) => scans.map(neededOf)),
+    0,
+  );
+}
+
+/** Once enough rows are sure to come no later than some value, a part that starts after it has none of them. */
+function withFirstRows(rankings: readonly Ranking[], order: Order, wanted: number): Set<Part>[] {
+  const compare = comparatorOf(order);
+  const promises =
+    rankings.length === 1
+      ? at(rankings, 0).promises
+      : rankings.flatMap((ranking) => ranking.promises).sort((a, b) => compare(a.last, b.last));
+  const cutoff = promises[(countUntil(promises, wanted, ({ rows }) => rows) ?? 0) - 1];
+  return rankings.map(
+    ({ starts }) =>
+      new Set(starts.filter(({ first }) => !cutoff || compare(first, cutoff.last) <= 0).map(({ part }) => part)),
+  );
+}
+
+/** First among the files, and then among the row groups of those. */
+function choose(candidates: readonly (readonly DataFile[])[], chooser: Chooser): Selection[] {
+  const kept = zip(candidates, chooser(candidates)).map(([files, needed]) => files.filter((file) => needed.has(file)));
+  if (kept.every((files) => files.every(({ rowGroups }) => !rowGroups))) return kept.map((files) => ({ files }));
 
   const partsOf = (file: DataFile): readonly Part[] => file.rowGroups ?? [file];
-  const needed = chooser(files.flatMap(partsOf));
-  const rowGroups = new Map<DataFile, RowGroup[]>();
-  for (const file of files) {
-    const kept = file.rowGroups?.filter((rowGroup) => needed.has(rowGroup));
-    if (kept && kept.length < partsOf(file).length) rowGroups.set(file, kept);
-  }
-  return { files: files.filter((file) => partsOf(file).some((part) => needed.has(part))), rowGroups };
+  return zip(kept, chooser(kept.map((files) => files.flatMap(partsOf)))).map(([files, needed]) => {
+    const rowGroups = new Map<DataFile, RowGroup[]>();
+    for (const file of files) {
+      const left = file.rowGroups?.filter((rowGroup) => needed.has(rowGroup));
+      if (left && left.length < partsOf(file).length) rowGroups.set(file, left);
+    }
+    return { files: files.filter((file) => partsOf(file).some((part) => needed.has(part))), rowGroups };
+  });
 }
 
 export function rowsOf(part: Part): RowCount {
@@ -76,14 +125,13 @@ export function countUntil<T>(items: readonly T[], wanted: number, countOf: (ite
 
 /** Where the parts' rows stand in one sort order. */
 interface Ranking {
-  readonly compare: (left: Value, right: Value) => number;
   /** Each part, with the earliest place that a row of it can have. */
   readonly starts: readonly { readonly part: Part; readonly first: Value }[];
   /** Numbers of rows that are sure to come no later than `last`, in that order. */
   readonly promises: readonly { readonly rows: number; readonly last: Value }[];
 }
 
-export function comparatorOf({ descending, nullsFirst }: SortKey): Ranking['compare'] {
+export function comparatorOf({ descending, nullsFirst }: Order): (left: Value, right: Value) => number {
   return (left, right) =>
     left === null || right === null
       ? (Number(left === null) - Number(right === null)) * (nullsFirst ? -1 : 1)
@@ -91,12 +139,12 @@ export function comparatorOf({ descending, nullsFirst }: SortKey): Ranking['comp
 }
 
 /** The earliest place that a row of the part can have. */
-export function firstValueIn(part: Part, column: TableColumn, order: SortKey): Value {
+export function firstValueIn(part: Part, column: TableColumn, order: Order): Value {
   return endsOf(valuesIn(part, column), order).first;
 }
 
 /** The earliest of some values, and the latest of those that are not NULL. */
-function endsOf(values: ValueSet, { descending, nullsFirst }: SortKey): { first: Value; last: Value } {
+function endsOf(values: ValueSet, { descending, nullsFirst }: Order): { first: Value; last: Value } {
   const { low = null, high = null } = spanOf(values) ?? {};
   const [first, last] = descending ? [high, low] : [low, high];
   return { first: values.nullable && nullsFirst ? null : first, last };
@@ -104,26 +152,41 @@ function endsOf(values: ValueSet, { descending, nullsFirst }: SortKey): { first:
 
 const rankings = memoize<readonly Part[], Map<string, Ranking>>(() => new Map());
 
-function rank(parts: readonly Part[], column: TableColumn, order: SortKey): Ranking {
-  const { descending, nullsFirst } = order;
-  return getOrCreate(rankings(parts), `${column.id} ${String(descending)} ${String(nullsFirst)}`, () => {
-    const compare = comparatorOf(order);
-    const starts: Ranking['starts'][number][] = [];
-    const promises: Ranking['promises'][number][] = [];
-    for (const part of parts.filter((candidate) => mostRows(rowsOf(candidate)) > 0)) {
-      const values = valuesIn(part, column);
-      const { first, last } = endsOf(values, order);
-      starts.push({ part, first });
-      const rows = fewestRows(rowsOf(part));
-      if (rows === 0) continue;
-      // Where the number of NULLs is unknown, all the rows are promised at whichever place is later.
-      const nulls = values.nullable ? (part.nullCount(column) ?? (nullsFirst ? 0 : rows)) : 0;
-      promises.push({ rows: nulls, last: null }, { rows: rows - nulls, last });
-    }
-    return {
-      compare,
-      starts,
-      promises: promises.filter(({ rows }) => rows > 0).sort((a, b) => compare(a.last, b.last)),
-    };
-  });
+/** The pruner bounds a function of a column too, as tightly as the column itself where it is monotone. */
+function rank(parts: readonly Part[], key: Expr, order: Order, timeZone: string): Ranking {
+  if (key.kind === 'column') return rankByColumn(parts, key, order);
+  return rankBy(parts, order, valuesOfExpr(key, timeZone), () => undefined);
+}
+
+function rankByColumn(parts: readonly Part[], column: Column, order: Order): Ranking {
+  return getOrCreate(rankings(parts), `${column.id} ${String(order.descending)} ${String(order.nullsFirst)}`, () =>
+    rankBy(
+      parts,
+      order,
+      (part) => valuesIn(part, column),
+      (part) => part.nullCount(column),
+    ),
+  );
+}
+
+function rankBy(
+  parts: readonly Part[],
+  order: Order,
+  valuesOf: (part: Part) => ValueSet,
+  nullCountOf: (part: Part) => number | undefined,
+): Ranking {
+  const compare = comparatorOf(order);
+  const starts: Ranking['starts'][number][] = [];
+  const promises: Ranking['promises'][number][] = [];
+  for (const part of parts.filter((candidate) => mostRows(rowsOf(candidate)) > 0)) {
+    const values = valuesOf(part);
+    const { first, last } = endsOf(values, order);
+    starts.push({ part, first });
+    const rows = fewestRows(rowsOf(part));
+    if (rows === 0) continue;
+    // Where the number of NULLs is unknown, all the rows are promised at whichever place is later.
+    const nulls = values.nullable ? (nullCountOf(part) ?? (order.nullsFirst ? 0 : rows)) : 0;
+    promises.push({ rows: nulls, last: null }, { rows: rows - nulls, last });
+  }
+  return { starts, promises: promises.filter(({ rows }) => rows > 0).sort((a, b) => compare(a.last, b.last)) };
 }

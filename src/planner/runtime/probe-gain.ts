@@ -29,20 +29,37 @@ export const COST_OF_A_QUERY = 1;
 /** Whether a skipping index on a column has been built. */
 export type IsIndexed = (table: Table, column: TableColumn) => boolean;
 
-function costOfReading(files: readonly { readonly bytes: number }[]): number {
+export interface ProbeSetting {
+  readonly isIndexed: IsIndexed;
+  /** To start one more query for this plan, on the engine that would run it. */
+  readonly costOfQuery: (plan: Plan) => number;
+}
+
+/** Spark takes longer to start a query than the embedded DuckDB takes to read this much. */
+const MAX_BYTES_OF_SMALL_QUERY = 8_000_000;
+const COST_OF_A_SPARK_QUERY = 50;
+
+/** Whether a session on Spark does better to ask its embedded DuckDB. */
+export function isSmallQuery(plan: Plan): boolean {
+  const scans = findAll(plan, 'Scan');
+  const bytes = sum(scans.flatMap(({ table, selection }) => keptFiles(table, selection).map((file) => file.bytes)));
+  return bytes <= MAX_BYTES_OF_SMALL_QUERY && scans.every((scan) => scan.table.lake && foldersLeftToIndex(scan) === 0);
+}
+
+export function costOfSparkQuery(plan: Plan): number {
+  return isSmallQuery(plan) ? COST_OF_A_QUERY : COST_OF_A_SPARK_QUERY;
+}
+
+function costOfFiles(files: readonly { readonly bytes: number }[]): number {
   return files.length + sum(files.map((file) => file.bytes)) / BYTES_PER_FILE;
 }
 
 /** A table of the engine's own has no known size, and is taken for one file. */
-export function costOfAsking(plan: Plan): number {
+export function costOfReading(plan: Plan): number {
   const reads = findAll(plan, 'Scan').map(({ table, selection }) =>
     table.lake ? keptFiles(table, selection) : (table.external?.files ?? [{ bytes: 0 }]),
   );
-  return (
-    COST_OF_A_QUERY +
-    sum(reads.map(costOfReading)) +
-    COST_OF_INDEXING_A_FOLDER * sum(findAll(plan, 'Scan').map(foldersLeftToIndex))
-  );
+  return sum(reads.map(costOfFiles)) + COST_OF_INDEXING_A_FOLDER * sum(findAll(plan, 'Scan').map(foldersLeftToIndex));
 }
 
 /** What a scan of a lazy lake has yet to index, unless a filter on a key will likely spare it that. */
@@ -90,7 +107,7 @@ function originsOf(column: Column, plan: Plan): Origin[] {
 
 function savingByIndex({ table, selection }: Scan): number {
   const files = keptFiles(table, selection);
-  return files.length > 1 || files[0]?.rowGroups ? ASSUMED_SHARE * costOfReading(files) : 0;
+  return files.length > 1 || files[0]?.rowGroups ? ASSUMED_SHARE * costOfFiles(files) : 0;
 }
 
 export function savingByBounds(scan: Scan, column: TableColumn): number {
@@ -103,7 +120,7 @@ export function savingByBounds(scan: Scan, column: TableColumn): number {
 function savingAmong(files: readonly DataFile[], column: TableColumn): number {
   if (files.length < 2) return 0;
   const sample = sampleOfFiles(files, SAMPLE_SIZE);
-  return ASSUMED_SHARE * separability(sample, column) * costOfReading(sample) * (files.length / sample.length);
+  return ASSUMED_SHARE * separability(sample, column) * costOfFiles(sample) * (files.length / sample.length);
 }
 
 /** The share of pairs of files that have no value of the column in common. */

@@ -66,7 +66,7 @@ function predicateSubplan(
     );
     return extend([{ column: mark, expr: or([matches, and([mayMatch, UNKNOWN])]) }], both);
   };
-  return isCheapToRepeat(right) ? askTwice(right) : shareRows('candidates', right, columns, askTwice);
+  return isCheapToRepeat(right) ? askTwice(right) : shareRows({ name: 'candidates' }, right, columns, askTwice);
 }
 
 /** Where a condition reads a column plainly, NULL acts as FALSE. Under NOT it acts as TRUE. Elsewhere it is itself. */

@@ -32,7 +32,7 @@ export const decorrelateSubquery = logicalDependentJoin()
     if (isCheapToRepeat(source)) return joinBack(root, root.left, outer, source, columns);
 
     // The domain must hold exactly the values that the join will see, so both read one evaluation.
-    return shareRows('outer_rows', root.left, columns, (rows) => joinBack(root, rows, outer, rows, columns));
+    return shareRows({ name: 'outer_rows' }, root.left, columns, (rows) => joinBack(root, rows, outer, rows, columns));
   })
   .toRule('DecorrelateSubquery');
 

@@ -1,14 +1,17 @@
 /** A file as a part of its table. */
+import type { FieldColumn } from '../../catalog/struct-fields.js';
 import type { Box, DataFile, HiveKey, RowCount, RowGroup, TableColumn } from '../../catalog/table.js';
-import { at, sum } from '../../common/collections.js';
+import { at, sameItems, sum } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { foldCase } from '../../common/names.js';
 import type { Column } from '../../expr/expr.js';
 import type { FileEntry } from '../../storage/storage.js';
+import { sameType } from '../../types/type.js';
 import { allValues, only, ONLY_NULL, type ValueSet } from '../../types/value-set.js';
 import { type HiveFolders, keyValues } from './folder-keys.js';
 import type { Damage, FileSchema, Footer } from './footer.js';
-import { summaryOf } from './packed-summaries.js';
+import { summaryOf, summaryOfField } from './packed-summaries.js';
+import { scalarFieldsOf } from './parquet-types.js';
 import { valuesOf } from './statistics.js';
 
 /** What is known of a file by itself, before the table's columns are. */
@@ -94,6 +97,27 @@ export class ParquetFile extends LakeFile implements DataFile {
     return counts.every((count) => count !== undefined) ? sum(counts) : undefined;
   }
 
+  fieldValues({ root, path, type }: FieldColumn, group: number): ValueSet {
+    const stored = this.valuesInPath(root) ? undefined : this.stored.get(foldCase(root.name));
+    const fields = stored ? scalarFieldsOf(stored.type) : [];
+    const index = fields.findIndex((field) => sameItems(field.path, path));
+    if (!stored || index < 0) return allValues(type);
+    const from = at(fields, index).type;
+    return valuesOf(
+      summaryOfField(at(this.footer.summaries, group), stored, index, from),
+      from,
+      type,
+      this.placement.timeZone,
+    );
+  }
+
+  hasExactBounds(column: Column): boolean {
+    const stored = this.valuesInPath(column) ? undefined : this.stored.get(foldCase(column.name));
+    if (!stored || !sameType(stored.type, column.type)) return false;
+    const summaries = this.footer.summaries.map((packed) => summaryOf(packed, stored));
+    return summaries.every(({ nulls, isExact }) => nulls === 'all' || isExact);
+  }
+
   /** NULL is the value of a column that a file lacks, but not of a key that DDL says every file has. */
   checkReadable(columns: readonly TableColumn[]): void {
     if (this.placement.missingKeys.length === 0) return;
@@ -118,6 +142,7 @@ export class ParquetFile extends LakeFile implements DataFile {
         firstRow,
         rows: { exactly: size },
         boxes: (columns) => [this.boxOf(group, columns)],
+        fieldValues: (field) => this.fieldValues(field, group),
         nullCount: (column) => this.nullCountOf(group, column),
       });
       firstRow += size;

@@ -1,4 +1,5 @@
 /** Reads a Parquet footer, and keeps the little of it that planning needs. */
+import { Buffer } from 'node:buffer';
 import {
   type ColumnChunk,
   type FileMetaData,
@@ -11,10 +12,11 @@ import type { StoredField } from '../../catalog/table.js';
 import { at, getOrCreate, zip } from '../../common/collections.js';
 import { CoppiceError, messageOf } from '../../common/errors.js';
 import { foldCase } from '../../common/names.js';
-import { isNested } from '../../types/type.js';
+import { isFloating, isNested } from '../../types/type.js';
 import { markGeometries } from './geoparquet.js';
+import { leavesWithoutNan } from './nan-counts.js';
 import { type PackedSummaries, packSummaries } from './packed-summaries.js';
-import { type FieldIds, fieldsOf, idsOf, leafType } from './parquet-types.js';
+import { type FieldIds, fieldsOf, idsOf, leafAt, leafType, scalarFieldsOf } from './parquet-types.js';
 import { type ColumnSummary, type LeafColumn, NOTHING_KNOWN, RAW_BOUNDS, summarize } from './statistics.js';
 
 export interface StoredColumn extends StoredField {
@@ -45,6 +47,8 @@ export type Content = Footer | Damage | { readonly kind: 'no data' };
 
 /** Enough for most footers. A longer one takes a second read. */
 const FIRST_READ_BYTES = 16_384;
+/** The footer's length, and the magic number. */
+const TRAILER_BYTES = 8;
 
 export class Schemas {
   private readonly known = new Map<string, FileSchema>();
@@ -74,11 +78,19 @@ export async function readFooter(
   firstReadBytes = FIRST_READ_BYTES,
 ): Promise<Footer | Damage> {
   try {
+    // The pieces come from the end of the file backwards.
+    const pieces: Uint8Array[] = [];
+    const keptSlice = async (start: number, end?: number): Promise<ArrayBuffer> => {
+      const piece = await slice(start, end);
+      pieces.unshift(new Uint8Array(piece));
+      return piece;
+    };
     const metadata = await parquetMetadataAsync(
-      { byteLength, slice },
+      { byteLength, slice: keptSlice },
       { initialFetchSize: firstReadBytes, parsers: RAW_BOUNDS, geoparquet: false },
     );
-    return condense(metadata, schemas);
+    const encoded = (): Uint8Array => Buffer.concat(pieces).subarray(-metadata.metadata_length - TRAILER_BYTES);
+    return condense(metadata, encoded, schemas);
   } catch (error) {
     if (error instanceof CoppiceError) throw error;
     return { kind: 'damaged', reason: messageOf(error) };
@@ -90,7 +102,7 @@ export function footerInTail(tail: Uint8Array, fileBytes: number, schemas: Schem
   return readFooter(fileBytes, () => new Uint8Array(tail).buffer, schemas, tail.length);
 }
 
-function condense(metadata: FileMetaData, schemas: Schemas): Footer {
+function condense(metadata: FileMetaData, encoded: () => Uint8Array, schemas: Schemas): Footer {
   const root = parquetSchema(metadata);
   markGeometries(root, metadata.key_value_metadata);
   const writer = metadata.created_by ?? '';
@@ -98,15 +110,23 @@ function condense(metadata: FileMetaData, schemas: Schemas): Footer {
   const columns = zip(fieldsOf(root), root.children).map(([field, node]) => {
     const start = leaves.length;
     for (const { element } of leavesOf(node)) leaves.push({ element, type: leafType(element), writer });
-    return { field, start, end: leaves.length, isFlat: node.children.length === 0 && !isNested(field.type) };
+    const offsets = new Map<SchemaTree | undefined, number>(leavesOf(node).map((leaf, offset) => [leaf, offset]));
+    const fields = scalarFieldsOf(field.type).map(({ path }) => offsets.get(leafAt(node, path)));
+    return { field, fields, start, end: leaves.length, isFlat: node.children.length === 0 && !isNested(field.type) };
   });
 
   // hyparquet decodes bounds by the wrong column's type where a group claims to have a physical type.
   const isRegular = metadata.schema.filter(({ type }) => type).length === leaves.length;
+  const floats = [...leaves.keys()].filter((index) => isFloating(at(leaves, index).type));
+  const withoutNan = floats.length > 0 ? leavesWithoutNan(encoded(), floats) : [];
   const rowGroups = metadata.row_groups.filter((group) => group.num_rows > 0n);
-  const summaries = rowGroups.map(({ num_rows: rowCount, columns: chunks }) =>
-    leaves.map((leaf, index) => summarize(leaf, rowCount, chunks[index]?.meta_data?.statistics)),
-  );
+  const summaries = metadata.row_groups.flatMap(({ num_rows: rowCount, columns: chunks }, group) => {
+    const summaryOf = (leaf: LeafColumn, index: number): ColumnSummary => {
+      const summary = summarize(leaf, rowCount, chunks[index]?.meta_data?.statistics);
+      return withoutNan[group]?.has(index) ? { ...summary, hasNoNan: true } : summary;
+    };
+    return rowCount > 0n ? [leaves.map(summaryOf)] : [];
+  });
   const isFalselyBounded = leaves.map((_, index) => summaries.some((group) => at(group, index).hasFalseBounds));
   const hasIds = metadata.schema.some(({ field_id: id }) => id !== undefined);
   const stored = columns.map(({ field, start, end }, position) => ({
@@ -117,9 +137,11 @@ function condense(metadata: FileMetaData, schemas: Schemas): Footer {
   }));
   const pack = ([{ columns: chunks }, ofLeaves]: [RowGroup, ColumnSummary[]]): PackedSummaries =>
     packSummaries(
-      columns.map(({ isFlat, start, end }) => {
-        if (!isFlat) return { ...NOTHING_KNOWN, vacantLeaves: chunks.slice(start, end).map(hasNoValue) };
-        return isRegular ? at(ofLeaves, start) : NOTHING_KNOWN;
+      columns.map(({ isFlat, fields, start, end }) => {
+        const ofLeaf = (offset?: number): ColumnSummary =>
+          isRegular && offset !== undefined ? at(ofLeaves, start + offset) : NOTHING_KNOWN;
+        if (isFlat) return ofLeaf(0);
+        return { ...NOTHING_KNOWN, vacantLeaves: chunks.slice(start, end).map(hasNoValue), fields: fields.map(ofLeaf) };
       }),
     );
   return {

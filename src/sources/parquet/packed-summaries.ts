@@ -11,30 +11,53 @@ export type PackedSummaries = string;
 
 /** A summary starts with its count of NULLs, or else with one of these letters. */
 const NULLS: Readonly<Record<string, ColumnSummary['nulls']>> = { n: 'none', a: 'all', u: 'unknown' };
-/** This letter is followed by a digit for each scalar inside the column. */
+/** This letter is followed by a digit for each scalar inside the column, and by the bounds of a struct's fields. */
 const NESTED = 'v';
+/** Two bounds are followed by one of these letters, or by none. */
+const [EXACT, NO_NAN] = ['e', 'f'];
+const CELLS_OF_BOUNDS = 3;
 
 export function packSummaries(summaries: readonly ColumnSummary[]): PackedSummaries {
-  const lines = summaries.map(({ nulls, nullCount, low, high, vacantLeaves }) =>
-    vacantLeaves
-      ? `${NESTED}\t${vacantLeaves.map(Number).join('')}`
-      : `${nullCount ?? nulls.charAt(0)}\t${pack(low)}\t${pack(high)}`,
-  );
+  const lines = summaries.map((summary) => {
+    const { nulls, nullCount, vacantLeaves, fields = [] } = summary;
+    const cells = vacantLeaves
+      ? [NESTED, vacantLeaves.map(Number).join(''), ...fields.flatMap(packBounds)]
+      : [nullCount ?? nulls.charAt(0), ...packBounds(summary)];
+    return cells.join('\t');
+  });
   return [...lines, ''].join('\n');
 }
 
 export function summaryOf(packed: PackedSummaries, { position, type }: StoredColumn): ColumnSummary {
+  const [code = '', ...cells] = cellsOf(packed, position);
+  if (code === NESTED) return { nulls: 'unknown', vacantLeaves: Array.from(cells[0] ?? '', (digit) => digit === '1') };
+  const nulls = NULLS[code];
+  return { nulls: nulls ?? 'some', nullCount: nulls ? undefined : Number(code), ...unpackBounds(cells, type) };
+}
+
+/** For a struct column's field, by its place among the column's `scalarFieldsOf`. */
+export function summaryOfField(
+  packed: PackedSummaries,
+  column: StoredColumn,
+  index: number,
+  type: SqlType,
+): ColumnSummary {
+  const [, , ...cells] = cellsOf(packed, column.position);
+  return { nulls: 'unknown', ...unpackBounds(cells.slice(index * CELLS_OF_BOUNDS), type) };
+}
+
+function cellsOf(packed: PackedSummaries, position: number): string[] {
   let start = 0;
   for (let line = 0; line < position; line++) start = packed.indexOf('\n', start) + 1;
-  const [code = '', low, high] = packed.slice(start, packed.indexOf('\n', start)).split('\t');
-  if (code === NESTED) return { nulls: 'unknown', vacantLeaves: Array.from(low ?? '', (digit) => digit === '1') };
-  const nulls = NULLS[code];
-  return {
-    nulls: nulls ?? 'some',
-    nullCount: nulls ? undefined : Number(code),
-    low: unpack(low, type),
-    high: unpack(high, type),
-  };
+  return packed.slice(start, packed.indexOf('\n', start)).split('\t');
+}
+
+function packBounds({ low, high, isExact, hasNoNan }: ColumnSummary): string[] {
+  return [pack(low), pack(high), isExact ? EXACT : hasNoNan ? NO_NAN : ''];
+}
+
+function unpackBounds([low, high, flag]: readonly string[], type: SqlType): Omit<ColumnSummary, 'nulls'> {
+  return { low: unpack(low, type), high: unpack(high, type), isExact: flag === EXACT, hasNoNan: flag === NO_NAN };
 }
 
 /** JSON escapes the tabs and line breaks in a text. An interval is never a bound. */

@@ -1,6 +1,7 @@
 /** The SQL types that DuckDB gives to a Parquet schema. */
 import type { SchemaElement, SchemaTree } from 'hyparquet';
-import { UniqueNames } from '../../common/names.js';
+import { memoize } from '../../common/collections.js';
+import { foldCase, UniqueNames } from '../../common/names.js';
 import { geometryType } from '../../types/geometry.js';
 import * as t from '../../types/type.js';
 
@@ -108,4 +109,20 @@ function legacyType({ type, converted_type: converted, precision, scale = 0 }: S
   if (converted === undefined) return type && PHYSICAL_TYPES[type];
   if (converted !== 'DECIMAL' || precision === undefined) return CONVERTED_TYPES[converted];
   return precision > t.MAX_DECIMAL_WIDTH ? t.DOUBLE : t.decimalType(precision, scale);
+}
+
+/** The fields of a struct, and of the structs in it, that are neither lists nor maps, by their folded names. */
+export const scalarFieldsOf = memoize((type: t.SqlType): readonly { path: readonly string[]; type: t.SqlType }[] =>
+  (type.kind === 'STRUCT' ? type.fields : []).flatMap((field) => {
+    const inner = t.isNested(field.type) ? scalarFieldsOf(field.type) : [{ path: [], type: field.type }];
+    return inner.map(({ path, type: scalar }) => ({ path: [foldCase(field.name), ...path], type: scalar }));
+  }),
+);
+
+/** The leaf that holds such a field, if plain groups lead to it. */
+export function leafAt(node: SchemaTree, [name, ...rest]: readonly string[]): SchemaTree | undefined {
+  if (node.element.repetition_type === 'REPEATED') return undefined;
+  if (name === undefined) return node.children.length === 0 ? node : undefined;
+  const [child, other] = node.children.filter(({ element }) => foldCase(element.name) === name);
+  return child && !other && !node.element.converted_type ? leafAt(child, rest) : undefined;
 }

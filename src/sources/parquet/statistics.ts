@@ -17,6 +17,11 @@ export interface ColumnSummary {
   readonly high?: Scalar;
   /** Whether the footer has bounds that some values may lie outside of. They are left out, but DuckDB believes them. */
   readonly hasFalseBounds?: boolean;
+  /** Whether the footer says that both bounds are values of the column. */
+  readonly isExact?: boolean;
+  readonly hasNoNan?: boolean;
+  /** For a struct, the bounds of each of its `scalarFieldsOf`. */
+  readonly fields?: readonly ColumnSummary[];
   /** For each scalar inside a nested column, whether it has no value at all. */
   readonly vacantLeaves?: readonly boolean[];
 }
@@ -64,7 +69,14 @@ function boundsOf(column: LeafColumn, statistics: Statistics): Omit<ColumnSummar
   const high = decodeBound(max, column, 1n);
   if (!areSane(low, high, type)) return { hasFalseBounds: true };
   const isPrefix = typeof high === 'string' && statistics.is_max_value_exact === false;
-  return { low, high: isPrefix ? high + TEXT_END : high };
+  const isFlagged = statistics.is_min_value_exact === true && statistics.is_max_value_exact === true;
+  const isExact = isFlagged && low !== undefined && high !== undefined && isDecodedExactly(type);
+  return { low, high: isPrefix ? high + TEXT_END : high, isExact };
+}
+
+/** A long decimal's bounds are moved outwards, and a float's do not tell the zeros apart. */
+function isDecodedExactly(type: t.SqlType): boolean {
+  return !t.isFloating(type) && (type.kind !== 'DECIMAL' || type.width <= 14);
 }
 
 function isMisordered({ element, type, writer }: LeafColumn): boolean {
@@ -133,8 +145,8 @@ export function valuesOf(summary: ColumnSummary, from: t.SqlType, to: t.SqlType,
   };
   const domain = domainOf(to);
   const bounded = between(convert(summary.low) ?? domain.low, convert(summary.high) ?? domain.high);
-  // Bounds leave NaN out, and nothing says whether there is one.
-  return withNull(t.isFloating(from) ? union(bounded, only(NaN)) : bounded, nullable);
+  // Bounds leave NaN out, and few writers say whether there is one.
+  return withNull(t.isFloating(from) && !summary.hasNoNan ? union(bounded, only(NaN)) : bounded, nullable);
 }
 
 function castKeepsOrder(from: t.SqlType, to: t.SqlType): boolean {

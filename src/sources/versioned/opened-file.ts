@@ -2,6 +2,7 @@
 import type { ColumnMapping } from '../../catalog/mapping.js';
 import type { RowMask } from '../../catalog/row-mask.js';
 import { mostRows, type Split } from '../../catalog/split.js';
+import type { FieldColumn } from '../../catalog/struct-fields.js';
 import { keyOf, type RowCount, type RowGroup, type TableColumn } from '../../catalog/table.js';
 import { getOrCreate, memoize, zip } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
@@ -61,6 +62,15 @@ export class OpenedFile extends ParquetFile {
 
   override nullCount(column: Column): number | undefined {
     return this.deleted ? undefined : super.nullCount(column);
+  }
+
+  override hasExactBounds(column: Column): boolean {
+    return !this.deleted && super.hasExactBounds(column);
+  }
+
+  /** A field may have had another name when the file was written. */
+  override fieldValues({ type }: FieldColumn): ValueSet {
+    return allValues(type);
   }
 
   protected override describeRowGroups(): RowGroup[] {

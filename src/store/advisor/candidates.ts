@@ -15,7 +15,7 @@ import { findAll } from '../../plan/traverse.js';
 import { filesWithExceptions } from '../../prune/implication.js';
 import { type Block, blockOf, conditionsOf, isInner } from '../../views/block.js';
 import { overTable, prunedWithin } from '../../views/coverage.js';
-import { isAdditive, partsOf } from '../../views/measures.js';
+import { isAdditive, partsOf } from '../../expr/partial-aggregates.js';
 import { expressionsIn } from '../../views/shape.js';
 
 /** The parts of a view's query, as SQL. */

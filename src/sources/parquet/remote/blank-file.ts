@@ -2,9 +2,9 @@
 import { Buffer } from 'node:buffer';
 import { sum } from '../../../common/collections.js';
 import { endingOf, rowGroupOf } from './excerpt.js';
-import { COLUMN, DATA_PAGE, ELEMENT, FILE, PAGE } from './fields.js';
+import { COLUMN, DATA_PAGE, ELEMENT, FILE, PAGE } from '../thrift-fields.js';
 import { MAGIC } from './tail.js';
-import { Struct, varint } from './thrift.js';
+import { Struct, varint } from '../thrift.js';
 
 const NAME = 'coppice_no_column';
 const [BOOLEAN, OPTIONAL, PLAIN, RLE, UNCOMPRESSED, DATA] = [0, 1, 0, 3, 0, 0];

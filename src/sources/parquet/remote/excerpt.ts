@@ -8,9 +8,9 @@ import { Buffer } from 'node:buffer';
 import { at, firstIndexWhere, sum } from '../../../common/collections.js';
 import { foldCase } from '../../../common/names.js';
 import type { ByteRange } from '../../../storage/download.js';
-import { CHUNK, COLUMN, ELEMENT, FILE, ROW_GROUP } from './fields.js';
+import { CHUNK, COLUMN, ELEMENT, FILE, ROW_GROUP } from '../thrift-fields.js';
 import { footerLengthIn, MAGIC, TRAILER_BYTES } from './tail.js';
-import { Struct } from './thrift.js';
+import { Struct } from '../thrift.js';
 
 /** Fetching this much in vain is cheaper than another request. */
 const MAX_GAP_BYTES = 65_536;

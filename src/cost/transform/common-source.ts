@@ -1,0 +1,180 @@
+/**
+ * One plan for several that read the same tables, after Bruno et al., "Computation Reuse via Fusion in Amazon Athena".
+ * It tests the conditions that they share, and leaves each reader the rest of its own:
+ *
+ *   FROM events WHERE dt > X AND kind = 'view'      FROM events WHERE dt > X AND kind = 'cart'
+ *
+ * both read `FROM events WHERE dt > X AND (kind = 'view' OR kind = 'cart')`, and then test `kind` again.
+ */
+import { qualifiedName } from '../../catalog/definitions.js';
+import { at, getOrCreate, memoizeBriefly, sameItems } from '../../common/collections.js';
+import { and, isEquality, or } from '../../expr/build.js';
+import type { Column, ColumnFactory, Expr } from '../../expr/expr.js';
+import { columnsOfAll, distinctExprs, isSafeToMove, isVolatile, keyOf, sizeOfExpr } from '../../expr/properties.js';
+import { substitute } from '../../expr/traverse.js';
+import { filter, join } from '../../plan/build.js';
+import type { CteConsumer, Plan, Scan } from '../../plan/operators.js';
+import { outerColumnsOf, readsOnly } from '../../plan/properties.js';
+import { asHint } from '../../rules/pruning.js';
+
+type Relation = Scan | CteConsumer;
+
+/** A plan of only inner joins, filters and projections, with its expressions in terms of its relations. */
+export interface FlatPlan {
+  readonly relations: readonly Relation[];
+  readonly conjuncts: readonly Expr[];
+  readonly definitions: ReadonlyMap<Column, Expr>;
+}
+
+/** A chain of projections can double an expression at each step. */
+const MAX_INLINED_SIZE = 1000;
+
+export function flatten(plan: Plan): FlatPlan | undefined {
+  return outerColumnsOf(plan).size === 0 ? (flattened(plan) ?? undefined) : undefined;
+}
+
+const flattened = memoizeBriefly((plan: Plan): FlatPlan | null => {
+  switch (plan.kind) {
+    case 'Scan':
+    case 'CteConsumer':
+      return plan.kind === 'Scan' && plan.isRemainder
+        ? null
+        : { relations: [plan], conjuncts: [], definitions: new Map() };
+    case 'Filter': {
+      const input = flattened(plan.input);
+      return input && withConjuncts(input, plan.conjuncts);
+    }
+    case 'Project': {
+      const input = flattened(plan.input);
+      if (!input) return null;
+      const definitions = new Map(plan.assignments.map((a) => [a.column, substitute(a.expr, input.definitions)]));
+      const canInline = [...definitions.values()].every((e) => !isVolatile(e) && sizeOfExpr(e) <= MAX_INLINED_SIZE);
+      return canInline ? { ...input, definitions } : null;
+    }
+    case 'Join': {
+      const [left, right] = plan.type === 'inner' ? [flattened(plan.left), flattened(plan.right)] : [];
+      if (!left || !right) return null;
+      const relations = [...left.relations, ...right.relations].sort((a, b) =>
+        nameOf(a).localeCompare(nameOf(b), 'en'),
+      );
+      const definitions = new Map([...left.definitions, ...right.definitions]);
+      return withConjuncts(
+        { relations, conjuncts: [...left.conjuncts, ...right.conjuncts], definitions },
+        plan.conjuncts,
+      );
+    }
+    default:
+      return null;
+  }
+});
+
+function withConjuncts(plan: FlatPlan, tests: readonly Expr[]): FlatPlan | null {
+  const added = tests.map((test) => substitute(test, plan.definitions));
+  return added.every(isSafeToMove) ? { ...plan, conjuncts: [...plan.conjuncts, ...added] } : null;
+}
+
+function nameOf(relation: Relation): string {
+  return relation.kind === 'Scan' ? qualifiedName(relation.table) : String(relation.cte.id);
+}
+
+/** Two versions of a table have one name, and are two objects. */
+export function haveSameRelations(first: FlatPlan, second: FlatPlan): boolean {
+  const identities = ({ relations }: FlatPlan): unknown[] =>
+    relations.map((relation) => (relation.kind === 'Scan' ? relation.table : relation.cte.id));
+  return sameItems(identities(first), identities(second));
+}
+
+export interface Reader {
+  /** Puts an expression over the original's output in terms of the common source. */
+  readonly translate: (expr: Expr) => Expr;
+  /** What the source's rows must pass to be the original's. */
+  readonly residual: readonly Expr[];
+}
+
+export interface CommonSource {
+  /** As a query would be written: its filters are yet to be pushed down, and its joins to be ordered. */
+  readonly plan: Plan;
+  readonly readers: readonly Reader[];
+}
+
+/** The plans must have the same relations. */
+export function commonSourceOf(plans: readonly FlatPlan[], columns: ColumnFactory): CommonSource {
+  const merged = at(plans, 0).relations.map((_, i) =>
+    mergeRelations(
+      plans.map(({ relations }) => at(relations, i)),
+      columns,
+    ),
+  );
+  const members = plans.map(({ relations, conjuncts, definitions }) => {
+    const renamed = new Map(
+      relations.flatMap((relation, i) =>
+        relation.columns.map((read) => [read.column, at(merged, i).columnFor(read.source)]),
+      ),
+    );
+    // Pruning took these from the filters, as they hold in all the files that it kept.
+    const implied = relations.flatMap((relation, i) =>
+      (relation.kind === 'Scan' ? relation.implied : []).map(at(merged, i).translate),
+    );
+    return {
+      translate: (expr: Expr) => substitute(substitute(expr, definitions), renamed),
+      tests: [...conjuncts.map((conjunct) => substitute(conjunct, renamed)), ...implied],
+    };
+  });
+
+  const keySets = members.map(({ tests }) => new Set(tests.map(symmetricKeyOf)));
+  const isShared = (test: Expr): boolean => keySets.every((keys) => keys.has(symmetricKeyOf(test)));
+  const readers = members.map(({ translate, tests }) => ({ translate, residual: tests.filter((t) => !isShared(t)) }));
+  const wanted = merged.flatMap(({ relation }) =>
+    anyOf(readers.map(({ residual }) => residual.filter((test) => readsOnly(test, relation)))),
+  );
+  const product = merged.map(({ relation }): Plan => relation).reduce((left, right) => join('inner', left, right));
+  const shared = at(members, 0).tests.filter(isShared);
+  return { plan: filter([...shared, ...wanted, ...merged.flatMap(({ hints }) => hints)], product), readers };
+}
+
+interface MergedRelation {
+  readonly relation: Relation;
+  readonly columnFor: (source: Column) => Column;
+  /** For an expression over the table's own columns. */
+  readonly translate: (expr: Expr) => Expr;
+  /** They prune it to the files that some original reads. */
+  readonly hints: readonly Expr[];
+}
+
+function mergeRelations(originals: readonly Relation[], columns: ColumnFactory): MergedRelation {
+  const fresh = new Map<Column, Column>();
+  const columnFor = (source: Column): Column =>
+    getOrCreate(fresh, source, () => columns.fresh(source.name, source.type));
+  const translate = (expr: Expr): Expr => substitute(expr, fresh);
+  const scans = originals.filter((original) => original.kind === 'Scan');
+  const sources = columnsOfAll([
+    ...originals.flatMap((original): Column[] => original.columns.map(({ source }) => source)),
+    ...scans.flatMap(({ implied, prunedBy }) => [...implied, ...prunedBy]),
+  ]);
+  const read = [...sources].map((source) => ({ column: columnFor(source), source }));
+  const first = at(originals, 0);
+  if (first.kind === 'CteConsumer') return { relation: { ...first, columns: read }, columnFor, translate, hints: [] };
+
+  const { table, alias } = first;
+  const stored = [...table.columns, ...(table.lake?.fileNameColumn ? [table.lake.fileNameColumn] : [])];
+  const scanned = stored
+    .filter((source) => sources.has(source))
+    .map((source) => ({ column: columnFor(source), source }));
+  const relation: Scan = { kind: 'Scan', table, alias, columns: scanned, selection: {}, prunedBy: [], implied: [] };
+  return {
+    relation,
+    columnFor,
+    translate,
+    hints: anyOf(scans.map(({ prunedBy }) => prunedBy.map(translate))).map(asHint),
+  };
+}
+
+/** A test that passes wherever one of the lists does. There is none if a list is empty. */
+function anyOf(lists: readonly (readonly Expr[])[]): Expr[] {
+  return lists.some((tests) => tests.length === 0) ? [] : [or(distinctExprs(lists.map(and)))];
+}
+
+function symmetricKeyOf(test: Expr): string {
+  if (test.kind !== 'comparison' || !isEquality(test.operator)) return keyOf(test);
+  return [keyOf(test.left), keyOf(test.right)].sort().join(test.operator);
+}

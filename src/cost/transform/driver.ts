@@ -1,0 +1,142 @@
+/**
+ * Rewrites that win on some data and lose on other, after Ahmed et al., "Cost-Based Query Transformation in Oracle". They
+ * see a plan that is pruned and whose joins are ordered. From the root down, each operator gives way to its cheapest
+ * alternative, for as long as there is a cheaper one.
+ */
+import { at, getOrCreate, partition, sum } from '../../common/collections.js';
+import type { DriverOptions } from '../../pattern/driver.js';
+import type { PlannerContext } from '../../pattern/rule.js';
+import type { Plan } from '../../plan/operators.js';
+import { anywhere, ctesReadBy, outputOf } from '../../plan/properties.js';
+import { childrenOf, expressionsOf, mapChildren, operatorsOf } from '../../plan/traverse.js';
+import { withoutUnreadColumns } from '../../rules/columns.js';
+import type { Estimator } from '../estimate/estimator.js';
+import { estimateJoin } from '../estimate/join.js';
+import { hasKnownSize } from '../estimate/scan.js';
+import { type CostModel, isKeyOf, leastJoinCost } from '../model.js';
+import { inlineSharedCte } from './ctes.js';
+import * as early from './early-aggregation.js';
+import { firstRankByAggregate, firstValueByAggregate } from './first-rows.js';
+import { fuseAggregates } from './fusion.js';
+import { inequalityToExtreme } from './inequalities.js';
+import { splitOrJoin } from './or-joins.js';
+import { reduceAggregateInput } from './reduction.js';
+import { topNBelowOuterJoin } from './top-n.js';
+import type { Transformation, TransformationContext } from './transformation.js';
+import { selfJoinToWindow, totalToWindow } from './windows.js';
+
+/** What is read, and how often, is settled first. The last pass would make equal subtrees differ. */
+const PASSES: readonly (readonly Transformation[])[] = [
+  [totalToWindow, selfJoinToWindow],
+  [inlineSharedCte],
+  [fuseAggregates],
+  [splitOrJoin, topNBelowOuterJoin, firstRankByAggregate, firstValueByAggregate, reduceAggregateInput],
+  [
+    inequalityToExtreme,
+    early.aggregateBelowJoin,
+    early.aggregateBelowUnion,
+    early.aggregateBelowGroupingSets,
+    early.aggregateBeforeExpression,
+    early.mergeDistinctAggregates,
+  ],
+];
+
+export const TRANSFORMATION_NAMES: readonly string[] = PASSES.flat().map(({ name }) => name);
+
+/** Estimates err, so an operator that is new counts this much more than its cost. */
+const RISK = 1.25;
+/** The alternatives that one query may weigh. A user's costs need not let the choices come to an end. */
+const BUDGET = 200;
+
+export interface TransformSetting extends DriverOptions {
+  readonly context: PlannerContext;
+  readonly estimator: Estimator;
+  readonly model: CostModel;
+  readonly replan: (plan: Plan) => Plan;
+}
+
+export function transformByCost(root: Plan, setting: TransformSetting): Plan {
+  const driver = new TransformDriver(setting);
+  const enabled = PASSES.map((pass) => pass.filter(({ name }) => !setting.disabledRules.has(name)));
+  return enabled.reduce((plan, pass) => driver.run(plan, pass), root);
+}
+
+class TransformDriver {
+  private budget = BUDGET;
+  private readonly totals = new Map<Plan, number>();
+
+  private readonly hasUnknownSize = anywhere(
+    (plan) => plan.kind === 'Scan' && !hasKnownSize(plan.table, this.setting.estimator.statisticsOf(plan.table)),
+  );
+
+  constructor(private readonly setting: TransformSetting) {}
+
+  run(root: Plan, pass: readonly Transformation[]): Plan {
+    const { context, estimator, replan, onStep } = this.setting;
+    const full: TransformationContext = { ...context, estimator, replan, cheapest: (plan) => visit(plan, undefined) };
+    const visit = (original: Plan, report: DriverOptions['onStep']): Plan => {
+      const restsOnGuess = this.hasUnknownSize(ctesReadBy(original).size > 0 ? root : original);
+      const choice = restsOnGuess ? undefined : this.cheaperThan(original, pass, full);
+      if (!choice) return mapChildren(original, (child) => visit(child, report));
+      report?.({ batch: 'Transform', rule: choice.rule, before: original, after: choice.plan });
+      return visit(choice.plan, report);
+    };
+    return visit(root, onStep);
+  }
+
+  private cheaperThan(
+    original: Plan,
+    pass: readonly Transformation[],
+    context: TransformationContext,
+  ): { rule: string; plan: Plan } | undefined {
+    let best: { rule: string; plan: Plan; cost: number } | undefined;
+    for (const { name, alternatives } of pass) {
+      if (this.budget <= 0) break;
+      for (const alternative of alternatives(original, context)) {
+        this.budget--;
+        const plan = withColumnsOf(original, alternative);
+        const cost = this.costWithRisk(plan, operatorsOf(original));
+        if (cost < (best?.cost ?? this.totalCost(original))) best = { rule: name, plan, cost };
+      }
+    }
+    return best;
+  }
+
+  private totalCost(plan: Plan): number {
+    const derive = (): number => this.ownCost(plan) + sum(childrenOf(plan).map((child) => this.totalCost(child)));
+    return getOrCreate(this.totals, plan, derive);
+  }
+
+  private costWithRisk(plan: Plan, known: ReadonlySet<Plan>): number {
+    if (known.has(plan)) return this.totalCost(plan);
+    return RISK * this.ownCost(plan) + sum(childrenOf(plan).map((child) => this.costWithRisk(child, known)));
+  }
+
+  private ownCost(plan: Plan): number {
+    const { estimator, model } = this.setting;
+    const { rows } = estimator.estimate(plan);
+    const inputs = childrenOf(plan).map((child) => estimator.estimate(child));
+    if (plan.kind !== 'Join')
+      return model.operator(
+        plan,
+        rows,
+        inputs.map((input) => input.rows),
+      );
+    const [left, right] = [at(inputs, 0), at(inputs, 1)];
+    const [keys, others] = partition(expressionsOf(plan), (test) => isKeyOf(plan, test));
+    const hasKey = keys.length > 0;
+    const testedPairs =
+      hasKey && others.length > 0 ? estimateJoin({ type: 'inner', conjuncts: keys }, left, right).rows : 0;
+    return leastJoinCost(
+      { type: plan.type, hasKey, probeRows: left.rows, buildRows: right.rows, rows, testedPairs },
+      model,
+    );
+  }
+}
+
+/** A copied scan would otherwise be charged for columns that nothing reads. */
+function withColumnsOf(original: Plan, alternative: Plan): Plan {
+  if (alternative.kind === 'Result') return withoutUnreadColumns(alternative);
+  const narrowed = withoutUnreadColumns({ kind: 'Result', columns: [...outputOf(original)], input: alternative });
+  return at(childrenOf(narrowed), 0);
+}

@@ -1,0 +1,125 @@
+/**
+ * A window sorts every row, even where only the first of each partition is wanted. An aggregate finds the first value of
+ * the sort key, and a semi join keeps the rows that have it:
+ *
+ *   FROM events QUALIFY rank() OVER (PARTITION BY user_id ORDER BY ts DESC) = 1
+ *
+ *   FROM events e SEMI JOIN (SELECT user_id, max(ts) AS ts FROM events GROUP BY user_id) m
+ *   ON e.user_id IS NOT DISTINCT FROM m.user_id AND e.ts IS NOT DISTINCT FROM m.ts
+ *
+ * The window stays, over those few rows. It settles ties and further sort keys just as it would have.
+ */
+import { at, zip } from '../../common/collections.js';
+import { aggregateCall, caseWhen, isNull, literal, notDistinct } from '../../expr/build.js';
+import type { Column, ColumnFactory, Expr, SortKey, WindowCall } from '../../expr/expr.js';
+import { columnsOfAll, isNeverNull, isSafeToMove, isVolatile, keyOf } from '../../expr/properties.js';
+import { logicalAggregate, logicalFilter } from '../../pattern/patterns.js';
+import { extend, join } from '../../plan/build.js';
+import { copyPlan } from '../../plan/copy.js';
+import { notNullOf } from '../../plan/nullability.js';
+import type { Aggregate, Plan, Window } from '../../plan/operators.js';
+import { anywhere, definedBy, outputOf, readBy } from '../../plan/properties.js';
+import { isCheapToRepeat } from '../../plan/repeatable.js';
+import { expressionsOf } from '../../plan/traverse.js';
+import { isOrdered } from '../../types/domain.js';
+import { BOOLEAN, equalMeansIdentical } from '../../types/type.js';
+import { seesOnlyDistinctRows } from './inequalities.js';
+import { sitesIn } from './sites.js';
+import { knowsGroupCount, transformation, type TransformationContext } from './transformation.js';
+
+const hasWindow = anywhere((plan) => plan.kind === 'Window');
+
+/** DISTINCT ON is bound as a filter on `row_number`. */
+export const firstRankByAggregate = transformation(
+  'FirstRankByAggregate',
+  logicalFilter().when(hasWindow),
+  (root, context) => {
+    const firstOnly = root.conjuncts.flatMap((conjunct) => columnKeptToOne(conjunct) ?? []);
+    return sitesIn(root.input).flatMap(({ plan, losesRows, replacedBy }) => {
+      if (plan.kind !== 'Window' || losesRows) return [];
+      const ranks = new Set(firstOnly.map((column) => beforeRenaming(column, root.input)));
+      const isFiltered = plan.windows.some(({ column, call }) => ranks.has(column) && isRanking(call));
+      if (!isFiltered || !plan.windows.every(({ call }) => isRanking(call) || isFirstValue(call))) return [];
+      return overFirstRows(plan, context).map((window) => ({ ...root, input: replacedBy(window) }));
+    });
+  },
+);
+
+/** In `SELECT DISTINCT user_id, first_value(country) OVER (PARTITION BY user_id ORDER BY ts)`, one row speaks for each user. */
+export const firstValueByAggregate = transformation(
+  'FirstValueByAggregate',
+  logicalAggregate().when((root) => hasWindow(root) && seesOnlyDistinctRows(root)),
+  (root, context) =>
+    sitesIn(root.input, readBy(root)).flatMap(({ plan, read, replacedBy }) => {
+      if (plan.kind !== 'Window' || !plan.windows.every(({ call }) => isFirstValue(call))) return [];
+      const alike = new Set([...at(plan.windows, 0).call.over.partitionBy, ...definedBy(plan)]);
+      if ([...outputOf(plan)].some((column) => read.has(column) && !alike.has(column))) return [];
+      if (expressionsOf(root).some(isVolatile)) return [];
+      return overFirstRows(plan, context).map((window) => ({ ...root, input: replacedBy(window) }));
+    }),
+);
+
+function isRanking({ fn, orderBy }: WindowCall): boolean {
+  return ['row_number', 'rank', 'dense_rank'].includes(fn.name) && orderBy.length === 0;
+}
+
+function columnKeptToOne(test: Expr): Column | undefined {
+  if (test.kind !== 'comparison' || test.left.kind !== 'column' || test.right.kind !== 'literal') return undefined;
+  const { operator, left, right } = test;
+  const isOne = operator === '<' ? right.value === 2n : (operator === '=' || operator === '<=') && right.value === 1n;
+  return isOne ? left : undefined;
+}
+
+function beforeRenaming(column: Column, plan: Plan): Expr {
+  if (plan.kind !== 'Project') return column;
+  const { expr = column } = plan.assignments.find((assignment) => assignment.column === column) ?? {};
+  return expr.kind === 'column' ? beforeRenaming(expr, plan.input) : expr;
+}
+
+/** Whether every row gets the value of its partition's first. */
+function isFirstValue({ fn, ignoreNulls, orderBy, filter, over: { frame } }: WindowCall): boolean {
+  if (fn.name !== 'first_value' || ignoreNulls || orderBy.length > 0 || filter) return false;
+  return !frame || (frame.start.kind === 'UNBOUNDED PRECEDING' && !('offset' in frame.end) && !frame.exclude);
+}
+
+/** The same window, over only the rows that come first by its first sort key. */
+function overFirstRows(window: Window, { columns, estimator }: TransformationContext): Window[] {
+  const { input, windows } = window;
+  const { partitionBy, orderBy } = at(windows, 0).call.over;
+  const [order] = orderBy;
+  if (!order || !isOrdered(order.expr.type) || !isCheapToRepeat(input)) return [];
+  const signatureOf = ({ over }: WindowCall): string =>
+    JSON.stringify([over.partitionBy.map(keyOf), over.orderBy.map((key) => ({ ...key, expr: keyOf(key.expr) }))]);
+  if (new Set(windows.map(({ call }) => signatureOf(call))).size > 1) return [];
+  if (![...partitionBy, order.expr].every(isSafeToMove) || !partitionBy.every(({ type }) => equalMeansIdentical(type)))
+    return [];
+  if (!knowsGroupCount([...columnsOfAll(partitionBy)], input, estimator)) return [];
+
+  const keys = partitionBy.map((expr) => ({ column: columns.fresh('key', expr.type), expr }));
+  const { plan, first } = firstValues(
+    keys.map(({ column }) => column),
+    order,
+    extend(keys, input),
+    columns,
+  );
+  const copy = copyPlan(plan, columns);
+  const wanted = [...keys.map(({ column }) => column), first].map(copy.columnFor);
+  const tests = zip([...partitionBy, order.expr], wanted).map(([own, other]) => notDistinct(own, other));
+  return [{ ...window, input: join('semi', input, copy.plan, tests) }];
+}
+
+/** `min` and `max` skip NULL, so under NULLS FIRST a count must tell whether there is one. */
+function firstValues(
+  keys: readonly Column[],
+  { expr, descending, nullsFirst }: SortKey,
+  input: Plan,
+  columns: ColumnFactory,
+): { plan: Plan; first: Column } {
+  const extreme = { column: columns.fresh('first', expr.type), call: aggregateCall(descending ? 'max' : 'min', expr) };
+  const grouped: Aggregate = { kind: 'Aggregate', keys, aggregates: [extreme], input };
+  if (!nullsFirst || isNeverNull(expr, notNullOf(input))) return { plan: grouped, first: extreme.column };
+  const hasNull = { column: columns.fresh('has_null', BOOLEAN), call: aggregateCall('bool_or', isNull(expr)) };
+  const first = columns.fresh('first', expr.type);
+  const value = caseWhen([{ when: hasNull.column, result: literal(null, expr.type) }], extreme.column);
+  return { plan: extend([{ column: first, expr: value }], { ...grouped, aggregates: [extreme, hasNull] }), first };
+}

@@ -1,0 +1,96 @@
+/**
+ * Where it counts only whether a row has a match, an inequality needs only the most favourable value:
+ *
+ *   EXISTS (FROM purchases p WHERE p.user_id = c.user_id AND p.ts > c.ts)
+ *
+ * holds just if the user's latest purchase is after `c.ts`. The join then compares one row for each user, and not every pair.
+ */
+import { aggregateCall, comparison, MIRRORED, or } from '../../expr/build.js';
+import type { Comparison, Expr } from '../../expr/expr.js';
+import {
+  columnsOfAll,
+  type ColumnSet,
+  ignoresDuplicates,
+  isSafeToMove,
+  isVolatile,
+  readsAllFrom,
+} from '../../expr/properties.js';
+import { any } from '../../pattern/patterns.js';
+import type { Aggregate, Join, Plan } from '../../plan/operators.js';
+import { anywhere, ignores, outputOf, readBy, readsOnly, showsRight } from '../../plan/properties.js';
+import { expressionsOf } from '../../plan/traverse.js';
+import { isOrdered } from '../../types/domain.js';
+import { equalMeansIdentical } from '../../types/type.js';
+import { sitesIn } from './sites.js';
+import { knowsGroupCount, transformation, type TransformationContext } from './transformation.js';
+
+/** For `x <operator> y`, the values of `x` of which one passes if any does. */
+const EXTREMES: Partial<Record<Comparison['operator'], readonly string[]>> = {
+  '<': ['min'],
+  '<=': ['min'],
+  '>': ['max'],
+  '>=': ['max'],
+  '<>': ['min', 'max'],
+};
+
+function isInequality(test: Expr): test is Comparison {
+  return test.kind === 'comparison' && test.operator in EXTREMES;
+}
+
+const hasInequalityJoin = anywhere((plan) => plan.kind === 'Join' && plan.conjuncts.some(isInequality));
+
+export const inequalityToExtreme = transformation(
+  'InequalityToExtreme',
+  any().when(hasInequalityJoin),
+  (root, context) => {
+    if (expressionsOf(root).some(isVolatile)) return [];
+    if (root.kind === 'Aggregate' && seesOnlyDistinctRows(root))
+      return withinJoins(root.input, readBy(root), context).map((input) => ({ ...root, input }));
+    if (root.kind !== 'Join' || showsRight(root.type)) return [];
+    return [
+      ...(root.nullAware ? [] : withExtreme(root, 'right', outputOf(root), context)),
+      ...withinJoins(root.right, readBy(root), context).map((right) => ({ ...root, right })),
+    ];
+  },
+);
+
+export function seesOnlyDistinctRows({ aggregates }: Aggregate): boolean {
+  return aggregates.every(({ call }) => call.fn.ignoresOrder && (call.distinct || ignoresDuplicates(call)));
+}
+
+/** For a plan whose reader takes no notice of repeated rows. */
+function withinJoins(plan: Plan, read: ColumnSet, context: TransformationContext): Plan[] {
+  return sitesIn(plan, read).flatMap((site) => {
+    const join = site.plan;
+    if (join.kind !== 'Join' || (join.type !== 'inner' && join.type !== 'semi')) return [];
+    const sides = join.type === 'inner' ? (['left', 'right'] as const) : (['left'] as const);
+    return sides.flatMap((side) => withExtreme(join, side, site.read, context)).map(site.replacedBy);
+  });
+}
+
+/** One side is grouped by all else that is read of it. With no such column and no rows, its extreme is NULL and matches nothing. */
+function withExtreme(join: Join, side: 'left' | 'right', readAbove: ColumnSet, context: TransformationContext): Join[] {
+  const input = join[side];
+  if (join.conjuncts.some(isVolatile)) return [];
+  return join.conjuncts.filter(isInequality).flatMap((test) => {
+    const { operator, left: own, right: other } = readsOnly(test.left, input) ? test : mirrored(test);
+    if (!readsOnly(own, input) || !ignores(other, input) || !isOrdered(own.type) || !isSafeToMove(own)) return [];
+    const rest = join.conjuncts.filter((conjunct) => conjunct !== test);
+    const read = columnsOfAll(rest, new Set(readAbove));
+    const keys = [...outputOf(input)].filter((column) => read.has(column));
+    if (readsAllFrom(own, read)) return [];
+    if (!keys.every(({ type }) => equalMeansIdentical(type)) || !knowsGroupCount(keys, input, context.estimator))
+      return [];
+
+    const aggregates = (EXTREMES[operator] ?? []).map((name) => ({
+      column: context.columns.fresh(name, own.type),
+      call: aggregateCall(name, own),
+    }));
+    const passes = or(aggregates.map(({ column }) => comparison(operator, column, other)));
+    return [{ ...join, conjuncts: [...rest, passes], [side]: { kind: 'Aggregate', keys, aggregates, input } }];
+  });
+}
+
+function mirrored(test: Comparison): Comparison {
+  return { ...test, operator: MIRRORED[test.operator], left: test.right, right: test.left };
+}

@@ -1,0 +1,170 @@
+/**
+ * An aggregate in two steps, after Yan and Larson, "Eager Aggregation and Lazy Aggregation". The first groups some part of
+ * the input by all that is needed of it further up, and the second combines the partial results:
+ *
+ *   SELECT brand, avg(cents) FROM events JOIN products USING (product_id) GROUP BY brand
+ *
+ *   SELECT brand, sum(s) / sum(c)
+ *   FROM (SELECT product_id, sum(cents) AS s, count(cents) AS c FROM events GROUP BY product_id)
+ *   JOIN products USING (product_id) GROUP BY brand
+ *
+ * The join repeats or drops a partial result just as it would have repeated or dropped each row behind it.
+ */
+import { getOrCreate } from '../../common/collections.js';
+import { aggregateCall, and, call, cast, isLiteral, literal } from '../../expr/build.js';
+import type { AggregateCall, Column, ColumnFactory, Expr } from '../../expr/expr.js';
+import { combineParts, derivePartial, isAdditive, partsOf, typeOfCall } from '../../expr/partial-aggregates.js';
+import {
+  callMayFail,
+  columnsOf,
+  type ColumnSet,
+  isSafeToMove,
+  isVolatile,
+  keyOf,
+  nullPropagators,
+  readsAllFrom,
+} from '../../expr/properties.js';
+import { operandsOfCall } from '../../expr/traverse.js';
+import { extend } from '../../plan/build.js';
+import { notNullOf } from '../../plan/nullability.js';
+import type { Aggregate, Assignment, Plan } from '../../plan/operators.js';
+import { outputOf } from '../../plan/properties.js';
+import type { SqlType } from '../../types/type.js';
+import type { Site } from './sites.js';
+
+type Computed = Aggregate['aggregates'][number];
+
+/** The calls of an operator that is being built, each of them once. */
+export class CallList {
+  private readonly known = new Map<string, Computed>();
+
+  constructor(private readonly columns: ColumnFactory) {}
+
+  get calls(): Computed[] {
+    return [...this.known.values()];
+  }
+
+  /** The column that will hold a call's result. The call has neither DISTINCT nor an order that matters. */
+  add(added: AggregateCall): Column {
+    const { fn, args, filter } = added;
+    const key = JSON.stringify([fn.name, args.map(keyOf), filter && keyOf(filter)]);
+    const create = (): Computed => ({ column: this.columns.fresh(fn.name, typeOfCall(added)), call: added });
+    return getOrCreate(this.known, key, create).column;
+  }
+}
+
+/** The first step. It gains partial results as `combining` asks for them. */
+export class PartialAggregation {
+  private readonly partials: CallList;
+  private readonly keys: ColumnSet;
+
+  constructor(
+    private readonly site: Pick<Site, 'plan' | 'losesRows' | 'isPadded'>,
+    keys: readonly Column[],
+    private readonly columns: ColumnFactory,
+  ) {
+    this.keys = new Set(keys);
+    this.partials = new CallList(columns);
+  }
+
+  plan(): Aggregate {
+    return { kind: 'Aggregate', keys: [...this.keys], aggregates: this.partials.calls, input: this.site.plan };
+  }
+
+  /** The second step of an aggregate, as a function of its input. Nothing where some call cannot be split. */
+  combining(original: Aggregate): ((input: Plan) => Plan) | undefined {
+    if (!canBeSplit(original)) return undefined;
+    const combiners = new CallList(this.columns);
+    const onKeys: Computed[] = [];
+    const results: Assignment[] = [];
+    for (const { column, call: whole } of original.aggregates) {
+      if (needsValues(whole)) {
+        const kept = this.onKeys(whole);
+        if (!kept) return undefined;
+        onKeys.push({ column, call: kept });
+      } else {
+        const partials = this.partialsOf(whole, notNullOf(original.input));
+        if (!partials) return undefined;
+        const result = combineParts(whole, partials, (combiner) => combiners.add(combiner));
+        results.push({ column, expr: cast(result, column.type) });
+      }
+    }
+    return (input) => extend(results, { ...original, aggregates: [...onKeys, ...combiners.calls], input });
+  }
+
+  /** `count(DISTINCT user_id) FILTER (paid)` counts a user if any of the user's rows is paid. */
+  private onKeys(original: AggregateCall): AggregateCall | undefined {
+    const whole = withCaseAsFilter(original);
+    const { args, filter } = whole;
+    if (!args.every((arg) => this.valueOf(arg))) return undefined;
+    if (!filter || this.valueOf(filter)) return whole;
+    const anyPasses = this.stored(aggregateCall('bool_or', filter), filter === original.filter);
+    return anyPasses && { ...whole, filter: anyPasses };
+  }
+
+  private partialsOf(whole: AggregateCall, notNull: ColumnSet): Expr[] | undefined {
+    const partialOf = (part: AggregateCall, type: SqlType, isAsWritten = false): Expr | undefined => {
+      const groups = { valueOf: (expr: Expr) => this.valueOf(expr), size: () => this.size(), partialOf, notNull };
+      const partial = derivePartial(part, type, groups) ?? this.stored(part, isAsWritten);
+      return partial && cast(partial, type);
+    };
+    const parts = partsOf(whole);
+    const partials = parts.flatMap((part) => partialOf(part, typeOfCall(part), true) ?? []);
+    return partials.length === parts.length ? partials : undefined;
+  }
+
+  /** Without keys there is a group even for no rows, in which no value occurs. */
+  private valueOf(expr: Expr): Expr | undefined {
+    const own = outputOf(this.site.plan);
+    const isFixed = [...columnsOf(expr)].every((column) => this.keys.has(column) || !own.has(column));
+    return isFixed && this.keys.size > 0 ? expr : undefined;
+  }
+
+  /** A padded row stands for itself. */
+  private size(): Expr {
+    const size = this.partials.add(aggregateCall('count'));
+    return this.site.isPadded ? call('coalesce', size, literal(1n, size.type)) : size;
+  }
+
+  /** Has the first step compute a call. An operand that may fail must meet no new rows there. */
+  private stored(part: AggregateCall, isAsWritten: boolean): Column | undefined {
+    const { plan, losesRows, isPadded } = this.site;
+    const operands = operandsOfCall(part);
+    if (!operands.every((operand) => readsAllFrom(operand, outputOf(plan)))) return undefined;
+    if ((losesRows || !isAsWritten) && !operands.every(isSafeToMove)) return undefined;
+    // A padded row has NULL for a partial result, which is right only if that row would have added nothing.
+    if (isPadded && !operands.some((operand) => nullPropagators(operand).length > 0)) return undefined;
+    return this.partials.add(part);
+  }
+}
+
+/** A sum that may overflow is not split. It could do so in one group, and not in all of them together. */
+export function canBeSplit({ aggregates }: Aggregate): boolean {
+  const isSafePart = (part: AggregateCall): boolean =>
+    isAdditive(part) && !callMayFail(part.fn, part.args, typeOfCall(part));
+  return aggregates.every(({ call: whole }) => {
+    if (!whole.fn.ignoresOrder || whole.orderBy.length > 0 || operandsOfCall(whole).some(isVolatile)) return false;
+    return needsValues(whole) || partsOf(whole).every(isSafePart);
+  });
+}
+
+/** Such a call cannot be combined from parts. It needs each different value of its arguments, and no count of them. */
+function needsValues({ fn, distinct }: AggregateCall): boolean {
+  return fn.name === 'grouping' || (distinct && !fn.ignoresDuplicates);
+}
+
+/** The columns that the first step must group by for the sake of an aggregate's calls. */
+export function distinctArgumentsOf({ aggregates }: Aggregate): Expr[] {
+  return aggregates.flatMap(({ call: whole }) => (needsValues(whole) ? withCaseAsFilter(whole).args : []));
+}
+
+const SKIPS_NULL: ReadonlySet<string> = new Set(['count', 'sum', 'avg']);
+
+/** `count(DISTINCT CASE WHEN paid THEN user_id END)` is `count(DISTINCT user_id) FILTER (paid)`. */
+function withCaseAsFilter(whole: AggregateCall): AggregateCall {
+  const [arg] = whole.args;
+  if (arg?.kind !== 'case' || !SKIPS_NULL.has(whole.fn.name) || !isLiteral(arg.otherwise, null)) return whole;
+  const [branch, second] = arg.branches;
+  if (!branch || second || !isSafeToMove(arg)) return whole;
+  return { ...whole, args: [branch.result], filter: and([...(whole.filter ? [whole.filter] : []), branch.when]) };
+}

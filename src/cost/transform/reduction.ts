@@ -1,0 +1,61 @@
+import { comparison } from '../../expr/build.js';
+import type { Column } from '../../expr/expr.js';
+import { logicalJoin } from '../../pattern/patterns.js';
+import { join } from '../../plan/build.js';
+import { copyPlan } from '../../plan/copy.js';
+import type { Join, Plan } from '../../plan/operators.js';
+import { anywhere, outputOf, readsOnly, sizeOf } from '../../plan/properties.js';
+import { isRepeatable } from '../../plan/repeatable.js';
+import { childrenOf, mapChildren } from '../../plan/traverse.js';
+import { dropsUnmatchedLeft, dropsUnmatchedRight } from '../../rules/joins.js';
+import { transformation, type TransformationContext } from './transformation.js';
+
+const MAX_SOURCE_SIZE = 4;
+
+const hasGroups = anywhere((plan) => plan.kind === 'Aggregate' && plan.keys.length > 0);
+
+/**
+ * An aggregate that is then joined computes a group for every key, also for those that the other side has filtered out.
+ * A semi join with that side keeps those groups from being computed, at the price of reading it a second time.
+ */
+export const reduceAggregateInput = transformation(
+  'ReduceAggregateInput',
+  logicalJoin().when(hasGroups),
+  (root, context) => [
+    ...(dropsUnmatchedLeft(root.type) ? reductionsOf(root, 'left', context) : []),
+    ...(dropsUnmatchedRight(root.type) ? reductionsOf(root, 'right', context) : []),
+  ],
+);
+
+function reductionsOf(root: Join, side: 'left' | 'right', { columns, replan }: TransformationContext): Join[] {
+  const [grouped, other] = side === 'left' ? [root.left, root.right] : [root.right, root.left];
+  return root.conjuncts.flatMap((test) => {
+    if (test.kind !== 'comparison' || test.operator !== '=') return [];
+    const [key, otherKey] = readsOnly(test.left, grouped) ? [test.left, test.right] : [test.right, test.left];
+    if (key.kind !== 'column' || otherKey.kind !== 'column' || !outputOf(other).has(otherKey)) return [];
+    const source = relationWith(otherKey, other);
+    if (sizeOf(source) > MAX_SOURCE_SIZE || !isRepeatable(source)) return [];
+    const reduced = withInputOfGroups(grouped, key, (input, inputKey) => {
+      const copy = copyPlan(source, columns);
+      return replan(join('semi', input, copy.plan, [comparison('=', inputKey, copy.columnFor(otherKey))]));
+    });
+    return reduced === grouped ? [] : [{ ...root, [side]: reduced }];
+  });
+}
+
+/** Rewrites the input of the aggregate that has a column for one of its keys. */
+function withInputOfGroups(plan: Plan, key: Column, rewrite: (input: Plan, key: Column) => Plan): Plan {
+  if (plan.kind === 'Filter') return mapChildren(plan, (input) => withInputOfGroups(input, key, rewrite));
+  if (plan.kind === 'Project') {
+    const renamed = plan.assignments.find(({ column }) => column === key)?.expr;
+    return renamed?.kind === 'column' ? mapChildren(plan, (input) => withInputOfGroups(input, renamed, rewrite)) : plan;
+  }
+  if (plan.kind !== 'Aggregate' || plan.groupingSets || !plan.keys.includes(key)) return plan;
+  return { ...plan, input: rewrite(plan.input, key) };
+}
+
+/** The part of a tree of joins that a column's values, other than NULL, come from. */
+function relationWith(column: Column, plan: Plan): Plan {
+  const side = plan.kind === 'Join' ? childrenOf(plan).find((child) => outputOf(child).has(column)) : undefined;
+  return side ? relationWith(column, side) : plan;
+}

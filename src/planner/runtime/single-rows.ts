@@ -1,0 +1,73 @@
+/**
+ * Relations of at most one row, which a session can read ahead of their query so that their values prune like literals:
+ *
+ *   WITH last AS (SELECT max(dt) AS day FROM events) SELECT .. FROM events, last WHERE dt > day - 7
+ */
+import { at } from '../../common/collections.js';
+import type { ColumnFactory } from '../../expr/expr.js';
+import { isVolatile, readsAny } from '../../expr/properties.js';
+import { hasAtMostOneRow } from '../../plan/keys.js';
+import type { Join, Plan, Result, Values } from '../../plan/operators.js';
+import { ctesReadBy, outputOf } from '../../plan/properties.js';
+import { childrenOf, findAll, mapChildren } from '../../plan/traverse.js';
+import { joinsToProbe } from './join-keys.js';
+import { expectedSaving, type ProbeSetting } from './probe-gain.js';
+import { type Answer, asText, fromText, isSelfContained, survivesAsText } from './questions.js';
+
+/** Its answer takes its place, so reading it early costs only one more query. */
+export function findSingleRows(plan: Plan, setting: ProbeSetting): Plan[] {
+  const producers = findAll(plan, 'CteProducer').filter(({ input }) => canBeReadEarly(input));
+  const readsProducer = (side: Plan): Plan[] =>
+    producers.filter(({ cte }) => ctesReadBy(side).has(cte.id)).map(({ input }) => input);
+  const found = joinsToProbe(plan).flatMap((join) =>
+    childrenOf(join).flatMap((side) => {
+      const sources = canBeReadEarly(side) ? [side] : isOneConsumer(side) ? readsProducer(side) : [];
+      return sources.filter((source) => savingBy(side, join, setting) > setting.costOfQuery(source));
+    }),
+  );
+  const inSubqueries = findAll(plan, 'Subplan').flatMap(({ subquery }) =>
+    isOneConsumer(subquery) ? readsProducer(subquery) : [],
+  );
+  return [...new Set([...found, ...inSubqueries])];
+}
+
+function canBeReadEarly(plan: Plan): boolean {
+  const columns = [...outputOf(plan)];
+  const hasValues = columns.length > 0 && columns.every(({ type }) => survivesAsText(type));
+  return hasValues && hasAtMostOneRow(plan) && isSelfContained(plan);
+}
+
+function isOneConsumer(plan: Plan): boolean {
+  return (
+    plan.kind === 'CteConsumer' || ((plan.kind === 'Project' || plan.kind === 'Filter') && isOneConsumer(plan.input))
+  );
+}
+
+/** What the other side of a join need not read, once the values of this one are known. */
+function savingBy(side: Plan, join: Join, { isIndexed }: ProbeSetting): number {
+  const other = side === join.left ? join.right : join.left;
+  const tests = join.conjuncts.filter((test) => readsAny(test, outputOf(side)) && !isVolatile(test));
+  return Math.max(0, ...tests.map((test) => expectedSaving(test, other, isIndexed)));
+}
+
+export function singleRowQuestion(plan: Plan, columns: ColumnFactory): Result {
+  return asText([...outputOf(plan)], plan, columns);
+}
+
+export function singleRowValues(plan: Plan, rows: Answer): Values {
+  const columns = [...outputOf(plan)];
+  return { kind: 'Values', columns, rows: rows.map((row) => columns.map(({ type }, i) => fromText(row[i], type))) };
+}
+
+/** A CTE whose row is known needs no sharing, so each of its consumers gets the values. */
+export function withSingleRows(root: Result, known: ReadonlyMap<Plan, Values>): Result {
+  const ofCtes = new Map(findAll(root, 'CteProducer').map(({ cte, input }) => [cte.id, known.get(input)]));
+  const visit = (plan: Plan): Plan => {
+    const produced = plan.kind === 'CteConsumer' ? ofCtes.get(plan.cte.id) : undefined;
+    if (plan.kind !== 'CteConsumer' || !produced) return known.get(plan) ?? mapChildren(plan, visit);
+    const positions = plan.columns.map(({ source }) => produced.columns.indexOf(source));
+    const rows = produced.rows.map((row) => positions.map((position) => at(row, position)));
+    return { kind: 'Values', columns: plan.columns.map(({ column }) => column), rows };
+  };
+  return { ...root, input: visit(root.input) };
+}
