@@ -47,7 +47,10 @@ const CANDIDATES_PER_KEPT_ROW = 10;
 const UNORDERED_WINDOW = 30;
 const ORDERED_WINDOW = 120;
 
+const NEGLIGIBLE = 30_000_000;
+
 export const defaultCostModel: CostModel = {
+  negligible: NEGLIGIBLE / NANOSECONDS_PER_UNIT,
   join: (shape) => joinTime(shape) / NANOSECONDS_PER_UNIT,
   operator: (plan, rows, inputRows) => operatorTime(plan, rows, sum(inputRows)) / NANOSECONDS_PER_UNIT,
 };

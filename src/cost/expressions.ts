@@ -6,6 +6,8 @@ import { hasAnyLength, isDatelike, isZoned } from '../types/type.js';
 
 const SIMPLE = 1.5;
 const BRANCH = 4;
+/** A longer list is looked up in a hash table. */
+const ITEMS_COMPARED = 5;
 const CALENDAR_PART = 4;
 const TEXT_CAST = 30;
 const ON_TEXT = 60;
@@ -41,6 +43,10 @@ function ownCost(expr: Expr): number {
       return [expr.type, expr.input.type].some(hasAnyLength) ? TEXT_CAST : SIMPLE;
     case 'case':
       return BRANCH * expr.branches.length;
+    case 'or':
+      return BRANCH * expr.operands.length;
+    case 'inList':
+      return SIMPLE * Math.min(expr.items.length, ITEMS_COMPARED);
     default:
       return SIMPLE;
   }

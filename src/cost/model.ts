@@ -23,6 +23,8 @@ export interface CostModel {
   join(shape: JoinShape): number;
   /** Any operator but a join. */
   operator(plan: Plan, rows: number, inputRows: readonly number[]): number;
+  /** A plan that costs less is not transformed, as weighing the alternatives would take longer than they can save. */
+  readonly negligible?: number;
 }
 
 export function hasKey(join: Join): boolean {

@@ -2,7 +2,7 @@
 import { bug } from '../common/errors.js';
 import { Estimator } from '../cost/estimate/estimator.js';
 import { chooseByCost } from '../cost/optimizer.js';
-import { INLINE_SHARED_CTE } from '../cost/transform/ctes.js';
+import { inlineSharedCte } from '../cost/transform/ctes.js';
 import { transformByCost } from '../cost/transform/driver.js';
 import { type Batch, checkStep, Driver, type DriverOptions, type Step } from '../pattern/driver.js';
 import type { Plan } from '../plan/operators.js';
@@ -41,7 +41,7 @@ export function transform(query: BoundQuery, estimator: Estimator): BoundQuery {
   if (couldRevealHiddenRows(plan)) return query;
   const disabledRules = [
     ...(options.disabledRules ?? []),
-    ...(options.cteThreshold === undefined ? [] : [INLINE_SHARED_CTE]),
+    ...(options.cteThreshold === undefined ? [] : [inlineSharedCte.name]),
   ];
   const silent = { ...query, options: { ...options, onStep: undefined }, searchRules: [] };
   const replan = (input: Plan): Plan => {

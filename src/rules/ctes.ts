@@ -8,7 +8,16 @@ import { type Copy, copyPlan } from '../plan/copy.js';
 import { type CteConsumer, type CteName, type CteProducer, type Plan } from '../plan/operators.js';
 import { ctesReadBy, depthOf, hasVolatile, outerColumnsOf, readsOnly, sizeOf } from '../plan/properties.js';
 import { childrenOf, mapChildren } from '../plan/traverse.js';
+import { weakenedToEachColumn } from '../prune/weaken.js';
 import { asHint, isHint, unwrapHint } from './pruning.js';
+
+/** For each reference to a CTE, what its filter asks of the producer's columns. */
+export function demandsOn(cte: CteName, body: Plan): Expr[][] {
+  return consumersOf(cte, body).map(({ consumer, conjuncts }) => {
+    const sources = new Map(consumer.columns.map(({ column, source }) => [column, source]));
+    return conjuncts.filter((c) => isSafeToMove(c) && readsOnly(c, consumer)).map((c) => substitute(c, sources));
+  });
+}
 
 /** Each reference to a CTE, with the conjuncts of the filter right above it. */
 function consumersOf(
@@ -66,20 +75,21 @@ export const inlineCte = logicalSequence()
 /** Two consumers with different filters double the demand at each CTE of a chain. */
 const MAX_DEMAND_SIZE = 10_000;
 
-/** A row that every consumer filters out need not be produced. The consumers keep their own filters. */
+/**
+ * A row that every consumer filters out need not be produced. The consumers keep their own filters. What they ask of one
+ * column goes down by itself: of `(year = 2001 AND total > 0) OR year = 2002`, only the years pass an aggregate.
+ */
 export const pushFiltersIntoCte = logicalSequence()
   .when(({ producer }) => !producer.isFiltered)
   .thenApply(({ root }) => {
     const { producer, body } = root;
-    const demands = consumersOf(producer.cte, body).map(({ consumer, conjuncts }) => {
-      const sources = new Map(consumer.columns.map(({ column, source }) => [column, source]));
-      return conjuncts.filter((c) => isSafeToMove(c) && readsOnly(c, consumer)).map((c) => substitute(c, sources));
-    });
+    const demands = demandsOn(producer.cte, body);
     const anyOf = (branches: Expr[][]): Expr[] => {
       if (branches.some((branch) => branch.length === 0)) return [];
       const alternatives = distinctExprs(branches.map(and));
       const demand = or(alternatives);
-      return alternatives.length > 1 && sizeOfExpr(demand) > MAX_DEMAND_SIZE ? [] : [demand];
+      if (alternatives.length === 1) return [demand];
+      return sizeOfExpr(demand) > MAX_DEMAND_SIZE ? [] : [...weakenedToEachColumn(demand), demand];
     };
     const wanted = anyOf(demands.map((conjuncts) => conjuncts.filter((c) => !isHint(c))));
     const hinted = demands.flat().some(isHint)

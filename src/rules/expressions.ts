@@ -1,5 +1,5 @@
 /** Rewrites inside expressions. Each keeps the value, NULL included, unless it says otherwise. */
-import { at, mapSame } from '../common/collections.js';
+import { at, groupBy, mapSame } from '../common/collections.js';
 import * as build from '../expr/build.js';
 import { evaluate } from '../expr/evaluate.js';
 import type { Call, Case, Comparison, Expr, Logical } from '../expr/expr.js';
@@ -12,6 +12,7 @@ import { filter, flattenConjuncts } from '../plan/build.js';
 import { notNullOf } from '../plan/nullability.js';
 import { mapExpressions } from '../plan/traverse.js';
 import { OPPOSITE } from '../syntax/nodes.js';
+import { isOrdered } from '../types/domain.js';
 import { sameType } from '../types/type.js';
 import { isValue } from '../types/value.js';
 
@@ -132,6 +133,26 @@ export const extractCommonFactors = expressionRule('ExtractCommonFactors', (expr
     build.or(branches.map((branch) => build.and(branch.filter((c) => !keys.has(keyOf(c)))))),
   ]);
 });
+
+/** `kind = 'view' OR kind = 'cart'` is `kind IN ('view', 'cart')`, which an engine tests in one pass. */
+export const orToInList = expressionRule('OrToInList', (expr) => {
+  if (expr.kind !== 'or') return expr;
+  const groups = groupBy(expr.operands, (operand) => constantsTestedBy(operand)?.column ?? operand);
+  if (groups.size === expr.operands.length) return expr;
+  return build.or(
+    [...groups].map(([input, tests]) => {
+      const constants = tests.flatMap((test) => constantsTestedBy(test)?.constants ?? []);
+      return constants.length > 1 ? build.inList(input, distinctExprs(constants)) : at(tests, 0);
+    }),
+  );
+});
+
+function constantsTestedBy(test: Expr): { column: Expr; constants: readonly Expr[] } | undefined {
+  if (test.kind !== 'inList' && (test.kind !== 'comparison' || test.operator !== '=')) return undefined;
+  const [column, constants] = test.kind === 'inList' ? [test.input, test.items] : [test.left, [test.right]];
+  const isSimple = column.kind === 'column' && isOrdered(column.type) && constants.every(({ kind }) => kind === 'literal');
+  return isSimple ? { column, constants } : undefined;
+}
 
 /** A filter treats NULL as FALSE, and can use what is known of its input's NULLs. */
 export const simplifyFilter = logicalFilter()

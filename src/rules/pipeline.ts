@@ -104,7 +104,7 @@ export const RENORMALIZING: readonly Batch[] = [narrow, normalize];
 
 export const CLEANING: readonly Batch[] = [
   narrow,
-  fixedPoint('Clean up', 'top-down', [...SIMPLIFY, mergeProjects, needless.removeNeedlessDistinct]),
+  fixedPoint('Clean up', 'top-down', [...SIMPLIFY, expressions.orToInList, mergeProjects, needless.removeNeedlessDistinct]),
   once('Remove projections', 'top-down', removePassThroughProjects),
 ];
 

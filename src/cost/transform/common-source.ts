@@ -4,7 +4,7 @@
  *
  *   FROM events WHERE dt > X AND kind = 'view'      FROM events WHERE dt > X AND kind = 'cart'
  *
- * both read `FROM events WHERE dt > X AND (kind = 'view' OR kind = 'cart')`, and then test `kind` again.
+ * both read `FROM events WHERE dt > X AND kind IN ('view', 'cart')`, and then test `kind` again.
  */
 import { qualifiedName } from '../../catalog/definitions.js';
 import { at, getOrCreate, memoizeBriefly, sameItems } from '../../common/collections.js';
@@ -15,7 +15,12 @@ import { substitute } from '../../expr/traverse.js';
 import { filter, join } from '../../plan/build.js';
 import type { CteConsumer, Plan, Scan } from '../../plan/operators.js';
 import { outerColumnsOf, readsOnly } from '../../plan/properties.js';
+import { weakenedToEachColumn } from '../../prune/weaken.js';
 import { asHint } from '../../rules/pruning.js';
+import type { Estimate } from '../estimate/estimate.js';
+import { estimateFilter } from '../estimate/filter.js';
+import { costOfExpr } from '../expressions.js';
+import type { TransformationContext } from './transformation.js';
 
 type Relation = Scan | CteConsumer;
 
@@ -98,7 +103,7 @@ export interface CommonSource {
 }
 
 /** The plans must have the same relations. */
-export function commonSourceOf(plans: readonly FlatPlan[], columns: ColumnFactory): CommonSource {
+export function commonSourceOf(plans: readonly FlatPlan[], { columns, estimator }: TransformationContext): CommonSource {
   const merged = at(plans, 0).relations.map((_, i) =>
     mergeRelations(
       plans.map(({ relations }) => at(relations, i)),
@@ -124,9 +129,11 @@ export function commonSourceOf(plans: readonly FlatPlan[], columns: ColumnFactor
   const keySets = members.map(({ tests }) => new Set(tests.map(symmetricKeyOf)));
   const isShared = (test: Expr): boolean => keySets.every((keys) => keys.has(symmetricKeyOf(test)));
   const readers = members.map(({ translate, tests }) => ({ translate, residual: tests.filter((t) => !isShared(t)) }));
-  const wanted = merged.flatMap(({ relation }) =>
-    anyOf(readers.map(({ residual }) => residual.filter((test) => readsOnly(test, relation)))),
-  );
+  const wanted = merged.flatMap(({ relation }) => {
+    const demands = anyOf(readers.map(({ residual }) => residual.filter((test) => readsOnly(test, relation))));
+    const tests = demands.flatMap((demand) => [...weakenedToEachColumn(demand), demand]);
+    return [...worthTesting(tests, estimator.estimate(relation)), ...demands.map(asHint)];
+  });
   const product = merged.map(({ relation }): Plan => relation).reduce((left, right) => join('inner', left, right));
   const shared = at(members, 0).tests.filter(isShared);
   return { plan: filter([...shared, ...wanted, ...merged.flatMap(({ hints }) => hints)], product), readers };
@@ -167,6 +174,22 @@ function mergeRelations(originals: readonly Relation[], columns: ColumnFactory):
     translate,
     hints: anyOf(scans.map(({ prunedBy }) => prunedBy.map(translate))).map(asHint),
   };
+}
+
+/** Testing a row early pays where the share that fails, times this many nanoseconds, outweighs the test. */
+const COST_OF_A_NEEDLESS_ROW = 100;
+
+/** The readers test their rows again, so any of these may be left out. Each is judged on the rows that those before it leave. */
+function worthTesting(tests: readonly Expr[], relation: Estimate): Expr[] {
+  const kept: Expr[] = [];
+  let { rows } = relation;
+  for (const test of tests) {
+    const left = estimateFilter([...kept, test], relation).rows;
+    if (left > rows / 2 || costOfExpr(test) > COST_OF_A_NEEDLESS_ROW * (1 - left / rows)) continue;
+    kept.push(test);
+    rows = left;
+  }
+  return kept;
 }
 
 /** A test that passes wherever one of the lists does. There is none if a list is empty. */

@@ -1,20 +1,88 @@
+/** Whether a CTE with several references is shared, and which filters it then gets. */
+import type { Column, Expr } from '../../expr/expr.js';
+import { columnsOf, isSafeToMove } from '../../expr/properties.js';
+import { substitute } from '../../expr/traverse.js';
 import { logicalSequence } from '../../pattern/patterns.js';
+import { filter } from '../../plan/build.js';
+import type { Plan, Sequence } from '../../plan/operators.js';
+import { hasVolatile, operatorMayFail } from '../../plan/properties.js';
 import { isRepeatable } from '../../plan/repeatable.js';
-import { inlineCte } from '../../rules/ctes.js';
-import { transformation } from './transformation.js';
-
-export const INLINE_SHARED_CTE = 'InlineSharedCte';
+import { findAll } from '../../plan/traverse.js';
+import { implies } from '../../prune/implication.js';
+import { demandsOn, inlineCte } from '../../rules/ctes.js';
+import { equalMeansIdentical } from '../../types/type.js';
+import type { Estimator } from '../estimate/estimator.js';
+import { type Transformation, transformation } from './transformation.js';
 
 /**
  * A shared CTE is computed once, and has to store every row and column that some reference wants. Inlined, it is
  * computed for each reference, which then gets its own filters, columns and join order. Its references must all see the
  * same rows, which a LIMIT or a sum of floats does not promise twice.
  */
-export const inlineSharedCte = transformation(
-  INLINE_SHARED_CTE,
-  logicalSequence().when(({ producer }) => !producer.cte.isFusion && isRepeatable(producer)),
-  (root, context) => {
-    const inlined = inlineCte.transform(root, { ...context, options: { ...context.options, cteThreshold: Infinity } });
-    return inlined ? [context.replan(inlined)] : [];
+export const inlineSharedCte: Transformation = {
+  ...transformation(
+    'InlineSharedCte',
+    logicalSequence().when(({ producer }) => !producer.cte.isFusion && isRepeatable(producer)),
+    (root, context) => {
+      if (isSmallAndWantedWhole(root, context.estimator)) return [];
+      const inlined = inlineCte.transform(root, { ...context, options: { ...context.options, cteThreshold: Infinity } });
+      return inlined ? [context.replan(inlined)] : [];
+    },
+  ),
+  looksAhead: true,
+};
+
+/** A CTE is small if it stores less than this share of the rows that it reads. */
+const SMALL_SHARE = 0.25;
+
+/** Sharing then wins for sure, which spares planning each copy. */
+function isSmallAndWantedWhole({ producer, body }: Sequence, estimator: Estimator): boolean {
+  const mostRead = Math.max(0, ...findAll(producer, 'Scan').map((scan) => estimator.estimate(scan).rows));
+  const isSmall = estimator.estimate(producer.input).rows < SMALL_SHARE * mostRead;
+  return isSmall && demandsOn(producer.cte, body).some((demand) => demand.length === 0);
+}
+
+/**
+ * A producer need not test what each consumer tests again. Where few rows fail, `kind IN ('view', 'cart')` is cheaper on
+ * the groups of `GROUP BY kind` than on the rows behind them. The files that it ruled out stay out.
+ */
+export const dropRepeatedFilter = transformation(
+  'DropRepeatedFilter',
+  logicalSequence().when(({ producer }) => producer.isFiltered === true),
+  (root, { options }) => {
+    const { producer, body } = root;
+    const demands = demandsOn(producer.cte, body);
+    const isRepeated = (test: Expr): boolean =>
+      demands.every((demand) => implies(demand, test, options.timeZone));
+    const input = withoutTests(producer.input, new Map(producer.columns.map((c) => [c, c])), isRepeated);
+    return input ? [{ ...root, producer: { ...producer, input } }] : [];
   },
 );
+
+/** `outputs` has, for some of the plan's columns, the producer's column of the same values. */
+function withoutTests(
+  plan: Plan,
+  outputs: ReadonlyMap<Column, Column>,
+  isRepeated: (test: Expr) => boolean,
+): Plan | undefined {
+  // The operators on the way will see more rows.
+  if (hasVolatile(plan) || operatorMayFail(plan)) return undefined;
+  if (plan.kind === 'Filter') {
+    const isSeenAgain = (test: Expr): boolean => isSafeToMove(test) && [...columnsOf(test)].every((c) => outputs.has(c));
+    const kept = plan.conjuncts.filter((test) => !isSeenAgain(test) || !isRepeated(substitute(test, outputs)));
+    const input = withoutTests(plan.input, outputs, isRepeated);
+    return input || kept.length < plan.conjuncts.length ? filter(kept, input ?? plan.input) : undefined;
+  }
+  if (plan.kind !== 'Project' && (plan.kind !== 'Aggregate' || plan.groupingSets)) return undefined;
+  const passed =
+    plan.kind === 'Project'
+      ? plan.assignments
+      : plan.keys.filter(({ type }) => equalMeansIdentical(type)).map((key) => ({ column: key, expr: key }));
+  const below = new Map<Column, Column>();
+  for (const { column, expr } of passed) {
+    const output = outputs.get(column);
+    if (output && expr.kind === 'column') below.set(expr, output);
+  }
+  const input = withoutTests(plan.input, below, isRepeated);
+  return input && { ...plan, input };
+}

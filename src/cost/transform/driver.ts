@@ -14,7 +14,7 @@ import type { Estimator } from '../estimate/estimator.js';
 import { estimateJoin } from '../estimate/join.js';
 import { hasKnownSize } from '../estimate/scan.js';
 import { type CostModel, isKeyOf, leastJoinCost } from '../model.js';
-import { inlineSharedCte } from './ctes.js';
+import { dropRepeatedFilter, inlineSharedCte } from './ctes.js';
 import * as early from './early-aggregation.js';
 import { firstRankByAggregate, firstValueByAggregate } from './first-rows.js';
 import { fuseAggregates } from './fusion.js';
@@ -29,7 +29,7 @@ import { selfJoinToWindow, totalToWindow } from './windows.js';
 const PASSES: readonly (readonly Transformation[])[] = [
   [totalToWindow, selfJoinToWindow],
   [inlineSharedCte],
-  [fuseAggregates],
+  [dropRepeatedFilter, fuseAggregates],
   [splitOrJoin, topNBelowOuterJoin, firstRankByAggregate, firstValueByAggregate, reduceAggregateInput],
   [
     inequalityToExtreme,
@@ -56,47 +56,65 @@ export interface TransformSetting extends DriverOptions {
 }
 
 export function transformByCost(root: Plan, setting: TransformSetting): Plan {
-  const driver = new TransformDriver(setting);
-  const enabled = PASSES.map((pass) => pass.filter(({ name }) => !setting.disabledRules.has(name)));
-  return enabled.reduce((plan, pass) => driver.run(plan, pass), root);
+  return new TransformDriver(root, setting).runFrom(0, root, setting.onStep);
+}
+
+interface Choice {
+  readonly rule: string;
+  readonly plan: Plan;
+  readonly gain: number;
 }
 
 class TransformDriver {
   private budget = BUDGET;
   private readonly totals = new Map<Plan, number>();
+  /** For each pass. What a look ahead has chosen is not weighed again. */
+  private readonly choices = PASSES.map(() => new Map<Plan, Choice | null>());
+  private readonly results = PASSES.map(() => new Map<Plan, Plan>());
 
   private readonly hasUnknownSize = anywhere(
     (plan) => plan.kind === 'Scan' && !hasKnownSize(plan.table, this.setting.estimator.statisticsOf(plan.table)),
   );
 
-  constructor(private readonly setting: TransformSetting) {}
+  constructor(
+    private readonly root: Plan,
+    private readonly setting: TransformSetting,
+  ) {}
 
-  run(root: Plan, pass: readonly Transformation[]): Plan {
-    const { context, estimator, replan, onStep } = this.setting;
-    const full: TransformationContext = { ...context, estimator, replan, cheapest: (plan) => visit(plan, undefined) };
-    const visit = (original: Plan, report: DriverOptions['onStep']): Plan => {
-      const restsOnGuess = this.hasUnknownSize(ctesReadBy(original).size > 0 ? root : original);
-      const choice = restsOnGuess ? undefined : this.cheaperThan(original, pass, full);
-      if (!choice) return mapChildren(original, (child) => visit(child, report));
-      report?.({ batch: 'Transform', rule: choice.rule, before: original, after: choice.plan });
-      return visit(choice.plan, report);
-    };
-    return visit(root, onStep);
+  runFrom(firstPass: number, plan: Plan, onStep?: DriverOptions['onStep']): Plan {
+    let result = plan;
+    for (let pass = firstPass; pass < PASSES.length; pass++) result = this.run(pass, result, onStep);
+    return result;
   }
 
-  private cheaperThan(
-    original: Plan,
-    pass: readonly Transformation[],
-    context: TransformationContext,
-  ): { rule: string; plan: Plan } | undefined {
-    let best: { rule: string; plan: Plan; cost: number } | undefined;
-    for (const { name, alternatives } of pass) {
-      if (this.budget <= 0) break;
-      for (const alternative of alternatives(original, context)) {
+  private run(pass: number, plan: Plan, onStep?: DriverOptions['onStep']): Plan {
+    const done = at(this.results, pass).get(plan);
+    if (done && !onStep) return done;
+    if (this.isNegligible(plan)) return plan;
+    const choice = getOrCreate(at(this.choices, pass), plan, () => this.choose(pass, plan));
+    if (choice) onStep?.({ batch: 'Transform', rule: choice.rule, before: plan, after: choice.plan });
+    const result = choice ? this.run(pass, choice.plan, onStep) : mapChildren(plan, (child) => this.run(pass, child, onStep));
+    // Listening must not change the plan, so the same subtree comes out as the same object.
+    return getOrCreate(at(this.results, pass), plan, () => result);
+  }
+
+  private isNegligible(plan: Plan): boolean {
+    return this.totalCost(plan) < (this.setting.model.negligible ?? 0);
+  }
+
+  private choose(pass: number, original: Plan): Choice | null {
+    if (this.hasUnknownSize(ctesReadBy(original).size > 0 ? this.root : original)) return null;
+    const { context, estimator, replan, disabledRules } = this.setting;
+    const full: TransformationContext = { ...context, estimator, replan, cheapest: (plan) => this.run(pass, plan) };
+    let best: Choice | null = null;
+    for (const { name, alternatives, looksAhead } of at(PASSES, pass)) {
+      if (this.budget <= 0 || disabledRules.has(name)) continue;
+      const finished = (plan: Plan): Plan => (looksAhead ? this.runFrom(pass + 1, plan) : plan);
+      for (const alternative of alternatives(original, full)) {
         this.budget--;
-        const plan = withColumnsOf(original, alternative);
-        const cost = this.costWithRisk(plan, operatorsOf(original));
-        if (cost < (best?.cost ?? this.totalCost(original))) best = { rule: name, plan, cost };
+        const [plan, rival] = [withColumnsOf(original, alternative), finished(original)];
+        const gain = this.totalCost(rival) - this.costWithRisk(finished(plan), operatorsOf(rival));
+        if (gain > (best?.gain ?? 0)) best = { rule: name, plan, gain };
       }
     }
     return best;

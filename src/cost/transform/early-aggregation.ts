@@ -17,6 +17,9 @@ import { canBeSplit, distinctArgumentsOf, PartialAggregation } from './partial-a
 import { type Site, sitesIn } from './sites.js';
 import { knowsGroupCount, transformation, type TransformationContext } from './transformation.js';
 
+/** A first step that leaves more of its rows than this is not worth costing. */
+const MAX_SHARE_OF_GROUPS = 0.8;
+
 const hasJoin = anywhere((plan) => plan.kind === 'Join');
 
 /** With no calls, this is DISTINCT before a join. */
@@ -136,6 +139,8 @@ function splitAt(
 ): Plan[] {
   if (keys.length === 0 || !keys.every(({ type }) => equalMeansIdentical(type))) return [];
   if (!knowsGroupCount(keys, site.plan, estimator) || isDistinctOn(site.plan, new Set(keys))) return [];
+  const grouped = estimator.estimate({ kind: 'Aggregate', keys, aggregates: [], input: site.plan });
+  if (grouped.rows > MAX_SHARE_OF_GROUPS * estimator.estimate(site.plan).rows) return [];
   const partial = new PartialAggregation(site, keys, columns);
   const combine = partial.combining(root);
   return combine ? [combine(site.replacedBy(finish(partial.plan())))] : [];

@@ -80,7 +80,7 @@ function fusionsOf(family: readonly Member[], root: Result, context: Transformat
   const { columns, replan } = context;
   const common = commonSourceOf(
     family.map(({ input }) => input),
-    columns,
+    context,
   );
   const source = replan(common.plan);
   const flags = new Map<string, Assignment>();

@@ -9,6 +9,8 @@ export interface Transformation {
   readonly name: string;
   /** Plans with at least the same columns, and the same rows. */
   readonly alternatives: (plan: Plan, context: TransformationContext) => readonly Plan[];
+  /** Whether both plans are compared as the later passes would leave them, which takes longer. */
+  readonly looksAhead?: boolean;
 }
 
 export interface TransformationContext extends PlannerContext {

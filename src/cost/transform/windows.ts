@@ -135,11 +135,11 @@ function sharedRows(
   plan: Plan,
   { keys, aggregates, input }: Aggregate,
   partitionBy: readonly Column[],
-  { columns, replan }: TransformationContext,
+  context: TransformationContext,
 ): SharedRows | undefined {
   const [own, summarized] = [flatten(plan), flatten(input)];
   if (!own || !summarized || !haveSameRelations(own, summarized)) return undefined;
-  const common = commonSourceOf([own, summarized], columns);
+  const common = commonSourceOf([own, summarized], context);
   const [reader, summary] = [at(common.readers, 0), at(common.readers, 1)];
   const hasSameKeys = zip(keys, partitionBy).every(
     ([a, b]) => keyOf(summary.translate(a)) === keyOf(reader.translate(b)),
@@ -148,7 +148,7 @@ function sharedRows(
   const restored = [...outputOf(plan)].map((column) => ({ column, expr: reader.translate(column) }));
   const calls = aggregates.map(({ column, call }) => ({ column, call: mapAggregateCall(call, summary.translate) }));
   const isSafe = [...restored.map(({ expr }) => expr), ...calls.flatMap(({ call }) => call.args)].every(isSafeToMove);
-  return isSafe ? { rows: extend(restored, replan(common.plan)), calls, residual: reader.residual } : undefined;
+  return isSafe ? { rows: extend(restored, context.replan(common.plan)), calls, residual: reader.residual } : undefined;
 }
 
 function overRows(
