@@ -79,7 +79,7 @@ class Narrowing {
 
   private async runSubplans(query: Query): Promise<Query> {
     const values = new Map<Expr, Expr>();
-    for (const subplan of findEarlySubplans(query.plan)) {
+    for (const subplan of findEarlySubplans(query.plan, this.probeSetting)) {
       const rows = await this.ask(subplanQuestion(subplan, this.bound.context.columns));
       const value = rows && subplanValue(subplan, rows);
       if (value) values.set(subplan.column, value);

@@ -34,6 +34,7 @@ const PASSES: readonly (readonly Transformation[])[] = [
   [
     inequalityToExtreme,
     early.aggregateBelowJoin,
+    early.distinctBelowJoin,
     early.aggregateBelowUnion,
     early.aggregateBelowGroupingSets,
     early.aggregateBeforeExpression,

@@ -1,17 +1,18 @@
 /** Where an aggregate's first step can run: below a join or a union, before grouping sets, or before a costly expression. */
 import { at, uniqueBy, zip } from '../../common/collections.js';
 import type { AggregateCall, Column, Expr } from '../../expr/expr.js';
-import { columnsOfAll, isVolatile } from '../../expr/properties.js';
+import { type ColumnSet, columnsOfAll, isVolatile } from '../../expr/properties.js';
 import { mapAggregateCall, operandsOfCall, substitute } from '../../expr/traverse.js';
-import { logicalAggregate } from '../../pattern/patterns.js';
+import { any, logicalAggregate } from '../../pattern/patterns.js';
 import { definitionsOf, passThrough, project } from '../../plan/build.js';
 import { copyPlan } from '../../plan/copy.js';
 import { isDistinctOn } from '../../plan/keys.js';
 import type { Aggregate, Plan, SetOperation } from '../../plan/operators.js';
-import { anywhere, outputOf } from '../../plan/properties.js';
+import { anywhere, outputOf, readBy, showsRight } from '../../plan/properties.js';
 import { expressionsOf, mapChildren } from '../../plan/traverse.js';
 import { mergeProjects } from '../../rules/projections.js';
 import { equalMeansIdentical } from '../../types/type.js';
+import type { Estimator } from '../estimate/estimator.js';
 import { isCostly } from '../expressions.js';
 import { canBeSplit, distinctArgumentsOf, PartialAggregation } from './partial-aggregation.js';
 import { type Site, sitesIn } from './sites.js';
@@ -28,6 +29,27 @@ export const aggregateBelowJoin = transformation(
   logicalAggregate().when(hasJoin),
   (root, context) => splitsOf(root, ({ isBelowJoin }) => isBelowJoin, context),
 );
+
+/** EXISTS, IN and INTERSECT take no notice of repeated rows, so the joins within them need not produce any. */
+export const distinctBelowJoin = transformation('DistinctBelowJoin', any().when(hasJoin), (root, context) => {
+  if (root.kind === 'Join' && !showsRight(root.type) && !expressionsOf(root).some(isVolatile))
+    return withDistinctSite(root.right, readBy(root), context).map((right) => ({ ...root, right }));
+  if (root.kind !== 'SetOperation' || root.all) return [];
+  return root.branches.flatMap((branch, i) =>
+    withDistinctSite(branch.plan, new Set(branch.columns), context).map((plan) => ({
+      ...root,
+      branches: root.branches.with(i, { ...branch, plan }),
+    })),
+  );
+});
+
+function withDistinctSite(plan: Plan, read: ColumnSet, { estimator }: TransformationContext): Plan[] {
+  return sitesIn(plan, read).flatMap((site) => {
+    const keys = [...outputOf(site.plan)].filter((column) => site.read.has(column));
+    const isWanted = site.isBelowJoin && isWorthGrouping(site.plan, keys, estimator);
+    return isWanted ? [site.replacedBy({ kind: 'Aggregate', keys, aggregates: [], input: site.plan })] : [];
+  });
+}
 
 /** Each row is then grouped once, and not once for each set. */
 export const aggregateBelowGroupingSets = transformation(
@@ -130,6 +152,13 @@ function conditionsOf({ fn, args, filter }: AggregateCall): Expr[] {
 }
 
 /** A key's value stands for all that equal it, which rules out floats: `0.0` equals `-0.0`. */
+function isWorthGrouping(input: Plan, keys: readonly Column[], estimator: Estimator): boolean {
+  if (keys.length === 0 || !keys.every(({ type }) => equalMeansIdentical(type))) return false;
+  if (!knowsGroupCount(keys, input, estimator) || isDistinctOn(input, new Set(keys))) return false;
+  const groups = estimator.estimate({ kind: 'Aggregate', keys, aggregates: [], input });
+  return groups.rows <= MAX_SHARE_OF_GROUPS * estimator.estimate(input).rows;
+}
+
 function splitAt(
   site: Site,
   keys: readonly Column[],
@@ -137,10 +166,7 @@ function splitAt(
   { columns, estimator }: TransformationContext,
   finish = (partial: Aggregate): Plan => partial,
 ): Plan[] {
-  if (keys.length === 0 || !keys.every(({ type }) => equalMeansIdentical(type))) return [];
-  if (!knowsGroupCount(keys, site.plan, estimator) || isDistinctOn(site.plan, new Set(keys))) return [];
-  const grouped = estimator.estimate({ kind: 'Aggregate', keys, aggregates: [], input: site.plan });
-  if (grouped.rows > MAX_SHARE_OF_GROUPS * estimator.estimate(site.plan).rows) return [];
+  if (!isWorthGrouping(site.plan, keys, estimator)) return [];
   const partial = new PartialAggregation(site, keys, columns);
   const combine = partial.combining(root);
   return combine ? [combine(site.replacedBy(finish(partial.plan())))] : [];

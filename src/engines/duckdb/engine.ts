@@ -73,7 +73,8 @@ export class DuckDbEngine implements Engine {
     );
     const engine = new DuckDbEngine(instance);
     try {
-      await engine.runSql(`SET GLOBAL TimeZone = ${quoteText(timeZone)}`);
+      // Reading ahead, too, pays only on remote storage.
+      await engine.runSql(`SET GLOBAL TimeZone = ${quoteText(timeZone)}; SET GLOBAL disable_parquet_prefetching = true`);
       // With no second thread of either kind, a recursive CTE waits for its own reads for ever.
       const [[threadCount] = []] = await engine.runSql("SELECT current_setting('threads')");
       if (Number(threadCount) === 1) await engine.runSql('SET GLOBAL async_threads = 1');

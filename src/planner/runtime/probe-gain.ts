@@ -68,6 +68,18 @@ export function foldersLeftToIndex({ table, prunedBy }: Scan): number {
   return isNarrowed ? 0 : (table.lake?.listing?.unindexedFolders ?? 0);
 }
 
+/** False only for a lone local file without an index. */
+export function canSkipFiles({ table, selection, columns }: Scan, isIndexed: IsIndexed): boolean {
+  const [first, second] = keptFiles(table, selection);
+  if (!table.lake || table.lake.listing || second || first?.isRemote) return true;
+  return columns.some(({ source }) => isIndexed(table, source));
+}
+
+export function canSkipRowGroups(test: Expr, plan: Plan): boolean {
+  const scans = findAll(plan, 'Scan').filter(({ table }) => table.lake?.files.some(({ rowGroups }) => rowGroups));
+  return scans.some((scan) => readsAny(test, outputOf(scan)));
+}
+
 /** What a plan need not read, once the values of a key over it are known. */
 export function expectedSaving(key: Expr, plan: Plan, isIndexed: IsIndexed): number {
   const savingAt = ({ scan, column }: Origin): number =>

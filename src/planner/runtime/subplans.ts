@@ -1,18 +1,31 @@
 /** Subplans that a session can run ahead of their query, so that their answers prune like literals. */
 import { literal, text } from '../../expr/build.js';
 import type { ColumnFactory, Expr } from '../../expr/expr.js';
+import { readsAny } from '../../expr/properties.js';
 import { extend, limit } from '../../plan/build.js';
 import type { Plan, Result, Subplan } from '../../plan/operators.js';
-import { childrenOf, transformPlan } from '../../plan/traverse.js';
+import { childrenOf, findAll, transformPlan } from '../../plan/traverse.js';
 import { BOOLEAN } from '../../types/type.js';
+import { canSkipFiles, canSkipRowGroups, type ProbeSetting } from './probe-gain.js';
 import { type Answer, asText, fromText, isSelfContained, survivesAsText } from './questions.js';
 
-/** The outermost ones. Those inside them are found when their turn comes. */
-export function findEarlySubplans(plan: Plan): Subplan[] {
+/**
+ * The outermost ones. Those inside them are found when their turn comes. Where nothing could be skipped, they stay in
+ * their query, which then need not be planned twice.
+ */
+export function findEarlySubplans(root: Result, { isIndexed }: ProbeSetting): Subplan[] {
+  const subplans = outermostSubplans(root);
+  if (subplans.length === 0 || findAll(root, 'Scan').some((scan) => canSkipFiles(scan, isIndexed))) return subplans;
+  const values = new Set(subplans.map(({ column }) => column));
+  const tests = [...findAll(root, 'Filter'), ...findAll(root, 'Join')].flatMap(({ conjuncts }) => conjuncts);
+  return tests.some((test) => readsAny(test, values) && canSkipRowGroups(test, root)) ? subplans : [];
+}
+
+function outermostSubplans(plan: Plan): Subplan[] {
   if (plan.kind !== 'Subplan' || !isSelfContained(plan.subquery) || !survivesAsText(plan.column.type)) {
-    return childrenOf(plan).flatMap(findEarlySubplans);
+    return childrenOf(plan).flatMap(outermostSubplans);
   }
-  return [plan, ...findEarlySubplans(plan.input)];
+  return [plan, ...outermostSubplans(plan.input)];
 }
 
 /** A second row is enough to show that a scalar subquery has too many. */
