@@ -1,64 +1,65 @@
 #!/usr/bin/env node
+/**
+ * Starts the command. Finding and compiling its modules would take longer than most selective queries, so it runs from
+ * one bundle of `program.ts`, and V8's compiled code is kept for the next start. Node does that itself only from 22 on.
+ */
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
-import { analyzeCommand } from './analyze.js';
-import { checkCommand } from './check.js';
-import { explainCommand } from './explain.js';
-import { examples } from './options.js';
-import { isClosedPipe, note, printError } from './output.js';
-import { materializeCommand } from './materialize.js';
-import { queryCommand } from './query.js';
-import { shellCommand } from './shell/command.js';
-import { substraitCommand } from './substrait.js';
-import { suggestCommand } from './suggest.js';
-import { versionsCommand } from './versions.js';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
+import envPaths from 'env-paths';
+import type writeFileAtomic from 'write-file-atomic';
 
-const manifest: unknown = createRequire(import.meta.url)('../../package.json');
+const CHECKSUM_BYTES = 4;
 
-const program = new Command('coppice')
-  .description('Query Parquet files with SQL, reading only the files that can hold a matching row.')
-  .version(manifest instanceof Object && 'version' in manifest ? String(manifest.version) : 'unknown')
-  .enablePositionalOptions()
-  .configureOutput({
-    outputError: (text) => {
-      // Commander repeats a flag that it does not know, and a misspelt --engine may hold a token.
-      note(text.trimEnd().replace(/(token=)[^;' ]*/gi, '$1***'), 'red');
-    },
-  })
-  .addHelpText(
-    'after',
-    examples(
-      `query "SELECT count(*) FROM './lake' WHERE dt = '2023-03-22'"`,
-      'explain --table events=./lake --file report.sql --output plan.html',
-      'shell --table events=./lake',
-    ),
-  );
+const require: NodeJS.Require & ((id: 'write-file-atomic') => typeof writeFileAtomic) = createRequire(import.meta.url);
+const filename = fileURLToPath(new URL('program.bundle.js', import.meta.url));
+const source = readFileSync(filename);
 
-const commands = [
-  queryCommand,
-  explainCommand,
-  shellCommand,
-  checkCommand,
-  analyzeCommand,
-  materializeCommand,
-  suggestCommand,
-  versionsCommand,
-  substraitCommand,
-];
-for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
-
-function fail(error: unknown): void {
-  if (isClosedPipe(error)) return;
-  printError(error);
-  process.exitCode = 1;
+/** Only the functions that ran get compiled, so each subcommand has its own file, and printing help leaves none. */
+function cachePathFor(args: readonly string[]): string | undefined {
+  const [subcommand = ''] = args;
+  if (!/^[a-z]+$/.test(subcommand) || args.some((arg) => ['--no-cache', '--help', '-h'].includes(arg)))
+    return undefined;
+  return join(envPaths('coppice', { suffix: '' }).cache, 'code', `${subcommand}-${process.version}-${process.arch}`);
 }
 
-// Node's own listener would print a table's name unescaped, with advice on how to trace the warning.
-process.removeAllListeners('warning').on('warning', ({ message }) => {
-  note(`warning: ${message}`, 'yellow');
-});
-// A write can fail after it has returned.
-process.stdout.on('error', fail);
-await program.parseAsync().catch((error: unknown) => {
-  if (error !== process.stdout.errored) fail(error);
-});
+/** V8 checks its own version, but would run code that is damaged, or that came from another source of the same length. */
+function checksumOf(code: Buffer): Buffer {
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32BE(crc32(code, crc32(source)));
+  return checksum;
+}
+
+function loadCode(path: string): Buffer | undefined {
+  const saved = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
+  const code = saved.subarray(CHECKSUM_BYTES);
+  return checksumOf(code).equals(saved.subarray(0, CHECKSUM_BYTES)) ? code : undefined;
+}
+
+function saveCode(path: string, code: Buffer): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  require('write-file-atomic').sync(path, Buffer.concat([checksumOf(code), code]), { mode: 0o600, fsync: false });
+}
+
+/** A cache that cannot be read or written only costs time. */
+function ignoringFailure<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+const cachePath = cachePathFor(process.argv.slice(2));
+const cachedData = cachePath === undefined ? undefined : ignoringFailure(() => loadCode(cachePath));
+const script = new Script(source.toString(), { filename, cachedData });
+if (cachePath !== undefined && (!cachedData || script.cachedDataRejected)) {
+  process.on('exit', (status) => {
+    if (status === 0) ignoringFailure(() => saveCode(cachePath, script.createCachedData()));
+  });
+}
+const start: unknown = script.runInThisContext();
+if (typeof start === 'function') Reflect.apply(start, undefined, [require, import.meta.url]);

@@ -59,7 +59,7 @@ export function withTableOptions(command: Command): Command {
     )
     .option('--database <file>', 'a DuckDB file whose tables and views to bring in, read-only')
     .option('--lazy', "index only the folders of a lake that the query's filter reaches")
-    .option('--no-cache', 'keep neither the index of footers nor fetched data on disk')
+    .option('--no-cache', 'keep no index of footers, fetched data or compiled code on disk')
     .option('--ddl <file>', 'CREATE statements for tables, partitions and views, or a dump (repeatable)', append)
     .option('--store <folder>', 'where the materialized views and indexes of the DDL are kept')
     .option('--list-skipped', 'list the statements of the DDL that were passed over')

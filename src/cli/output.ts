@@ -49,5 +49,5 @@ export function printHints({ hints }: Pick<Query, 'hints'>): void {
 
 /** Writes a line such as `1 of 1,095 files, 160 kB of 172 MB, 9 ms` to stderr. */
 export function printSummary(scans: readonly ScanDescription[], milliseconds: number): void {
-  note([...sharesRead(scans), `${count(Math.round(milliseconds))} ms`].join(', '));
+  note([...sharesRead(scans), `${count(milliseconds)} ms`].join(', '));
 }

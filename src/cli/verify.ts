@@ -10,7 +10,7 @@ const SHOWN_ROWS = 5;
 export function reportVerification(verification: Verification): void {
   const { isSame, result, milliseconds, onlyCoppice, onlyDuckDb, isMisordered, mayVary } = verification;
   if (isSame) {
-    const times = `${count(Math.round(milliseconds.duckDb))} ms against ${count(Math.round(milliseconds.coppice))} ms`;
+    const times = `${count(milliseconds.duckDb)} ms against ${count(milliseconds.coppice)} ms`;
     note(`Verified: plain DuckDB gives the same ${counted(result.rows.length, 'row')}, in ${times}`);
     return;
   }

@@ -54,6 +54,11 @@ export class Engines {
     ));
   }
 
+  /** Lets DuckDB start on its own threads while a query is planned. A failure shows when the query needs it. */
+  openAhead(): void {
+    if (!this.isRemote && !this.local) this.duckDb().catch(() => undefined);
+  }
+
   embedded(): Promise<Engine> {
     return Promise.resolve(new FetchingEngine(this.duckDb(), this.cache, this.onFetch));
   }

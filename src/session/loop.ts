@@ -42,6 +42,7 @@ export async function runQuery<T>(
   const planning = new Planning(sql, options, aids);
   const snapshots = new Snapshots(tables, planning.statement, options.signal, store);
   const execution = new Execution(engines, snapshots, options.signal);
+  engines.openAhead();
   for (;;) {
     try {
       const catalog = await snapshots.catalog();

@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
 import { htmlEscape } from 'escape-goat';
 import prettyBytes from 'pretty-bytes';
+import { packageFile } from '../package-files.js';
 import { zip } from '../../common/collections.js';
 import { escapeLines } from '../../explain/controls.js';
 import type { OperatorDescription } from '../../explain/json.js';
@@ -44,7 +45,7 @@ export async function pageOf(explained: Explained, dialect: Dialect | undefined)
 }
 
 function asset(name: string): Promise<string> {
-  return readFile(new URL(`browser/${name}`, import.meta.url), 'utf8');
+  return readFile(packageFile(`dist/cli/page/browser/${name}`), 'utf8');
 }
 
 function hashOf(text: string): string {

@@ -59,9 +59,7 @@ const flattened = memoizeBriefly((plan: Plan): FlatPlan | null => {
     case 'Join': {
       const [left, right] = plan.type === 'inner' ? [flattened(plan.left), flattened(plan.right)] : [];
       if (!left || !right) return null;
-      const relations = [...left.relations, ...right.relations].sort((a, b) =>
-        nameOf(a).localeCompare(nameOf(b), 'en'),
-      );
+      const relations = [...left.relations, ...right.relations].sort((a, b) => compareNames(nameOf(a), nameOf(b)));
       const definitions = new Map([...left.definitions, ...right.definitions]);
       return withConjuncts(
         { relations, conjuncts: [...left.conjuncts, ...right.conjuncts], definitions },
@@ -76,6 +74,10 @@ const flattened = memoizeBriefly((plan: Plan): FlatPlan | null => {
 function withConjuncts(plan: FlatPlan, tests: readonly Expr[]): FlatPlan | null {
   const added = tests.map((test) => substitute(test, plan.definitions));
   return added.every(isSafeToMove) ? { ...plan, conjuncts: [...plan.conjuncts, ...added] } : null;
+}
+
+function compareNames(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
 }
 
 function nameOf(relation: Relation): string {
@@ -103,7 +105,10 @@ export interface CommonSource {
 }
 
 /** The plans must have the same relations. */
-export function commonSourceOf(plans: readonly FlatPlan[], { columns, estimator }: TransformationContext): CommonSource {
+export function commonSourceOf(
+  plans: readonly FlatPlan[],
+  { columns, estimator }: TransformationContext,
+): CommonSource {
   const merged = at(plans, 0).relations.map((_, i) =>
     mergeRelations(
       plans.map(({ relations }) => at(relations, i)),

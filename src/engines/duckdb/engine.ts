@@ -65,7 +65,7 @@ export class DuckDbEngine implements Engine {
         disabled_optimizers: ['cte_filter_pusher', ...(pinJoinOrder ? JOIN_ORDERING : [])].join(','),
         // The cache goes by modification time, and could miss a file that is rewritten in place.
         enable_external_file_cache: 'false',
-        // Handing reads to other threads pays on remote storage. On local files it adds a sixth to a scan's work.
+        // Reading ahead, or on other threads, pays on remote storage. On local files it adds a sixth to a scan's work.
         async_threads: '0',
         // By default DuckDB spills into the working directory, which may be the lake.
         temp_directory: join(tmpdir(), `coppice-${randomUUID()}`),
@@ -73,10 +73,11 @@ export class DuckDbEngine implements Engine {
     );
     const engine = new DuckDbEngine(instance);
     try {
-      // Reading ahead, too, pays only on remote storage.
-      await engine.runSql(`SET GLOBAL TimeZone = ${quoteText(timeZone)}; SET GLOBAL disable_parquet_prefetching = true`);
+      const [[threadCount] = []] = await engine.runSql(
+        `SET GLOBAL TimeZone = ${quoteText(timeZone)}; SET GLOBAL disable_parquet_prefetching = true;
+         SELECT current_setting('threads')`,
+      );
       // With no second thread of either kind, a recursive CTE waits for its own reads for ever.
-      const [[threadCount] = []] = await engine.runSql("SELECT current_setting('threads')");
       if (Number(threadCount) === 1) await engine.runSql('SET GLOBAL async_threads = 1');
       if (database !== undefined) await engine.runSql(attachSql(database));
       return engine;
