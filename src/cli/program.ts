@@ -6,7 +6,7 @@ import { explainCommand } from './explain.js';
 import { examples } from './options.js';
 import { isClosedPipe, note, printError } from './output.js';
 import { materializeCommand } from './materialize.js';
-import { packageFile } from './package-files.js';
+import { packageFile } from '../storage/package-files.js';
 import { queryCommand } from './query.js';
 import { shellCommand } from './shell/command.js';
 import { substraitCommand } from './substrait.js';

@@ -1,10 +1,11 @@
-import { Buffer } from 'node:buffer';
 import { closeSync, type Dirent, openSync, read, readdirSync, type Stats, statfsSync, statSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { getOrCreate } from '../common/collections.js';
 import { CoppiceError, messageOf } from '../common/errors.js';
+import { checkFromEnd } from './check-thread.js';
+import { versionOf } from './local-version.js';
 import { childPath, type Entry, type FileEntry, folderAt, isUrl, type Storage } from './storage.js';
 
 const readAsync = promisify(read);
@@ -48,7 +49,9 @@ export class LocalStorage implements Storage {
 
   async findChanged(entries: readonly Entry[]): Promise<Set<Entry>> {
     const changed = new Set<Entry>();
-    for (const entry of entries) {
+    const marks = checkFromEnd(entries);
+    for (const [index, entry] of entries.entries()) {
+      if (Atomics.exchange(marks, index, 1) !== 0) continue;
       if (this.isTurnOver()) await setImmediate();
       const stats = reporting(entry.path, () => statSync(entry.path, { throwIfNoEntry: false }));
       if (!stats || versionOf(stats) !== entry.version) changed.add(entry);
@@ -141,14 +144,6 @@ function entryAt(path: string): Entry | undefined {
     return { kind: 'file', path, version, isSettled: isSettled(stats), bytes: stats.size, modifiedAt: stats.mtimeMs };
   if (!stats.isDirectory()) return undefined;
   return { kind: 'folder', path, version, isSettled: isSettled(stats) && keepsFolderTimes(path, stats) };
-}
-
-const versionBytes = Buffer.alloc(32);
-
-/** The numbers' own bytes, as printing them would take half as long as the system call. */
-function versionOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
-  [ino, size, mtimeMs, ctimeMs].forEach((number, index) => versionBytes.writeDoubleLE(number, index * 8));
-  return versionBytes.toString('latin1');
 }
 
 /** A second write within the clock's tick would leave the times as the first one set them. */

@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
 import { htmlEscape } from 'escape-goat';
 import prettyBytes from 'pretty-bytes';
-import { packageFile } from '../package-files.js';
+import { packageFile } from '../../storage/package-files.js';
 import { zip } from '../../common/collections.js';
 import { escapeLines } from '../../explain/controls.js';
 import type { OperatorDescription } from '../../explain/json.js';

@@ -91,10 +91,11 @@ class TransformDriver {
   private run(pass: number, plan: Plan, onStep?: DriverOptions['onStep']): Plan {
     const done = at(this.results, pass).get(plan);
     if (done && !onStep) return done;
-    if (this.isNegligible(plan)) return plan;
     const choice = getOrCreate(at(this.choices, pass), plan, () => this.choose(pass, plan));
     if (choice) onStep?.({ batch: 'Transform', rule: choice.rule, before: plan, after: choice.plan });
-    const result = choice ? this.run(pass, choice.plan, onStep) : mapChildren(plan, (child) => this.run(pass, child, onStep));
+    const result = choice
+      ? this.run(pass, choice.plan, onStep)
+      : mapChildren(plan, (child) => this.run(pass, child, onStep));
     // Listening must not change the plan, so the same subtree comes out as the same object.
     return getOrCreate(at(this.results, pass), plan, () => result);
   }
@@ -104,12 +105,16 @@ class TransformDriver {
   }
 
   private choose(pass: number, original: Plan): Choice | null {
+    const candidates = at(PASSES, pass).filter(
+      ({ name, mayApply }) => mayApply(original) && !this.setting.disabledRules.has(name),
+    );
+    if (candidates.length === 0 || this.isNegligible(original)) return null;
     if (this.hasUnknownSize(ctesReadBy(original).size > 0 ? this.root : original)) return null;
-    const { context, estimator, replan, disabledRules } = this.setting;
+    const { context, estimator, replan } = this.setting;
     const full: TransformationContext = { ...context, estimator, replan, cheapest: (plan) => this.run(pass, plan) };
     let best: Choice | null = null;
-    for (const { name, alternatives, looksAhead } of at(PASSES, pass)) {
-      if (this.budget <= 0 || disabledRules.has(name)) continue;
+    for (const { name, alternatives, looksAhead } of candidates) {
+      if (this.budget <= 0) break;
       const finished = (plan: Plan): Plan => (looksAhead ? this.runFrom(pass + 1, plan) : plan);
       for (const alternative of alternatives(original, full)) {
         this.budget--;

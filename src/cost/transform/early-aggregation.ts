@@ -9,7 +9,7 @@ import { copyPlan } from '../../plan/copy.js';
 import { isDistinctOn } from '../../plan/keys.js';
 import type { Aggregate, Plan, SetOperation } from '../../plan/operators.js';
 import { anywhere, outputOf, readBy, showsRight } from '../../plan/properties.js';
-import { expressionsOf, mapChildren } from '../../plan/traverse.js';
+import { childrenOf, expressionsOf, mapChildren } from '../../plan/traverse.js';
 import { mergeProjects } from '../../rules/projections.js';
 import { equalMeansIdentical } from '../../types/type.js';
 import type { Estimator } from '../estimate/estimator.js';
@@ -31,17 +31,21 @@ export const aggregateBelowJoin = transformation(
 );
 
 /** EXISTS, IN and INTERSECT take no notice of repeated rows, so the joins within them need not produce any. */
-export const distinctBelowJoin = transformation('DistinctBelowJoin', any().when(hasJoin), (root, context) => {
-  if (root.kind === 'Join' && !showsRight(root.type) && !expressionsOf(root).some(isVolatile))
-    return withDistinctSite(root.right, readBy(root), context).map((right) => ({ ...root, right }));
-  if (root.kind !== 'SetOperation' || root.all) return [];
-  return root.branches.flatMap((branch, i) =>
-    withDistinctSite(branch.plan, new Set(branch.columns), context).map((plan) => ({
-      ...root,
-      branches: root.branches.with(i, { ...branch, plan }),
-    })),
-  );
-});
+export const distinctBelowJoin = transformation(
+  'DistinctBelowJoin',
+  any().when((plan) => childrenOf(plan).length > 1 && childrenOf(plan).some(hasJoin)),
+  (root, context) => {
+    if (root.kind === 'Join' && !showsRight(root.type) && !expressionsOf(root).some(isVolatile))
+      return withDistinctSite(root.right, readBy(root), context).map((right) => ({ ...root, right }));
+    if (root.kind !== 'SetOperation' || root.all) return [];
+    return root.branches.flatMap((branch, i) =>
+      withDistinctSite(branch.plan, new Set(branch.columns), context).map((plan) => ({
+        ...root,
+        branches: root.branches.with(i, { ...branch, plan }),
+      })),
+    );
+  },
+);
 
 function withDistinctSite(plan: Plan, read: ColumnSet, { estimator }: TransformationContext): Plan[] {
   return sitesIn(plan, read).flatMap((site) => {
@@ -77,13 +81,16 @@ export const mergeDistinctAggregates = transformation(
 );
 
 /** It pays where a branch can then aggregate below its own joins, or has constants for keys. */
-export const aggregateBelowUnion = transformation('AggregateBelowUnion', logicalAggregate(), (root, context) =>
-  splitsOf(
-    root,
-    ({ plan }) => isUnionAll(plan),
-    context,
-    (partial) => (isUnionAll(partial.input) ? inEachBranch(partial, partial.input, context) : partial),
-  ),
+export const aggregateBelowUnion = transformation(
+  'AggregateBelowUnion',
+  logicalAggregate().when(anywhere(isUnionAll)),
+  (root, context) =>
+    splitsOf(
+      root,
+      ({ plan }) => isUnionAll(plan),
+      context,
+      (partial) => (isUnionAll(partial.input) ? inEachBranch(partial, partial.input, context) : partial),
+    ),
 );
 
 function isUnionAll(plan: Plan): plan is SetOperation {

@@ -18,7 +18,7 @@ import { copyPlan, shareRows } from '../../plan/copy.js';
 import type { Aggregate, Assignment, Plan, Result } from '../../plan/operators.js';
 import { originOf } from '../../plan/origin.js';
 import { anywhere, outputOf, readsOnly } from '../../plan/properties.js';
-import { childrenOf, mapChildren } from '../../plan/traverse.js';
+import { childrenOf, findAll, mapChildren } from '../../plan/traverse.js';
 import { BOOLEAN, equalMeansIdentical } from '../../types/type.js';
 import { commonSourceOf, type FlatPlan, flatten, haveSameRelations, type Reader } from './common-source.js';
 import { canBeSplit, distinctArgumentsOf, PartialAggregation } from './partial-aggregation.js';
@@ -29,10 +29,13 @@ interface Member {
   readonly input: FlatPlan;
 }
 
-export const fuseAggregates = transformation('FuseAggregates', logicalResult(), (root, context) =>
-  familiesOf(membersIn(root, NO_COLUMNS))
-    .filter((family) => family.length > Math.max(1, context.options.cteThreshold))
-    .flatMap((family) => fusionsOf(family, root, context)),
+export const fuseAggregates = transformation(
+  'FuseAggregates',
+  logicalResult().when((root) => findAll(root, 'Aggregate').length > 1),
+  (root, context) =>
+    familiesOf(membersIn(root, NO_COLUMNS))
+      .filter((family) => family.length > Math.max(1, context.options.cteThreshold))
+      .flatMap((family) => fusionsOf(family, root, context)),
 );
 
 /** A subquery that can prune a scan is left as it is, as a session runs it ahead of the query. */

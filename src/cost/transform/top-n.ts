@@ -3,9 +3,11 @@ import { mapSortKeys, substitute } from '../../expr/traverse.js';
 import { logicalTopN } from '../../pattern/patterns.js';
 import { definitionsOf } from '../../plan/build.js';
 import type { Plan, TopN } from '../../plan/operators.js';
-import { preservedSideOf, readsOnly } from '../../plan/properties.js';
+import { anywhere, preservedSideOf, readsOnly } from '../../plan/properties.js';
 import { BIGINT } from '../../types/type.js';
 import { transformation } from './transformation.js';
+
+const hasOuterJoin = anywhere((plan) => plan.kind === 'Join' && preservedSideOf(plan.type) !== undefined);
 
 /**
  * Where the order is one of the preserved side alone, the first n joined rows come from its first n. The top-n above
@@ -13,7 +15,7 @@ import { transformation } from './transformation.js';
  */
 export const topNBelowOuterJoin = transformation(
   'TopNBelowOuterJoin',
-  logicalTopN().when(({ count, offset }) => count + offset <= BIGINT.max / 2n),
+  logicalTopN().when((root) => hasOuterJoin(root) && root.count + root.offset <= BIGINT.max / 2n),
   (root) => {
     const input = belowJoins({ ...root, count: root.count + root.offset, offset: 0n }, false);
     return input ? [{ ...root, input }] : [];

@@ -7,6 +7,8 @@ import type { Estimator } from '../estimate/estimator.js';
 /** A rewrite that is always valid, and faster only for some data. */
 export interface Transformation {
   readonly name: string;
+  /** A quick test that needs no estimate. */
+  readonly mayApply: (plan: Plan) => boolean;
   /** Plans with at least the same columns, and the same rows. */
   readonly alternatives: (plan: Plan, context: TransformationContext) => readonly Plan[];
   /** Whether both plans are compared as the later passes would leave them, which takes longer. */
@@ -26,7 +28,11 @@ export function transformation<Root extends Plan>(
   pattern: Pattern<Root>,
   alternatives: (root: Root, context: TransformationContext) => readonly Plan[],
 ): Transformation {
-  return { name, alternatives: (plan, context) => (pattern.matches(plan) ? alternatives(plan, context) : []) };
+  return {
+    name,
+    mayApply: (plan) => pattern.matches(plan),
+    alternatives: (plan, context) => (pattern.matches(plan) ? alternatives(plan, context) : []),
+  };
 }
 
 /** Grouping pays only where the groups are few, which a guess must not decide. */
