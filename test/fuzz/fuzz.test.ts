@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { TRANSFORMATION_NAMES } from '../../src/cost/transform/driver.js';
 import { functionNames } from '../../src/functions/registry.js';
 import * as coppice from '../../src/index.js';
 import { connect } from '../../src/node/index.js';
@@ -10,6 +11,7 @@ import { openDuckDb } from './sessions/answers.js';
 import { TABLE_FORMATS } from './sessions/formats/index.js';
 import { fuzzSessions } from './sessions/index.js';
 import { failedOnVisibleRow } from './sessions/properties.js';
+import { fuzzTransformations } from './transformations/index.js';
 
 test("random queries give DuckDB's rows, also with random rules disabled", async () => {
   const { compared, faults, faultsOfDuckDb } = await compareWithDuckDb(coppice, BUILT_IN_RULES, 0, 400);
@@ -21,6 +23,12 @@ test("random queries over lakes give DuckDB's rows", async () => {
   const { compared, faults } = await compareOnLakes(connect, 0, 150);
   expect(faults).toEqual([]);
   expect(compared).toBeGreaterThan(140);
+});
+
+test("every transformation is reached, and keeps DuckDB's rows", async () => {
+  const { fired, faults } = await fuzzTransformations(connect, 0, 1000);
+  expect(faults).toEqual([]);
+  expect(Object.keys(fired).sort()).toEqual([...TRANSFORMATION_NAMES].sort());
 });
 
 test('random queries through a session hold on every type, layout and option', async () => {

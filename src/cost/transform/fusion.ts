@@ -15,9 +15,10 @@ import { mapAggregateCall } from '../../expr/traverse.js';
 import { logicalResult } from '../../pattern/patterns.js';
 import { extend, filter, project } from '../../plan/build.js';
 import { copyPlan, shareRows } from '../../plan/copy.js';
+import { hasAtMostOneRow } from '../../plan/keys.js';
 import type { Aggregate, Assignment, Plan, Result } from '../../plan/operators.js';
 import { originOf } from '../../plan/origin.js';
-import { anywhere, outputOf, readsOnly } from '../../plan/properties.js';
+import { definedBy, outputOf, readsOnly } from '../../plan/properties.js';
 import { childrenOf, findAll, mapChildren } from '../../plan/traverse.js';
 import { BOOLEAN, equalMeansIdentical } from '../../types/type.js';
 import { commonSourceOf, type FlatPlan, flatten, haveSameRelations, type Reader } from './common-source.js';
@@ -38,21 +39,21 @@ export const fuseAggregates = transformation(
       .flatMap((family) => fusionsOf(family, root, context)),
 );
 
-/** A subquery that can prune a scan is left as it is, as a session runs it ahead of the query. */
+/** A subquery or a single row that can prune a scan is left as it is, as a session runs it ahead of the query. */
 function membersIn(plan: Plan, pruning: ColumnSet): Member[] {
+  if (plan.kind === 'CteProducer' && hasAtMostOneRow(plan.input)) return [];
+  if (plan.kind === 'Aggregate' && plan.keys.length === 0 && definedBy(plan).some((c) => pruning.has(c))) return [];
   if (plan.kind === 'Aggregate' && canBeSplit(plan) && !isAnsweredByFooters(plan)) {
     const input = flatten(plan.input);
     if (input?.relations.every(({ kind }) => kind === 'Scan')) return [{ aggregate: plan, input }];
   }
   if (plan.kind === 'Subplan' && pruning.has(plan.column)) return membersIn(plan.input, pruning);
-  const tests = 'conjuncts' in plan && hasSubplan(plan) ? plan.conjuncts.filter((test) => readsScan(test, plan)) : [];
+  const tests = 'conjuncts' in plan ? plan.conjuncts.filter((test) => readsScan(test, plan)) : [];
   const renamed = plan.kind === 'Project' ? plan.assignments.filter(({ column }) => pruning.has(column)) : [];
   const reaching = [...tests, ...renamed.map(({ expr }) => expr)];
   const below = reaching.length > 0 ? columnsOfAll(reaching, new Set(pruning)) : pruning;
   return childrenOf(plan).flatMap((child) => membersIn(child, below));
 }
-
-const hasSubplan = anywhere((plan) => plan.kind === 'Subplan');
 
 function readsScan(test: Expr, plan: Plan): boolean {
   return [...columnsOf(test)].some((column) => originOf(column, plan));

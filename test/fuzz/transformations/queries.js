@@ -21,7 +21,7 @@ export function randomShape(random) {
     shapes.firstValue,
     shapes.orJoin,
     shapes.topN,
-    shapes.sharedCte,
+    ...Array(2).fill(shapes.sharedCte),
   ])();
 }
 
@@ -207,6 +207,7 @@ class Shapes {
       `SELECT count(DISTINCT ${this.column('f')}), max(${this.column('g')}) FROM ${pairs}`,
       `SELECT count(DISTINCT f.k), count(*) FROM ${pairs}`,
       `SELECT * FROM dim WHERE k ${random.pick(['IN', 'NOT IN'])} (SELECT f.k FROM ${pairs})`,
+      `SELECT f.j FROM ${pairs} ${random.pick(['INTERSECT', 'EXCEPT', 'UNION', 'EXCEPT ALL'])} SELECT f.k FROM ${this.source()}`,
     ]);
   };
 
@@ -277,12 +278,14 @@ class Shapes {
     const { random } = this;
     const body = random.pick([
       `SELECT f.k, f.j, f.kind, f.dt, f.n FROM ${this.source()}`,
+      `SELECT f.k, f.j, f.kind, f.dt, sum(f.n) AS n FROM ${this.source()} GROUP BY ALL`,
       `SELECT f.k, f.j, max(f.kind) AS kind, min(f.dt) AS dt, count(*) AS n FROM ${this.source()} GROUP BY ALL`,
     ]);
     const query = random.pick([
       `SELECT a.n, b.n FROM w a ${random.pick(JOINS)} w b ON ${this.link('a', 'b')}${this.where('a', 'b')}`,
       'SELECT * FROM w a WHERE n >= (SELECT avg(n) FROM w b WHERE a.k = b.k)',
       'SELECT * FROM w a WHERE n = (SELECT max(n) FROM w)',
+      ...Array(2).fill(random.several(2, 3, () => `FROM w a WHERE ${this.condition('a')}`).join(' UNION ALL ')),
     ]);
     return `WITH w AS (${body}) ${query}`;
   };
