@@ -23,7 +23,8 @@ const { metafile } = await build({
   external: EXTERNAL,
   banner: { js: "(function (require, importMetaUrl) { 'use strict';" },
   footer: { js: '})' },
-  define: { 'import.meta.url': 'importMetaUrl' },
+  // write-file-atomic takes `__filename` as a seed.
+  define: { 'import.meta.url': 'importMetaUrl', __filename: 'importMetaUrl' },
   // Code that V8 has cached cannot call `import()`.
   supported: { 'dynamic-import': false },
   minifyWhitespace: true,

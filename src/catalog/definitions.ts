@@ -1,4 +1,4 @@
-import { at } from '../common/collections.js';
+import { at, memoize } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { didYouMean, foldCase, sameName } from '../common/names.js';
 import type { Query } from '../syntax/ast.js';
@@ -188,3 +188,10 @@ export function refusedView(
 export function isView(relation: Table | View): relation is View {
   return 'query' in relation;
 }
+
+export const materializedViewsIn = memoize(({ relations }: Definitions): View[] =>
+  relations
+    .all()
+    .filter(isView)
+    .filter(({ isMaterialized }) => isMaterialized),
+);

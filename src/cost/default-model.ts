@@ -12,7 +12,7 @@ import { costOfExpr } from './expressions.js';
 import type { CostModel, JoinShape } from './model.js';
 
 /** A cost of 1 is about what it takes a join to put out a row. */
-const NANOSECONDS_PER_UNIT = 10;
+export const NANOSECONDS_PER_UNIT = 10;
 
 /** To open a file, or to set up a hash table or a sort. So small queries gain nothing by more operators. */
 const START = 100_000;

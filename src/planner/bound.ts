@@ -10,14 +10,11 @@ import type { Statement } from '../syntax/ast.js';
 import { type Catalog, definitionsIn } from './catalog.js';
 import { allRules, type PlannerOptions, type PlanOptions } from './options.js';
 import { withoutUnknownColumns } from './unknown-columns.js';
-import type { ViewSupply } from './views.js';
 
 /** The planner's options with those of one query. */
 export interface Options extends PlannerOptions, PlanOptions {
   /** The query's start in microseconds, which stays the same when it is planned again. */
   readonly now?: bigint;
-  /** What a session's store has. It takes the place of `keptViews`. */
-  readonly storedViews?: ViewSupply;
   /** Hears of the plan just before and after views took the place of some of its scans. */
   readonly onViewsUsed?: (before: Result, after: Result) => void;
 }

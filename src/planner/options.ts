@@ -8,8 +8,8 @@ import type { Batch, Step } from '../pattern/driver.js';
 import type { Rule } from '../pattern/rule.js';
 import { OPTIONAL_RULES } from '../rules/pipeline.js';
 import { type Dialect, DIALECTS } from '../syntax/ast.js';
-import { USE_MATERIALIZED_VIEWS } from '../views/rewrite.js';
 import type { Guards } from './guards.js';
+import { USE_MATERIALIZED_VIEWS, type ViewMatching } from './view-stage.js';
 
 export interface PlannerOptions extends Guards {
   /** The SQL that queries are written in. The default is `duckdb`. */
@@ -28,8 +28,8 @@ export interface PlannerOptions extends Guards {
   readonly costModel?: CostModel;
   /** By table, a condition that hides the rows which fail it from every query: `{ events: 'tenant_id = $tenant' }`. */
   readonly rowFilters?: Readonly<Record<string, string>>;
-  /** The materialized views that the engine has as tables of their own names, and that are current. Queries may then read those. */
-  readonly keptViews?: readonly string[];
+  /** The materialized views that queries may read: `keptViews(names)`, from `coppice/views`. */
+  readonly views?: ViewMatching;
   /** Called each time that a rule fires. */
   readonly onStep?: (step: Step) => void;
   /** Check the plan after each built-in rule, as is always done after a user's. */

@@ -15,7 +15,7 @@ import { checkOptions } from './options.js';
 import { estimatorFor, rewrite, search, transform, userBatches } from './passes.js';
 import { describeQuery, type Query } from './query.js';
 import { applyRowFilters, parseRowFilters, type RowFilter } from './row-filters.js';
-import { ViewStage } from './views.js';
+import { withoutViews } from './view-stage.js';
 
 export type { BoundQuery, Options };
 
@@ -82,7 +82,7 @@ export const bind = stage((parsed: Parsed, catalog: Catalog, options: Options): 
 /** Normalizes the plan by the built-in rules, uses materialized views, prunes, and then searches for its cheapest form. */
 export const optimize = stage((bound: BoundQuery): Query => {
   if (bound.options.optimize === false) return describe(rewrite(bound, [INLINE_CTES]));
-  const views = new ViewStage(bound);
+  const views = (bound.options.views ?? withoutViews)(bound);
   const normalized = views.afterNormalizing(rewrite(views.beforeNormalizing(bound), NORMALIZING));
   const { query, estimator } = cheapest(rewrite(normalized, PRUNING));
   return describeQuery(query, estimator, (plan) => views.verdictsOn(plan));

@@ -14,7 +14,7 @@ import type { Result } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import type { BoundQuery } from './bound.js';
 import { describeScan, type ScanDescription } from './scans.js';
-import type { ViewVerdict } from './views.js';
+import type { ViewVerdict } from './view-stage.js';
 
 export interface ColumnDescription {
   readonly name: string;

@@ -1,5 +1,5 @@
 /** Binds and normalizes the queries of materialized views. No user's rule or row filter has a part in what they store. */
-import { type Definitions, isView, qualifiedName, type View } from '../catalog/definitions.js';
+import { isView, qualifiedName, type View } from '../catalog/definitions.js';
 import type { Table } from '../catalog/table.js';
 import { memoize } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
@@ -22,13 +22,6 @@ export type ViewSetting = Pick<Options, 'timeZone' | 'now'>;
 export interface BoundView extends Definition {
   readonly query: BoundQuery;
 }
-
-export const materializedViewsIn = memoize(({ relations }: Definitions): View[] =>
-  relations
-    .all()
-    .filter(isView)
-    .filter(({ isMaterialized }) => isMaterialized),
-);
 
 const isUnsteady = anywhere((plan) =>
   expressionsOf(plan).some((root) =>

@@ -41,7 +41,7 @@ interface TableOptions {
 }
 
 export interface SessionOptions
-  extends Omit<PlannerOptions, 'keptViews'>, TableOptions, EngineOptions, Pick<QueryOptions, 'timeout'> {
+  extends Omit<PlannerOptions, 'views'>, TableOptions, EngineOptions, Pick<QueryOptions, 'timeout'> {
   /**
    * For trusted SQL only: a statement that is refused as `unsupported` runs on plain DuckDB, unpruned.
    * There it can read and write any file.

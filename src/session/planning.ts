@@ -25,6 +25,7 @@ import {
 import type { Query } from '../planner/query.js';
 import { scansWithoutHiddenRows } from '../planner/runtime/index-scans.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
+import { matchingWith } from '../planner/views.js';
 import { type PruningAids, ScanPruner } from './scan-pruning.js';
 import type { Snapshots } from './snapshots.js';
 
@@ -78,7 +79,8 @@ export class Planning {
     const { statement, options, now } = this;
     try {
       const onStep = options.onStep && ((step: Step): void => void this.steps.push(step));
-      return bind(statement, catalog, { ...options, now, onStep, storedViews: snapshots.storedViews(catalog, now) });
+      const stored = snapshots.storedViews(catalog, now);
+      return bind(statement, catalog, { ...options, now, onStep, views: stored && matchingWith(() => stored) });
     } catch (error) {
       if (error instanceof VersionNotLoaded) await snapshots.requireVersion(error.table, error.value);
       if (!(error instanceof CoppiceError) || error instanceof NoSuchObject) throw error;

@@ -1,12 +1,11 @@
 /** What the store has for one query. */
-import { isView, qualifiedName, type View } from '../catalog/definitions.js';
+import { isView, materializedViewsIn, qualifiedName, type View } from '../catalog/definitions.js';
 import type { Table } from '../catalog/table.js';
 import { at, groupBy, memoize } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import { foldCase } from '../common/names.js';
 import type { Scan } from '../plan/operators.js';
 import { type Catalog, definitionsIn } from '../planner/catalog.js';
-import { materializedViewsIn } from '../planner/view-definitions.js';
 import type { ViewSupply } from '../planner/views.js';
 import type { TableNames } from '../sources/source.js';
 import { type AvailableView, type FileGroup, type Pieces, splittableScans } from '../views/pieces.js';

@@ -1,9 +1,9 @@
 /** The folder in which a session keeps its materialized views and indexes. */
 import { resolve } from 'node:path';
-import type { Definitions, View } from '../catalog/definitions.js';
+import { type Definitions, materializedViewsIn, type View } from '../catalog/definitions.js';
 import { CoppiceError } from '../common/errors.js';
 import type { Catalog } from '../planner/catalog.js';
-import { bindView, isStillValid, materializedViewsIn, unbound } from '../planner/view-definitions.js';
+import { bindView, isStillValid, unbound } from '../planner/view-definitions.js';
 import type { Ask } from '../sources/inquiry.js';
 import type { TableNames } from '../sources/source.js';
 import { storagePath } from '../storage/local.js';

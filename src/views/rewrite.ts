@@ -35,8 +35,6 @@ import { furthest, Mismatch } from './mismatch.js';
 import { type AvailableView, UNSPLIT } from './pieces.js';
 import type { VerbatimShape } from './shape.js';
 
-export const USE_MATERIALIZED_VIEWS = 'UseMaterializedViews';
-
 const HIDDEN_ROWS = new Mismatch('filters', 'a row filter hides some rows of its table');
 
 /** It lasts for one query, and remembers why each view was passed over. */

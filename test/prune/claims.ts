@@ -51,7 +51,8 @@ export async function falseClaims(trial: Trial, duckdb: Oracle, random: Random):
         const values = value !== undefined && isOrdered(type) ? rangeAround(value, type, random) : allValues(type);
         return withNull(values, random.chance(0.2));
       });
-      const image = term.values(box);
+      // A struct's field has a slot of its own, of which nothing is known here.
+      const image = term.values([...box, ...slots.everything().slice(box.length)]);
       const holds = result === null || isOrdered(expr.type) ? contains(image, result) : image.ranges.length > 0;
       if (!holds) faults.push(`the image of ${show(box)} is ${show(image)}`);
     }

@@ -33,7 +33,7 @@ test.each([
 
 test('a lazy lake indexes only the folder that it names, and a guard counts only that', async () => {
   const session = await open({ tables: { t: await lake() }, lazy: true, maxScanBytes: 2000 });
-  const { rows, scans } = await session.query(`SELECT min(id) FROM t WHERE shard = md5('2')`);
+  const { rows, scans } = await session.query(`SELECT first(id ORDER BY id) FROM t WHERE shard = md5('2')`);
   expect([rows, scans[0].files.length, scans[0].isFullyListed]).toEqual([[[20n]], 1, false]);
 });
 

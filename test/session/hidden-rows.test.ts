@@ -86,7 +86,7 @@ describe('asking for the keys of a join', () => {
 
   test.each([
     ['SELECT sum(n + 1) FROM t WHERE k IN (SELECT range FROM range(2))', "tenant = 'A'"],
-    ['SELECT sum(n + 1) FROM t WHERE n + 1 > 0', 'k IN (SELECT range FROM range(2))'],
+    ['SELECT list_sum(list(n + 1)) FROM t WHERE n + 1 > 0', 'k IN (SELECT range FROM range(2))'],
   ])('still prunes %s under the filter %s', async (sql, rowFilter) => {
     const { rows, scans } = await (await openWith(300, rowFilter)).query(sql);
     expect([rows, scans[0].files.length]).toEqual([[[3n]], 2]);

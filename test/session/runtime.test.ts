@@ -92,8 +92,9 @@ describe('from metadata', () => {
     ["SELECT count(*), min(dt) FROM events WHERE dt > '2025-01-01'", 0],
     ['SELECT id FROM events WHERE dt = (SELECT max(dt) FROM events)', 1],
     ['SELECT count(*) FROM events WHERE kind = 1', DAYS],
-    ['SELECT count(score), max(dt) FROM events', DAYS],
-    ['SELECT max(id) FROM events', DAYS],
+    ['SELECT count(score), max(dt) FROM events', 0],
+    ['SELECT max(id) FROM events', 0],
+    ['SELECT sum(id), max(dt) FROM events', DAYS],
   ])('%s', async (sql, files) => {
     expect(await (await openShop())(sql)).toMatchObject({ files });
   });

@@ -44,7 +44,7 @@ test('a false EXISTS reads nothing of the outer table', async () => {
     rows: [],
     files: 0,
   });
-  expect(await query("SELECT count(id) FROM events WHERE 'x' IN (SELECT note FROM days)")).toMatchObject({
+  expect(await query("SELECT len(list(id)) FROM events WHERE 'x' IN (SELECT note FROM days)")).toMatchObject({
     rows: [[3n]],
     files: 3,
   });

@@ -29,7 +29,7 @@ describe('the box of a written file', () => {
     ['TIMESTAMP_NS', '1969-12-31 23:59:59.999999999', '1970-01-01 00:00:00.000000001', between(-1n, 1n)],
     ['TIMESTAMPTZ', '1970-01-01 01:00:00+01', '1970-01-01 00:00:01+00', between(0n, 1_000_000n)],
     ['VARCHAR', '\ufeffa', '😀', between('\ufeffa', '😀')],
-    ['DOUBLE', '-1.5', '2', union(between(-1.5, 2), only(NaN))],
+    ['DOUBLE', '-1.5', '2', between(-1.5, 2)],
     ['BLOB', 'a', 'b', allValues(t.BLOB, false)],
   ])('of %s from %s to %s', async (type, low, high, expected) => {
     const root = await makeLake({ 'a.parquet': `SELECT unnest(['${low}', '${high}'])::${type} AS x` });
@@ -88,7 +88,12 @@ describe('statistics', () => {
     summarize({ element: { name: 'x', type: physical }, type, writer }, 10n, { null_count: 0n, ...statistics });
 
   test('that are deprecated hold for signed numbers only', () => {
-    expect(summary(t.INTEGER, 'INT32', { min: -1, max: 2 })).toEqual({ nulls: 'none', low: -1n, high: 2n });
+    expect(summary(t.INTEGER, 'INT32', { min: -1, max: 2 })).toEqual({
+      nulls: 'none',
+      low: -1n,
+      high: 2n,
+      isExact: false,
+    });
     expect(summary(t.UINTEGER, 'INT32', { min: 1, max: 2 })).toEqual(DISTRUSTED);
     expect(summary(t.VARCHAR, 'BYTE_ARRAY', { min: bytes(97), max: bytes(98) })).toEqual(DISTRUSTED);
   });
@@ -103,12 +108,15 @@ describe('statistics', () => {
   });
 
   test('of the wrong length give no bounds', () => {
-    expect(summary(t.INTEGER, 'INT32', { min_value: bytes(1), max_value: bytes(2) })).toEqual({ nulls: 'none' });
+    expect(summary(t.INTEGER, 'INT32', { min_value: bytes(1), max_value: bytes(2) })).toEqual({
+      nulls: 'none',
+      isExact: false,
+    });
   });
 
   test('that are truncated still bound the text', () => {
     const cutInTwo = { min_value: bytes(97), max_value: bytes(98, 0xc3) };
-    expect(summary(t.VARCHAR, 'BYTE_ARRAY', cutInTwo)).toEqual({ nulls: 'none', low: 'a' });
+    expect(summary(t.VARCHAR, 'BYTE_ARRAY', cutInTwo)).toEqual({ nulls: 'none', low: 'a', isExact: false });
     const prefix = { max_value: bytes(98), is_max_value_exact: false };
     expect(summary(t.VARCHAR, 'BYTE_ARRAY', prefix).high).toBe(`b${TEXT_END}`);
   });

@@ -136,7 +136,7 @@ describe('a damaged object is named by its own path', () => {
     const { session } = await openLake(objects, { fallback: true });
     expect(await valueOf(session, 'SELECT sum(n) FROM t WHERE k = 1')).toBe(2000n);
     const calls = {
-      query: () => session.query('SELECT max(note) FROM t'),
+      query: () => session.query('SELECT max(reverse(note)) FROM t'),
       stream: () => session.stream('SELECT note FROM t WHERE k = 2')[Symbol.asyncIterator]().next(),
       verify: () => session.verify('SELECT max(note) FROM t WHERE n = 1 AND k = 1'),
       fallback: () => session.query('PIVOT t ON k USING max(note)'),

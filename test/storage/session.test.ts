@@ -86,9 +86,9 @@ test('a remote table joins a local one, and is saved, streamed and analyzed', as
 
 describe('guards', () => {
   test.each([
-    [{ maxScanBytes: 200_000 }, 'SELECT max(note) FROM t'],
-    [{ maxScanBytes: 200_000 }, 'SELECT max(note) FROM t WHERE k <= (SELECT max(n) FROM t WHERE k = 2)'],
-    [{ requirePartitionFilter: true }, 'SELECT max(note) FROM t'],
+    [{ maxScanBytes: 200_000 }, 'SELECT mode(note) FROM t'],
+    [{ maxScanBytes: 200_000 }, 'SELECT mode(note) FROM t WHERE k <= (SELECT max(n) FROM t WHERE k = 2)'],
+    [{ requirePartitionFilter: true }, 'SELECT mode(note) FROM t'],
   ])('%j refuses %s before any data is fetched', async (guard, sql) => {
     const { s3, session } = await openDays(guard);
     expect(await failureOf(session.query(sql))).toMatchObject({ code: 'guard' });

@@ -54,7 +54,7 @@ describe.each([false, true])('a lake (lazy: %s)', (lazy) => {
 test('two folders of one key are one piece where an aggregate cannot be combined', async () => {
   const root = await makeLake({
     'k=1/h=1/a.parquet': rowsOf(1),
-    'k=1/h=2/a.parquet': rowsOf(2),
+    'k=1/h=2/a.parquet': 'SELECT unnest([1, 2])::INT AS n',
     'k=2/h=1/a.parquet': rowsOf(3),
   });
   const session = await built({
@@ -192,7 +192,9 @@ describe('a definition', () => {
   });
 
   test('is built for each time zone', async () => {
-    const root = await makeLake({ 'a.parquet': "SELECT TIMESTAMPTZ '2024-01-01 23:00Z' AS ts FROM range(3)" });
+    const root = await makeLake({
+      'a.parquet': "SELECT TIMESTAMPTZ '2024-01-01 23:00Z' + to_minutes(range) AS ts FROM range(3)",
+    });
     const options = {
       tables: { t: root },
       store: await makeLake(),

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Catalog, Planner } from '../../src/index.js';
+import { keptViews } from '../../src/planner/kept-views.js';
 import { duckdb, makeLake } from '../support/fixtures.js';
 import { open } from '../support/open.js';
 import { CASES, DDL, TABLES } from './cases.js';
@@ -48,7 +49,7 @@ describe.each(Object.entries(CASES))('%s', (definition, written) => {
 
   test('kept as a table, for a planner without files', async () => {
     await duckdb(`CREATE OR REPLACE TABLE v AS ${definition}`);
-    const planner = new Planner(Catalog.fromDdl(ddl), { keptViews: ['v'], checkInvariants: true });
+    const planner = new Planner(Catalog.fromDdl(ddl), { views: keptViews(['v']), checkInvariants: true });
     for (const [sql, reason] of cases) {
       const query = planner.plan(sql);
       const [actual, expected] = [await duckdb(query.toSql('duckdb')), await duckdb(sql)];
@@ -59,7 +60,7 @@ describe.each(Object.entries(CASES))('%s', (definition, written) => {
 });
 
 describe('a planner', () => {
-  const verdictOf = (ddl, sql, options = { keptViews: ['v'] }) =>
+  const verdictOf = (ddl, sql, options = { views: keptViews(['v']) }) =>
     new Planner(Catalog.fromDdl(ddl), options).plan(sql).views[0];
   const TOTAL = 'SELECT sum(cents) FROM sales';
   const BY_COUNTRY = `${DDL} CREATE MATERIALIZED VIEW v AS SELECT country, sum(cents) AS total FROM sales GROUP BY 1`;
@@ -67,14 +68,14 @@ describe('a planner', () => {
   test('uses no view that is not named in keptViews, or whose rule is disabled', () => {
     expect(verdictOf(BY_COUNTRY, TOTAL).isUsed).toBe(true);
     expect(verdictOf(BY_COUNTRY, TOTAL, {})).toMatchObject(verdictFor('keptViews'));
-    expect(verdictOf(BY_COUNTRY, TOTAL, { keptViews: ['v'], disabledRules: ['UseMaterializedViews'] }).isUsed).toBe(
-      false,
-    );
-    expect(() => verdictOf(BY_COUNTRY, TOTAL, { keptViews: ['sales'] })).toThrow('no materialized view');
+    expect(
+      verdictOf(BY_COUNTRY, TOTAL, { views: keptViews(['v']), disabledRules: ['UseMaterializedViews'] }).isUsed,
+    ).toBe(false);
+    expect(() => verdictOf(BY_COUNTRY, TOTAL, { views: keptViews(['sales']) })).toThrow('no materialized view');
   });
 
   test('names the view in SQL for Spark too', () => {
-    expect(new Planner(Catalog.fromDdl(BY_COUNTRY), { keptViews: ['v'] }).plan(TOTAL).toSql('spark')).toMatch(
+    expect(new Planner(Catalog.fromDdl(BY_COUNTRY), { views: keptViews(['v']) }).plan(TOTAL).toSql('spark')).toMatch(
       /FROM v\b/,
     );
   });

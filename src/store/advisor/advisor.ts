@@ -3,7 +3,7 @@
  * The matcher itself then says what each would save, and they are picked greedily, after Harinarayan, Rajaraman and
  * Ullman, "Implementing Data Cubes Efficiently": next comes the one that saves the most beyond those before it.
  */
-import { Definitions, type View } from '../../catalog/definitions.js';
+import { Definitions, materializedViewsIn, type View } from '../../catalog/definitions.js';
 import { keptFiles } from '../../catalog/table.js';
 import { at, groupBy, sum } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
@@ -15,7 +15,7 @@ import type { Plan } from '../../plan/operators.js';
 import type { BoundQuery } from '../../planner/bound.js';
 import { Catalog, catalogOf, definitionsIn } from '../../planner/catalog.js';
 import { estimatorFor } from '../../planner/passes.js';
-import { bindView, materializedViewsIn } from '../../planner/view-definitions.js';
+import { bindView } from '../../planner/view-definitions.js';
 import type { AvailableView } from '../../views/pieces.js';
 import { ViewRewriter } from '../../views/rewrite.js';
 import { shapeToStore } from '../../views/shape.js';

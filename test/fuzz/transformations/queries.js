@@ -17,6 +17,7 @@ export function randomShape(random) {
     shapes.joinToAggregate,
     shapes.existence,
     shapes.distinctPairs,
+    shapes.joinWithinSet,
     shapes.firstRank,
     shapes.firstValue,
     shapes.orJoin,
@@ -207,7 +208,17 @@ class Shapes {
       `SELECT count(DISTINCT ${this.column('f')}), max(${this.column('g')}) FROM ${pairs}`,
       `SELECT count(DISTINCT f.k), count(*) FROM ${pairs}`,
       `SELECT * FROM dim WHERE k ${random.pick(['IN', 'NOT IN'])} (SELECT f.k FROM ${pairs})`,
-      `SELECT f.j FROM ${pairs} ${random.pick(['INTERSECT', 'EXCEPT', 'UNION', 'EXCEPT ALL'])} SELECT f.k FROM ${this.source()}`,
+    ]);
+  };
+
+  joinWithinSet = () => {
+    const { random } = this;
+    const joined = `SELECT d.${random.pick(['j', 'k'])} FROM fact f ${random.pick(JOINS)} dim d ON ${this.link('f', 'd')}`;
+    const operator = random.pick(['INTERSECT', 'EXCEPT', 'UNION', 'INTERSECT ALL', 'EXCEPT ALL']);
+    return random.pick([
+      `SELECT id, j ${random.pick(['IN', 'NOT IN', '< ALL'])} (${joined}) FROM fact`,
+      `SELECT id FROM fact WHERE j ${random.pick(['IN', 'NOT IN'])} (${joined}${this.where('f', 'd')})`,
+      `${joined} ${operator} SELECT j FROM dim`,
     ]);
   };
 

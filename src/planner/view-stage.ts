@@ -1,0 +1,35 @@
+/** Where materialized views enter planning. The matcher itself comes as an option, so a program without views loads none of it. */
+import { materializedViewsIn, qualifiedName } from '../catalog/definitions.js';
+import type { Result } from '../plan/operators.js';
+import type { BoundQuery } from './bound.js';
+
+export const USE_MATERIALIZED_VIEWS = 'UseMaterializedViews';
+export const NOT_SUPPLIED = 'no store is in use, and it is not among keptViews';
+
+export interface ViewVerdict {
+  readonly name: string;
+  readonly isUsed: boolean;
+  /** Why it is not. */
+  readonly reason?: string;
+}
+
+/** It lasts for one run of the optimizer. */
+export interface ViewStage {
+  beforeNormalizing(query: BoundQuery): BoundQuery;
+  afterNormalizing(query: BoundQuery): BoundQuery;
+  verdictsOn(plan: Result): ViewVerdict[];
+}
+
+/** What `keptViews` of `coppice/views` gives. */
+export type ViewMatching = (bound: BoundQuery) => ViewStage;
+
+export const withoutViews: ViewMatching = ({ env }) => ({
+  beforeNormalizing: (query) => query,
+  afterNormalizing: (query) => query,
+  verdictsOn: () =>
+    materializedViewsIn(env.definitions).map((view) => ({
+      name: qualifiedName(view),
+      isUsed: false,
+      reason: NOT_SUPPLIED,
+    })),
+});
