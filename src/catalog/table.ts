@@ -92,6 +92,8 @@ export interface DataFile extends Fragment {
   nullCount(column: Column): number | undefined;
   /** Whether the ends of a column's values in its boxes are sure to occur in some rows. */
   hasExactBounds?(column: Column): boolean;
+  /** The most different values that a column has in one row group, where the footer counts them in all. */
+  distinctPerGroup?(column: Column): number | undefined;
   /** The declared partition that holds the file, or else its Hive folder, such as `dt=2023-03-22`. */
   readonly partition?: string;
   /** The columns stored in the file, by folded name. Files of one schema share the map. */

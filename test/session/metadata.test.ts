@@ -121,3 +121,17 @@ test('row groups are skipped under a row filter', async () => {
   const oneDay = await bytesRead("SELECT max(note) FROM t WHERE date(ts) = '2024-02-05'");
   expect(oneDay).toBeLessThan((await bytesRead('SELECT max(note) FROM t')) / 5);
 });
+
+test("a footer's count of distinct values steers the plan without analyze", async () => {
+  const root = await makeLake({
+    'a.parquet': "SELECT 'page/' || n % 50 AS few, 'page/' || n AS many FROM range(300000) r(n)",
+  });
+  const session = await open({ tables: { t: root }, cache: false });
+  const rulesFor = async (column) => {
+    const fired = [];
+    const onStep = ({ batch, rule }) => batch === 'Transform' && fired.push(rule);
+    await session.plan(`SELECT md5(${column}), count(*) FROM t GROUP BY 1`, { onStep });
+    return fired;
+  };
+  expect([await rulesFor('few'), await rulesFor('many')]).toEqual([['AggregateBeforeExpression'], []]);
+});

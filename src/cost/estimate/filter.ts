@@ -163,6 +163,14 @@ function equalityShare(sides: readonly Expr[], input: Estimate): number {
   return 1 / Math.max(...domains);
 }
 
+/** Whether it looks for values of a column of which not even the number of values is known. */
+export function isSelectivityGuessed(predicate: Expr, input: Estimate): boolean {
+  const restriction = restrictionOf(predicate);
+  if (restriction) return restriction.values.ranges.some(isPoint) && input.column(restriction.column)?.isGuess === true;
+  const isLogical = predicate.kind === 'and' || predicate.kind === 'or';
+  return isLogical && predicate.operands.some((operand) => isSelectivityGuessed(operand, input));
+}
+
 export function estimateFilter(conjuncts: readonly Expr[], input: Estimate): Estimate {
   const { share, column } = filtered(conjuncts, input);
   return estimateOf(input.rows * share, column);

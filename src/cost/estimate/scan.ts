@@ -13,6 +13,7 @@ import { type ColumnEstimate, type Estimate, estimateOf, shareWithin } from './e
 
 const DEFAULT_ROWS = 1000;
 const MAX_FILES_SAMPLED = 32;
+const MIN_REPEATS = 10;
 const CLUSTERED_ABOVE = 0.99;
 const NO_STATISTICS: TableStatistics = {};
 
@@ -107,7 +108,8 @@ function describeColumn(table: Table, statistics: TableStatistics, column: Table
         Object.entries(statistics.columns ?? {}).find(([name]) => sameName(name, column.name))?.[1] ?? {};
       const tableRows = Math.max(1, rowsOf(table, statistics));
       const footers = readFooters(table.lake?.files ?? [], column);
-      const distinct = given.distinct ?? mostDistinct(table, column, tableRows, footers);
+      const distinct =
+        given.distinct ?? mostDistinct(table, column, tableRows, footers) ?? countedDistinct(table, column);
       const domain = Math.max(1, Math.min(tableRows, distinct ?? Math.sqrt(tableRows)));
       const distribution = new Distribution(
         column.type,
@@ -124,6 +126,18 @@ function describeColumn(table: Table, statistics: TableStatistics, column: Table
       };
     },
   );
+}
+
+/**
+ * A column whose values repeat often within each row group is taken to have the same ones in all. That is too few for a
+ * column by which the rows are sorted, which still shrinks by that much when it is grouped.
+ */
+function countedDistinct({ lake }: Table, column: TableColumn): number | undefined {
+  const sample = sampleOfFiles(lake?.files ?? [], MAX_FILES_SAMPLED);
+  const counts = sample.map((file) => file.distinctPerGroup?.(column) ?? Infinity);
+  const groups = sum(sample.map((file) => file.rowGroups?.length ?? 1));
+  const most = Math.max(1, ...counts);
+  return sample.length > 0 && most * MIN_REPEATS <= rowsIn(sample) / groups ? most : undefined;
 }
 
 function mostDistinct({ keys }: Table, column: TableColumn, rows: number, { range }: FooterFacts): number | undefined {

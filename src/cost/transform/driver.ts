@@ -11,6 +11,7 @@ import { anywhere, ctesReadBy, outputOf } from '../../plan/properties.js';
 import { childrenOf, expressionsOf, mapChildren, operatorsOf } from '../../plan/traverse.js';
 import { withoutUnreadColumns } from '../../rules/columns.js';
 import type { Estimator } from '../estimate/estimator.js';
+import { isSelectivityGuessed } from '../estimate/filter.js';
 import { estimateJoin } from '../estimate/join.js';
 import { hasKnownSize } from '../estimate/scan.js';
 import { type CostModel, isKeyOf, leastJoinCost } from '../model.js';
@@ -73,9 +74,15 @@ class TransformDriver {
   private readonly choices = PASSES.map(() => new Map<Plan, Choice | null>());
   private readonly results = PASSES.map(() => new Map<Plan, Plan>());
 
-  private readonly hasUnknownSize = anywhere(
-    (plan) => plan.kind === 'Scan' && !hasKnownSize(plan.table, this.setting.estimator.statisticsOf(plan.table)),
-  );
+  /** A choice that rests on a guess loses as often as it wins. */
+  private readonly restsOnGuess = anywhere((plan) => {
+    const { estimator } = this.setting;
+    if (plan.kind === 'Scan') return !hasKnownSize(plan.table, estimator.statisticsOf(plan.table));
+    return (
+      plan.kind === 'Filter' &&
+      plan.conjuncts.some((test) => isSelectivityGuessed(test, estimator.estimate(plan.input)))
+    );
+  });
 
   constructor(
     private readonly root: Plan,
@@ -109,7 +116,7 @@ class TransformDriver {
       ({ name, mayApply }) => mayApply(original) && !this.setting.disabledRules.has(name),
     );
     if (candidates.length === 0 || this.isNegligible(original)) return null;
-    if (this.hasUnknownSize(ctesReadBy(original).size > 0 ? this.root : original)) return null;
+    if (this.restsOnGuess(ctesReadBy(original).size > 0 ? this.root : original)) return null;
     const { context, estimator, replan } = this.setting;
     const full: TransformationContext = { ...context, estimator, replan, cheapest: (plan) => this.run(pass, plan) };
     let best: Choice | null = null;

@@ -118,6 +118,12 @@ export class ParquetFile extends LakeFile implements DataFile {
     return summaries.every(({ nulls, isExact }) => nulls === 'all' || isExact);
   }
 
+  distinctPerGroup(column: Column): number | undefined {
+    const stored = this.valuesInPath(column) ? undefined : this.stored.get(foldCase(column.name));
+    const counts = stored ? this.footer.summaries.map((packed) => summaryOf(packed, stored).distinct) : [undefined];
+    return counts.every((count) => count !== undefined) ? counts.reduce((a, b) => Math.max(a, b), 1) : undefined;
+  }
+
   /** NULL is the value of a column that a file lacks, but not of a key that DDL says every file has. */
   checkReadable(columns: readonly TableColumn[]): void {
     if (this.placement.missingKeys.length === 0) return;

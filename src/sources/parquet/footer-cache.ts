@@ -14,7 +14,7 @@ import { type Content, type FileSchema, type Footer, type Schemas, signatureOf, 
 import type { PackedSummaries } from './packed-summaries.js';
 
 /** Raise it with any change to what is saved, or to how footers are read. */
-const FORMAT = 7;
+const FORMAT = 8;
 const OUTLINE = 'outline';
 /** A folder gains a record whenever it gains files. Past this many, they are written as one. */
 const MAX_RECORDS_PER_FOLDER = 64;

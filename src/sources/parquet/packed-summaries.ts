@@ -19,10 +19,10 @@ const CELLS_OF_BOUNDS = 3;
 
 export function packSummaries(summaries: readonly ColumnSummary[]): PackedSummaries {
   const lines = summaries.map((summary) => {
-    const { nulls, nullCount, vacantLeaves, fields = [] } = summary;
+    const { nulls, nullCount, distinct, vacantLeaves, fields = [] } = summary;
     const cells = vacantLeaves
       ? [NESTED, vacantLeaves.map(Number).join(''), ...fields.flatMap(packBounds)]
-      : [nullCount ?? nulls.charAt(0), ...packBounds(summary)];
+      : [nullCount ?? nulls.charAt(0), ...packBounds(summary), distinct ?? ''];
     return cells.join('\t');
   });
   return [...lines, ''].join('\n');
@@ -32,7 +32,13 @@ export function summaryOf(packed: PackedSummaries, { position, type }: StoredCol
   const [code = '', ...cells] = cellsOf(packed, position);
   if (code === NESTED) return { nulls: 'unknown', vacantLeaves: Array.from(cells[0] ?? '', (digit) => digit === '1') };
   const nulls = NULLS[code];
-  return { nulls: nulls ?? 'some', nullCount: nulls ? undefined : Number(code), ...unpackBounds(cells, type) };
+  const distinct = Number(cells[CELLS_OF_BOUNDS]) || undefined;
+  return {
+    nulls: nulls ?? 'some',
+    nullCount: nulls ? undefined : Number(code),
+    distinct,
+    ...unpackBounds(cells, type),
+  };
 }
 
 /** For a struct column's field, by its place among the column's `scalarFieldsOf`. */

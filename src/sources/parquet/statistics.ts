@@ -20,6 +20,8 @@ export interface ColumnSummary {
   /** Whether the footer says that both bounds are values of the column. */
   readonly isExact?: boolean;
   readonly hasNoNan?: boolean;
+  /** The number of different values. Few writers give it, and it steers only estimates. */
+  readonly distinct?: number;
   /** For a struct, the bounds of each of its `scalarFieldsOf`. */
   readonly fields?: readonly ColumnSummary[];
   /** For each scalar inside a nested column, whether it has no value at all. */
@@ -51,7 +53,8 @@ export const RAW_BOUNDS: Partial<ParquetParsers> = {
 export function summarize(column: LeafColumn, rowCount: bigint, statistics: Statistics = {}): ColumnSummary {
   const { element, type } = column;
   const nullCount = element.repetition_type === 'REQUIRED' ? 0n : (statistics.null_count ?? -1n);
-  const bounds = boundsOf(column, statistics);
+  const { distinct_count: distinct } = statistics;
+  const bounds = { ...boundsOf(column, statistics), ...(distinct ? { distinct: Number(distinct) } : {}) };
   if (type.kind === 'NULL' || nullCount === rowCount) return { nulls: 'all', hasFalseBounds: bounds.hasFalseBounds };
   if (nullCount > 0n) return { nulls: 'some', nullCount: Number(nullCount), ...bounds };
   return { nulls: nullCount === 0n ? 'none' : 'unknown', ...bounds };
