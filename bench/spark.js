@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { create, toBinary } from '@bufbuild/protobuf';
+import { jobOf } from '../dist/engines/engine.js';
 import { SparkClient } from '../dist/engines/spark/client.js';
 import { parseConnectionString } from '../dist/engines/spark/connection-string.js';
 import { RelationSchema } from '../dist/engines/spark/generated/connect_pb.js';
@@ -95,7 +96,8 @@ console.table(Object.fromEntries(Object.entries(results).map(([name, result]) =>
 const { plan } = await session.plan(fullScan(0));
 let request;
 const building = await milliseconds(
-  () => (request = toBinary(RelationSchema, create(RelationSchema, relationFor(plan, new ClusterPaths(), 'UTC')))),
+  () =>
+    (request = toBinary(RelationSchema, create(RelationSchema, relationFor(jobOf(plan), new ClusterPaths(), 'UTC')))),
 );
 console.log(
   `For each kept file, the request has ${Math.round(request.length / FILES)} bytes and takes ${Math.round((building / FILES) * 1000)} µs to build.`,

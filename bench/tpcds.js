@@ -29,7 +29,9 @@ const session = await connect({ tables, cache: false });
 await session.analyze();
 
 const results = [];
-for (const [number, sql] of queries) {
+for (const [number, written] of queries) {
+  // One query has this alias, which has since become a keyword.
+  const sql = written.replace(/\) AT,/, ') am,');
   strictEqual((await session.query(sql)).rows.length, (await db.run(sql)).length);
   const [theirs, ours, planning] = await race(
     3,

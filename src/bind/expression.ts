@@ -26,7 +26,23 @@ export function clauseContext(
   scope = Scope.EMPTY,
   ...allows: Context['allows']
 ): Context {
-  return { env, scope, clause, allows, collected: new Collected() };
+  // V8 copies an object many times faster where the copy gains no field, so all are there from the start.
+  return {
+    env,
+    scope,
+    clause,
+    allows,
+    collected: new Collected(),
+    locals: undefined,
+    lambdaDepth: undefined,
+    qualifiesNames: undefined,
+    alias: undefined,
+    aliasHides: undefined,
+    groupingKey: undefined,
+    namedWindows: undefined,
+    starColumn: undefined,
+    aggregateFilter: undefined,
+  };
 }
 
 export function bindExpr(expr: ast.Expr, context: Context): Expr {

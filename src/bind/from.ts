@@ -2,7 +2,7 @@ import { qualifiedName, isView, type View } from '../catalog/definitions.js';
 import type { Table, TableColumn } from '../catalog/table.js';
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { didYouMean, foldCase } from '../common/names.js';
+import { didYouMean } from '../common/names.js';
 import type { Column } from '../expr/expr.js';
 import type { Scan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
@@ -51,8 +51,9 @@ function bindTableName({ parts, at, timeTravel }: ast.TableName, env: Environmen
   const scan = scanOf(timeTravel ? tableAt(relation, timeTravel, env) : relation, (source) =>
     env.columns.fresh(source.name, source.type),
   );
-  const table = elementAt(sourceOf(scan, scan.plan.alias, relation.schema).scope.tables, 0);
-  const scope = Scope.of({ ...table, mayLackColumns: relation.lake?.listing !== undefined });
+  const fields = scan.fields.map((field) => ({ name: field.name, expr: field.column }));
+  const mayLackColumns = relation.lake?.listing !== undefined;
+  const scope = Scope.of({ name: scan.plan.alias, schema: relation.schema, fields: renamed(fields), mayLackColumns });
   return withVirtualColumns(scan.plan, scope, at.source, env);
 }
 
@@ -72,7 +73,7 @@ function adviceOn(parts: readonly string[], env: Environment): string {
 export function withVirtualColumns(scan: Scan, scope: Scope, text: string, env: Environment): Source {
   const source = scan.table.lake?.fileNameColumn;
   const read = scan.columns.find((candidate) => candidate.source === source)?.column;
-  if (!source || (!read && !foldCase(text).includes(source.name))) return { plan: scan, scope };
+  if (!source || (!read && !new RegExp(source.name, 'i').test(text))) return { plan: scan, scope };
   const column = read ?? env.columns.fresh(source.name, source.type);
   return {
     plan: read ? scan : { ...scan, columns: [...scan.columns, { column, source }] },

@@ -76,7 +76,11 @@ export function withPlanOptions(command: Command): Command {
     .optionsGroup('Planning:')
     .option('-p, --param <[name=]value>', 'a value for $name, or for the next ? (repeatable)', addParam)
     .option('--pin-join-order', 'stop DuckDB from reordering the joins')
-    .option('--cte-threshold <count>', 'inline a CTE that is read at most this many times', parseCount)
+    .option(
+      '--cte-threshold <count>',
+      'inline a CTE that is read at most this many times (default: by cost)',
+      parseCount,
+    )
     .option('--disable-rule <name>', 'turn an optimizer rule off (repeatable)', append)
     .optionsGroup('Guards:')
     .option('--require-partition-filter', 'refuse to scan a partitioned table without a filter on its key')

@@ -99,17 +99,20 @@ const MAX_BRIEF_ENTRIES = 50_000;
  * For properties of plans and expressions, which are many and soon dead. A weak map of those slows planning by a
  * tenth, so this holds them strongly, and lets go once the running task ends or there are too many.
  */
+export class BriefMap<K, V> extends Map<K, V> {
+  override set(key: K, value: V): this {
+    if (this.size === 0) void Promise.resolve().then(this.clear.bind(this));
+    else if (this.size >= MAX_BRIEF_ENTRIES) this.clear();
+    return super.set(key, value);
+  }
+}
+
 export function memoizeBriefly<K extends object, V>(derive: (key: K) => V): (key: K) => V {
-  const cache = new Map<K, V>();
-  const forget = (): void => {
-    cache.clear();
-  };
+  const cache = new BriefMap<K, V>();
   return (key) => {
     let value = cache.get(key);
     if (value !== undefined) return value;
     value = derive(key);
-    if (cache.size === 0) void Promise.resolve().then(forget);
-    else if (cache.size >= MAX_BRIEF_ENTRIES) forget();
     cache.set(key, value);
     return value;
   };

@@ -62,7 +62,7 @@ function joinTime({ hasKey, distribution, probeRows, buildRows, rows, testedPair
 }
 
 function operatorTime(plan: Plan, rows: number, inputRows: number): number {
-  const computing = inputRows * sum(expressionsOf(plan).map(costOfExpr));
+  const computing = inputRows * sum(expressionsOf(plan).map((expr) => (expr.kind === 'column' ? 0 : costOfExpr(expr))));
   switch (plan.kind) {
     case 'Scan':
       return START + rows * (PASS + READ_COLUMN * widthOf(outputOf(plan)));
@@ -91,7 +91,9 @@ function operatorTime(plan: Plan, rows: number, inputRows: number): number {
 
 /** In columns of numbers. */
 function widthOf(columns: Iterable<Column>): number {
-  return sum(Array.from(columns, ({ type }) => (hasAnyLength(type) ? 1.5 : 1)));
+  let width = 0;
+  for (const { type } of columns) width += hasAnyLength(type) ? 1.5 : 1;
+  return width;
 }
 
 function cacheMisses(entries: number): number {

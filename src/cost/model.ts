@@ -53,12 +53,23 @@ export function costOf(plan: Plan, rows: number, inputRows: readonly number[], m
 
 /** The cost of a join under its best implementation, which the search will then choose. */
 export function leastJoinCost(written: Omit<JoinShape, 'distribution'>, model: CostModel): number {
-  const type = SWAPPED[written.type];
-  const swapped = type && { ...written, type, probeRows: written.buildRows, buildRows: written.probeRows };
+  const { type, hasKey, probeRows, buildRows, rows, testedPairs } = written;
+  const swapped = SWAPPED[type];
   let least = Infinity;
-  for (const shape of swapped ? [written, swapped] : [written]) {
-    for (const distribution of distributionsFor(shape.type))
-      least = Math.min(least, model.join({ ...shape, distribution }));
+  for (const distribution of distributionsFor(type))
+    least = Math.min(least, model.join({ type, hasKey, distribution, probeRows, buildRows, rows, testedPairs }));
+  if (!swapped) return least;
+  for (const distribution of distributionsFor(swapped)) {
+    const shape = {
+      type: swapped,
+      hasKey,
+      distribution,
+      probeRows: buildRows,
+      buildRows: probeRows,
+      rows,
+      testedPairs,
+    };
+    least = Math.min(least, model.join(shape));
   }
   return least;
 }

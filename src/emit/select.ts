@@ -28,8 +28,21 @@ export interface Item {
   readonly name?: string;
 }
 
+/** It has every field, as V8 is slow to add one in a copy. */
 export function selectFrom(from?: string, alias?: string): Select {
-  return { clause: Clause.From, ctes: [], from, alias, hints: [], where: [], having: [] };
+  return {
+    clause: Clause.From,
+    ctes: [],
+    from,
+    alias,
+    hints: [],
+    where: [],
+    isProjected: undefined,
+    groupBy: undefined,
+    having: [],
+    orderBy: undefined,
+    limit: undefined,
+  };
 }
 
 export function conjunction(conjuncts: readonly Sql[], separator = ' AND '): string {

@@ -15,6 +15,8 @@ export interface Batch {
   readonly order: 'top-down' | 'bottom-up';
   /** `once` offers each operator to each rule a single time. `fixed-point` goes on until no rule fires. */
   readonly repeat: 'once' | 'fixed-point';
+  /** Skips the batch for a plan that fails this. */
+  readonly when?: (plan: Plan) => boolean;
 }
 
 /** One firing of a rule, with the subtree that it replaced. */
@@ -36,15 +38,18 @@ const SPARE_FIRINGS = 500;
 const rulesByKind = memoize<Batch, Map<Plan['kind'], readonly Rule[]>>(() => new Map());
 
 function rulesFor(batch: Batch, kind: Plan['kind']): readonly Rule[] {
-  return getOrCreate(rulesByKind(batch), kind, () =>
-    batch.rules.filter(({ pattern, promise }) => promise === 'rewrite' && (pattern.kind ?? kind) === kind),
-  );
+  return getOrCreate(rulesByKind(batch), kind, () => batch.rules.filter((rule) => canMatch(rule, kind)));
 }
+
+function canMatch({ pattern, promise }: Rule, kind: Plan['kind']): boolean {
+  return promise === 'rewrite' && (pattern.kind ?? kind) === kind;
+}
+
+/** The subtrees in which none of a list of rules fires. Rules see only their subtree, so that never changes. */
+export type Settled = Map<readonly Rule[], Set<Plan>>;
 
 /** Runs batches over one query. */
 export class Driver {
-  /** The subtrees in which none of a list of rules fires. Rules see only their subtree, so that never changes. */
-  private readonly settled = new Map<readonly Rule[], Set<Plan>>();
   /** The rules that fired on the way to the operator being rewritten. */
   private readonly trail: string[] = [];
   private budget = 0;
@@ -53,9 +58,11 @@ export class Driver {
   constructor(
     private readonly context: PlannerContext,
     private readonly options: DriverOptions,
+    private readonly settled: Settled = new Map(),
   ) {}
 
   run(plan: Plan, batch: Batch): Plan {
+    if (batch.when && !batch.when(plan)) return plan;
     const size = sizeOf(plan);
     checkLimit('planSize', size);
     if (size > LIMITS.planDepth.max) checkLimit('planDepth', depthOf(plan));
@@ -73,7 +80,7 @@ export class Driver {
     const depth = this.trail.length;
     const visitChildren = (node: Plan): Plan => mapChildren(node, (child) => this.once(child, batch));
     let result = batch.order === 'bottom-up' ? visitChildren(plan) : plan;
-    for (const rule of batch.rules) if (rule.promise === 'rewrite') result = this.fire(rule, result, batch) ?? result;
+    for (const rule of batch.rules) if (canMatch(rule, result.kind)) result = this.fire(rule, result, batch) ?? result;
     if (batch.order === 'top-down') result = visitChildren(result);
     this.trail.length = depth;
     return result;

@@ -17,13 +17,20 @@ export function findRewriteViolation(before: Plan, after: Plan): string | undefi
   return findViolation(after);
 }
 
-function findViolation(plan: Plan, defined = new Set<Column>()): string | undefined {
-  for (const column of definedBy(plan)) {
-    if (defined.has(column)) return `column ${describe(column)} is defined twice`;
-    defined.add(column);
+function findViolation(root: Plan): string | undefined {
+  const defined = new Set<Column>();
+  const pending = [root];
+  for (const plan of pending) {
+    for (const column of definedBy(plan)) {
+      if (defined.has(column)) return `column ${describe(column)} is defined twice`;
+      defined.add(column);
+    }
+    const own =
+      findMissingColumn(plan) ?? findOperatorViolation(plan) ?? firstOf(expressionsOf(plan), findTypeViolation);
+    if (own) return `${plan.kind}: ${own}`;
+    for (const child of childrenOf(plan)) pending.push(child);
   }
-  const own = findMissingColumn(plan) ?? findOperatorViolation(plan) ?? firstOf(expressionsOf(plan), findTypeViolation);
-  return own ? `${plan.kind}: ${own}` : firstOf(childrenOf(plan), (child) => findViolation(child, defined));
+  return undefined;
 }
 
 function firstOf<T>(items: readonly T[], find: (item: T) => string | undefined): string | undefined {

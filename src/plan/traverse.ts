@@ -37,8 +37,10 @@ export function mapChildren(plan: Plan, rewrite: (child: Plan) => Plan): Plan {
       return plan;
     case 'Join':
     case 'DependentJoin':
-    case 'AsofJoin':
-      return updated(plan, { left: rewrite(plan.left), right: rewrite(plan.right) });
+    case 'AsofJoin': {
+      const [left, right] = [rewrite(plan.left), rewrite(plan.right)];
+      return left === plan.left && right === plan.right ? plan : { ...plan, left, right };
+    }
     case 'Subplan':
       return updated(plan, { input: rewrite(plan.input), subquery: rewrite(plan.subquery) });
     case 'Sequence': {
@@ -52,8 +54,10 @@ export function mapChildren(plan: Plan, rewrite: (child: Plan) => Plan): Plan {
       return updated(plan, {
         branches: mapSame(plan.branches, (branch) => updated(branch, { plan: rewrite(branch.plan) })),
       });
-    default:
-      return updated(plan, { input: rewrite(plan.input) });
+    default: {
+      const input = rewrite(plan.input);
+      return input === plan.input ? plan : { ...plan, input };
+    }
   }
 }
 
@@ -100,7 +104,11 @@ export function callsOf(plan: Plan): Aggregate['aggregates'] {
   return plan.kind === 'Aggregate' ? plan.aggregates : plan.kind === 'Window' ? plan.windows : [];
 }
 
-export function expressionsOf(plan: Plan): Expr[] {
+/** The commonest operators are spelt out, as most rules ask this of every operator. */
+export function expressionsOf(plan: Plan): readonly Expr[] {
+  if (plan.kind === 'Scan') return [];
+  if (plan.kind === 'Project') return plan.assignments.map(({ expr }) => expr);
+  if (plan.kind === 'Filter' || (plan.kind === 'Join' && !plan.nullAware)) return plan.conjuncts;
   return visitedBy(mapExpressions, plan);
 }
 

@@ -3,7 +3,6 @@
  * indexed yet may widen that type, so a session must still look at the folders that such a scan would have reached.
  */
 import type { Table } from '../catalog/table.js';
-import { sum } from '../common/collections.js';
 import type { Expr } from '../expr/expr.js';
 import { isVolatile } from '../expr/properties.js';
 import type { Plan, Scan } from '../plan/operators.js';
@@ -13,23 +12,21 @@ import { overTable } from '../views/coverage.js';
 
 /** The scans of each lake that the rewrites read less often than the query does, pruned by their own WHERE. */
 export function droppedScans(bound: Plan, optimized: Plan): Scan[] {
-  const scans = scansUnder([], bound);
-  const lakes = new Set(scans.flatMap(({ table }) => table.lake ?? []));
-  const lessRead = [...lakes].filter((lake) => countReads(optimized, lake) < countReads(bound, lake));
-  return scans.filter(({ table }) => table.lake && lessRead.includes(table.lake));
+  const after = readsOf(optimized);
+  const lessRead = [...readsOf(bound)].flatMap(([lake, count]) => ((after.get(lake) ?? 0) < count ? [lake] : []));
+  return lessRead.length === 0 ? [] : scansUnder([], bound).filter(({ table }) => lessRead.includes(table.lake));
 }
 
+type Reads = Map<Table['lake'], number>;
+
 /** A CTE counts once for each reference, so that inlining it changes nothing. */
-function countReads(root: Plan, lake: Table['lake']): number {
-  const ofCte = new Map<number, number>();
-  const count = (plan: Plan): number => {
-    if (plan.kind === 'Scan') return Number(plan.table.lake === lake);
-    if (plan.kind === 'CteConsumer') return ofCte.get(plan.cte.id) ?? 0;
-    if (plan.kind !== 'Sequence') return sum(childrenOf(plan).map(count));
-    ofCte.set(plan.producer.cte.id, count(plan.producer));
-    return count(plan.body);
-  };
-  return count(root);
+function readsOf(plan: Plan, ofCtes = new Map<number, Reads>(), reads: Reads = new Map()): Reads {
+  const add = (lake: Table['lake'], count: number): unknown => reads.set(lake, (reads.get(lake) ?? 0) + count);
+  if (plan.kind === 'Scan' && plan.table.lake) add(plan.table.lake, 1);
+  if (plan.kind === 'CteConsumer') for (const [lake, count] of ofCtes.get(plan.cte.id) ?? []) add(lake, count);
+  if (plan.kind === 'CteProducer') ofCtes.set(plan.cte.id, readsOf(plan.input, ofCtes));
+  else for (const child of childrenOf(plan)) readsOf(child, ofCtes, reads);
+  return reads;
 }
 
 function scansUnder(conjuncts: readonly Expr[], plan: Plan): Scan[] {

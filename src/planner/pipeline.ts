@@ -4,6 +4,7 @@ import { at } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { withinStack } from '../common/limits.js';
 import type { Estimator } from '../cost/estimate/estimator.js';
+import type { Settled } from '../pattern/driver.js';
 import type { Result } from '../plan/operators.js';
 import { INLINE_CTES, NORMALIZING, PRUNING } from '../rules/pipeline.js';
 import type { Statement } from '../syntax/ast.js';
@@ -83,8 +84,9 @@ export const bind = stage((parsed: Parsed, catalog: Catalog, options: Options): 
 export const optimize = stage((bound: BoundQuery): Query => {
   if (bound.options.optimize === false) return describe(rewrite(bound, [INLINE_CTES]));
   const views = (bound.options.views ?? withoutViews)(bound);
-  const normalized = views.afterNormalizing(rewrite(views.beforeNormalizing(bound), NORMALIZING));
-  const { query, estimator } = cheapest(rewrite(normalized, PRUNING));
+  const settled: Settled = new Map();
+  const normalized = views.afterNormalizing(rewrite(views.beforeNormalizing(bound), NORMALIZING, settled));
+  const { query, estimator } = cheapest(rewrite(normalized, PRUNING, settled));
   return describeQuery(query, estimator, (plan) => views.verdictsOn(plan));
 });
 

@@ -11,9 +11,9 @@ import { withoutUnreadColumns } from '../rules/columns.js';
  */
 export function withoutUnknownColumns(written: Result): Result {
   const unknownIn = (plan: Plan): TableColumn[] =>
-    findAll(plan, 'Scan')
-      .flatMap(({ columns }) => columns.map(({ source }) => source))
-      .filter(({ type }) => isUnknownType(type));
+    findAll(plan, 'Scan').flatMap(({ columns }) =>
+      columns.filter(({ source }) => isUnknownType(source.type)).map(({ source }) => source),
+    );
   if (unknownIn(written).length === 0) return written;
   const narrowed = withoutUnreadColumns(written);
   for (const column of unknownIn(narrowed)) checkReadable(column);

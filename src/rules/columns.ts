@@ -1,14 +1,14 @@
 /** Removes what no operator above reads. */
-import { at } from '../common/collections.js';
+import { at, BriefMap } from '../common/collections.js';
 import type { Column } from '../expr/expr.js';
-import type { ColumnSet } from '../expr/properties.js';
+import { type ColumnSet, columnsOfAll } from '../expr/properties.js';
 import { updated } from '../expr/traverse.js';
 import { logicalResult } from '../pattern/patterns.js';
 import { ONE_ROW } from '../plan/build.js';
 import { matchesAtMostOnce } from '../plan/keys.js';
 import type { Plan } from '../plan/operators.js';
-import { outerColumnsOf, outputOf, readBy } from '../plan/properties.js';
-import { mapChildren } from '../plan/traverse.js';
+import { anywhere, outerColumnsOf, listedBy, outputOf, preservedSideOf } from '../plan/properties.js';
+import { expressionsOf, mapChildren } from '../plan/traverse.js';
 
 type Narrow = (plan: Plan, needed: ColumnSet) => Plan;
 
@@ -18,7 +18,8 @@ function narrowAll(root: Plan, narrow: Narrow): Plan {
   const visit = (original: Plan): Plan => {
     const plan = narrow(original, needed);
     if (plan !== original) return visit(plan);
-    for (const column of readBy(plan)) needed.add(column);
+    for (const column of listedBy(plan)) needed.add(column);
+    columnsOfAll(expressionsOf(plan), needed);
     if (plan.kind === 'DependentJoin') for (const column of outerColumnsOf(plan.right)) needed.add(column);
     if (plan.kind === 'CteConsumer') for (const { source } of plan.columns) needed.add(source);
     if (plan.kind !== 'Sequence') return mapChildren(plan, visit);
@@ -33,8 +34,16 @@ export function withoutUnreadColumns(root: Plan): Plan {
   return narrowAll(root, withoutUnusedColumns);
 }
 
+/** Plans that have no unread column, and need not be searched again. */
+const narrowed = new BriefMap<Plan, true>();
+
 export const pruneColumns = logicalResult()
-  .thenApply(({ root }) => withoutUnreadColumns(root))
+  .when((root) => !narrowed.has(root))
+  .thenApply(({ root }) => {
+    const result = withoutUnreadColumns(root);
+    narrowed.set(result, true);
+    return result;
+  })
   .toRule('PruneColumns');
 
 function withoutUnusedColumns(plan: Plan, needed: ColumnSet): Plan {
@@ -89,8 +98,11 @@ function withoutUnusedColumns(plan: Plan, needed: ColumnSet): Plan {
   }
 }
 
+const hasRemovableJoin = anywhere((plan) => 'left' in plan && preservedSideOf(plan.type) !== undefined);
+
 /** A join that keeps each row of one side exactly once does nothing, if nothing reads what it adds. */
 export const removeUnusedJoins = logicalResult()
+  .when(hasRemovableJoin)
   .thenApply(({ root }) => narrowAll(root, withoutUnusedJoin))
   .toRule('RemoveUnusedJoins');
 

@@ -1,5 +1,5 @@
 /** Rewrites inside expressions. Each keeps the value, NULL included, unless it says otherwise. */
-import { at, groupBy, mapSame } from '../common/collections.js';
+import { at, BriefMap, groupBy, mapSame } from '../common/collections.js';
 import * as build from '../expr/build.js';
 import { evaluate } from '../expr/evaluate.js';
 import type { Call, Case, Comparison, Expr, Logical } from '../expr/expr.js';
@@ -10,7 +10,7 @@ import { any, logicalFilter } from '../pattern/patterns.js';
 import type { PlannerContext, Rule } from '../pattern/rule.js';
 import { filter, flattenConjuncts } from '../plan/build.js';
 import { notNullOf } from '../plan/nullability.js';
-import { mapExpressions } from '../plan/traverse.js';
+import { expressionsOf, mapExpressions } from '../plan/traverse.js';
 import { OPPOSITE } from '../syntax/nodes.js';
 import { isOrdered } from '../types/domain.js';
 import { sameType } from '../types/type.js';
@@ -18,23 +18,25 @@ import { isValue } from '../types/value.js';
 
 /** A rule that rewrites every expression of every operator from the leaves up, and looks at each only once. */
 function expressionRule(name: string, rewrite: (expr: Expr, options: PlannerContext['options']) => Expr): Rule {
-  const done = new WeakSet<Expr>();
+  const done = new BriefMap<Expr, true>();
+  const isDone = (expr: Expr): boolean => isLeaf(expr) || done.has(expr);
   return any()
+    .when((plan) => !expressionsOf(plan).every(isDone))
     .thenApply(({ root, options }) => {
-      const visit = (expr: Expr): Expr =>
-        expr.kind === 'column' || expr.kind === 'literal' ? expr : rewrite(mapOperands(expr, visit), options);
-      const result = mapExpressions(root, (expr) => {
-        if (expr.kind === 'column' || expr.kind === 'literal' || done.has(expr)) return expr;
-        const rewritten = visit(expr);
-        if (rewritten === expr) done.add(expr);
+      const visit = (expr: Expr): Expr => {
+        if (isDone(expr)) return expr;
+        const rewritten = rewrite(mapOperands(expr, visit), options);
+        if (rewritten === expr) done.set(expr, true);
         return rewritten;
-      });
+      };
+      const result = mapExpressions(root, visit);
       if (result.kind === 'Filter' && result !== root) return filter(result.conjuncts, result.input);
       return 'conjuncts' in result ? updated(result, { conjuncts: flattenConjuncts(result.conjuncts) }) : result;
     })
     .toRule(name);
 }
 
+const isLeaf = ({ kind }: Expr): boolean => kind === 'column' || kind === 'literal';
 const isNullLiteral = (expr: Expr): boolean => build.isLiteral(expr, null);
 
 /** What fails stays as it is, so that it fails only if a row reaches it. */
@@ -150,7 +152,8 @@ export const orToInList = expressionRule('OrToInList', (expr) => {
 function constantsTestedBy(test: Expr): { column: Expr; constants: readonly Expr[] } | undefined {
   if (test.kind !== 'inList' && (test.kind !== 'comparison' || test.operator !== '=')) return undefined;
   const [column, constants] = test.kind === 'inList' ? [test.input, test.items] : [test.left, [test.right]];
-  const isSimple = column.kind === 'column' && isOrdered(column.type) && constants.every(({ kind }) => kind === 'literal');
+  const isSimple =
+    column.kind === 'column' && isOrdered(column.type) && constants.every(({ kind }) => kind === 'literal');
   return isSimple ? { column, constants } : undefined;
 }
 

@@ -1,6 +1,8 @@
 /** The built-in rewrites, in the order in which they run. */
 import type { Batch } from '../pattern/driver.js';
 import type { Rule } from '../pattern/rule.js';
+import type { Plan } from '../plan/operators.js';
+import { findAll } from '../plan/traverse.js';
 import { pushFilterBelowBarrier } from './barriers.js';
 import { pruneColumns, removeUnusedJoins } from './columns.js';
 import { foldSubplan, inlineConstantRow } from './constant-rows.js';
@@ -80,22 +82,26 @@ function fixedPoint(name: string, order: Batch['order'], rules: readonly Rule[])
   return { name, rules, order, repeat: 'fixed-point' };
 }
 
+function onlyWith(kind: Plan['kind'], batch: Batch): Batch {
+  return { ...batch, when: (plan) => findAll(plan, kind).length > 0 };
+}
+
 const normalize = fixedPoint('Normalize', 'top-down', NORMALIZE);
 // Inference adds filters, so it cannot run to a fixed point. One pass carries each as far down as it goes.
 const infer = once('Infer predicates', 'top-down', ...PUSH_FILTERS, inferFilterPredicates, inferJoinPredicates);
 const narrow = once('Prune columns', 'top-down', pruneColumns, removeUnusedJoins, pruneColumns);
 
 /** The binder shares every CTE, and leaves `cteThreshold` to this batch. */
-export const INLINE_CTES = once('Inline CTEs', 'bottom-up', inlineCte);
+export const INLINE_CTES = onlyWith('Sequence', once('Inline CTEs', 'bottom-up', inlineCte));
 
 /** After these, a plan is ready to be matched with materialized views. */
 export const NORMALIZING: readonly Batch[] = [
   INLINE_CTES,
   fixedPoint('Simplify', 'top-down', SIMPLIFY),
-  once('Plan uncorrelated subqueries', 'top-down', rewriteUncorrelatedSubquery),
+  onlyWith('DependentJoin', once('Plan uncorrelated subqueries', 'top-down', rewriteUncorrelatedSubquery)),
   narrow,
   normalize,
-  fixedPoint('Decorrelate', 'bottom-up', DECORRELATE),
+  onlyWith('DependentJoin', fixedPoint('Decorrelate', 'bottom-up', DECORRELATE)),
   normalize,
 ];
 
@@ -104,15 +110,20 @@ export const RENORMALIZING: readonly Batch[] = [narrow, normalize];
 
 export const CLEANING: readonly Batch[] = [
   narrow,
-  fixedPoint('Clean up', 'top-down', [...SIMPLIFY, expressions.orToInList, mergeProjects, needless.removeNeedlessDistinct]),
+  fixedPoint('Clean up', 'top-down', [
+    ...SIMPLIFY,
+    expressions.orToInList,
+    mergeProjects,
+    needless.removeNeedlessDistinct,
+  ]),
   once('Remove projections', 'top-down', removePassThroughProjects),
 ];
 
 export const PRUNING: readonly Batch[] = [
   once('Add pruning hints', 'bottom-up', addPruningHints),
   infer,
-  fixedPoint('Filter shared CTEs', 'bottom-up', [...NORMALIZE, pushFiltersIntoCte]),
-  infer,
+  onlyWith('Sequence', fixedPoint('Filter shared CTEs', 'bottom-up', [...NORMALIZE, pushFiltersIntoCte])),
+  onlyWith('Sequence', infer),
   normalize,
   once('Prune partitions', 'bottom-up', prunePartitions, dropPruningHints, inlineCte),
   ...CLEANING,

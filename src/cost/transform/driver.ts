@@ -31,7 +31,8 @@ const PASSES: readonly (readonly Transformation[])[] = [
   [totalToWindow, selfJoinToWindow],
   [inlineSharedCte],
   [dropRepeatedFilter, fuseAggregates],
-  [splitOrJoin, topNBelowOuterJoin, firstRankByAggregate, firstValueByAggregate, reduceAggregateInput],
+  [splitOrJoin, topNBelowOuterJoin, firstRankByAggregate, firstValueByAggregate],
+  [reduceAggregateInput],
   [
     inequalityToExtreme,
     early.aggregateBelowJoin,
@@ -91,7 +92,10 @@ class TransformDriver {
 
   runFrom(firstPass: number, plan: Plan, onStep?: DriverOptions['onStep']): Plan {
     let result = plan;
-    for (let pass = firstPass; pass < PASSES.length; pass++) result = this.run(pass, result, onStep);
+    for (let pass = firstPass; pass < PASSES.length; pass++) {
+      const isNeeded = !this.isNegligible(result) || at(PASSES, pass).some(({ isAlwaysWeighed }) => isAlwaysWeighed);
+      if (isNeeded) result = this.run(pass, result, onStep);
+    }
     return result;
   }
 
@@ -111,12 +115,15 @@ class TransformDriver {
     return this.totalCost(plan) < (this.setting.model.negligible ?? 0);
   }
 
+  private isWorthWeighing({ name, mayApply, isAlwaysWeighed }: Transformation, plan: Plan): boolean {
+    if (this.setting.disabledRules.has(name) || !mayApply(plan)) return false;
+    if (isAlwaysWeighed) return true;
+    return !this.isNegligible(plan) && !this.restsOnGuess(ctesReadBy(plan).size > 0 ? this.root : plan);
+  }
+
   private choose(pass: number, original: Plan): Choice | null {
-    const candidates = at(PASSES, pass).filter(
-      ({ name, mayApply }) => mayApply(original) && !this.setting.disabledRules.has(name),
-    );
-    if (candidates.length === 0 || this.isNegligible(original)) return null;
-    if (this.restsOnGuess(ctesReadBy(original).size > 0 ? this.root : original)) return null;
+    const candidates = at(PASSES, pass).filter((candidate) => this.isWorthWeighing(candidate, original));
+    if (candidates.length === 0) return null;
     const { context, estimator, replan } = this.setting;
     const full: TransformationContext = { ...context, estimator, replan, cheapest: (plan) => this.run(pass, plan) };
     let best: Choice | null = null;

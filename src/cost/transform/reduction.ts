@@ -8,26 +8,32 @@ import { anywhere, outputOf, readsOnly, sizeOf } from '../../plan/properties.js'
 import { isRepeatable } from '../../plan/repeatable.js';
 import { childrenOf, mapChildren } from '../../plan/traverse.js';
 import { dropsUnmatchedLeft, dropsUnmatchedRight } from '../../rules/joins.js';
-import { transformation, type TransformationContext } from './transformation.js';
+import { type Transformation, transformation, type TransformationContext } from './transformation.js';
 
 const MAX_SOURCE_SIZE = 4;
+/** A semi join that keeps more of the rows is not worth costing. */
+const MAX_KEPT_SHARE = 0.5;
 
 const hasGroups = anywhere((plan) => plan.kind === 'Aggregate' && plan.keys.length > 0);
 
 /**
  * An aggregate that is then joined computes a group for every key, also for those that the other side has filtered out.
  * A semi join with that side keeps those groups from being computed, at the price of reading it a second time.
+ * Leaving the plan alone is no safe choice here, as a correlated subquery asked only for those few groups.
  */
-export const reduceAggregateInput = transformation(
-  'ReduceAggregateInput',
-  logicalJoin().when(hasGroups),
-  (root, context) => [
+export const reduceAggregateInput: Transformation = {
+  ...transformation('ReduceAggregateInput', logicalJoin().when(hasGroups), (root, context) => [
     ...(dropsUnmatchedLeft(root.type) ? reductionsOf(root, 'left', context) : []),
     ...(dropsUnmatchedRight(root.type) ? reductionsOf(root, 'right', context) : []),
-  ],
-);
+  ]),
+  isAlwaysWeighed: true,
+};
 
-function reductionsOf(root: Join, side: 'left' | 'right', { columns, replan }: TransformationContext): Join[] {
+function reductionsOf(
+  root: Join,
+  side: 'left' | 'right',
+  { columns, estimator, replan }: TransformationContext,
+): Join[] {
   const [grouped, other] = side === 'left' ? [root.left, root.right] : [root.right, root.left];
   return root.conjuncts.flatMap((test) => {
     if (test.kind !== 'comparison' || test.operator !== '=') return [];
@@ -36,6 +42,8 @@ function reductionsOf(root: Join, side: 'left' | 'right', { columns, replan }: T
     const source = relationWith(otherKey, other);
     if (sizeOf(source) > MAX_SOURCE_SIZE || !isRepeatable(source)) return [];
     const reduced = withInputOfGroups(grouped, key, (input, inputKey) => {
+      const kept = estimator.estimate(join('semi', input, source, [comparison('=', inputKey, otherKey)]));
+      if (kept.rows > MAX_KEPT_SHARE * estimator.estimate(input).rows) return input;
       const copy = copyPlan(source, columns);
       return replan(join('semi', input, copy.plan, [comparison('=', inputKey, copy.columnFor(otherKey))]));
     });
@@ -51,7 +59,7 @@ function withInputOfGroups(plan: Plan, key: Column, rewrite: (input: Plan, key: 
     return renamed?.kind === 'column' ? mapChildren(plan, (input) => withInputOfGroups(input, renamed, rewrite)) : plan;
   }
   if (plan.kind !== 'Aggregate' || plan.groupingSets || !plan.keys.includes(key)) return plan;
-  return { ...plan, input: rewrite(plan.input, key) };
+  return mapChildren(plan, (input) => rewrite(input, key));
 }
 
 /** The part of a tree of joins that a column's values, other than NULL, come from. */

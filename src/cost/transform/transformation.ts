@@ -13,6 +13,8 @@ export interface Transformation {
   readonly alternatives: (plan: Plan, context: TransformationContext) => readonly Plan[];
   /** Whether both plans are compared as the later passes would leave them, which takes longer. */
   readonly looksAhead?: boolean;
+  /** Whether it is weighed for small plans too, and by guessed estimates. */
+  readonly isAlwaysWeighed?: boolean;
 }
 
 export interface TransformationContext extends PlannerContext {
