@@ -21,7 +21,7 @@ const source = readFileSync(filename);
 /** Only the functions that ran get compiled, so each subcommand has its own file, and printing help leaves none. */
 function cachePathFor(args: readonly string[]): string | undefined {
   const [subcommand = ''] = args;
-  if (!/^[a-z]+$/.test(subcommand) || args.some((arg) => ['--no-cache', '--help', '-h'].includes(arg)))
+  if (!/^[a-z]+$/.test(subcommand) || args.some((arg) => ['--no-cache', '--help', '-h', 'help'].includes(arg)))
     return undefined;
   return join(envPaths('coppice', { suffix: '' }).cache, 'code', `${subcommand}-${process.version}-${process.arch}`);
 }

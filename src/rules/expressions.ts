@@ -139,12 +139,13 @@ export const extractCommonFactors = expressionRule('ExtractCommonFactors', (expr
 /** `kind = 'view' OR kind = 'cart'` is `kind IN ('view', 'cart')`, which an engine tests in one pass. */
 export const orToInList = expressionRule('OrToInList', (expr) => {
   if (expr.kind !== 'or') return expr;
-  const groups = groupBy(expr.operands, (operand) => constantsTestedBy(operand)?.column ?? operand);
-  if (groups.size === expr.operands.length) return expr;
+  const groups = [...groupBy(expr.operands.entries(), ([place, test]) => constantsTestedBy(test)?.column ?? place)];
+  if (groups.length === expr.operands.length) return expr;
   return build.or(
-    [...groups].map(([input, tests]) => {
-      const constants = tests.flatMap((test) => constantsTestedBy(test)?.constants ?? []);
-      return constants.length > 1 ? build.inList(input, distinctExprs(constants)) : at(tests, 0);
+    groups.map(([column, entries]) => {
+      const tests = entries.map(([, test]) => test);
+      if (typeof column === 'number' || tests.length === 1) return at(tests, 0);
+      return build.inList(column, distinctExprs(tests.flatMap((test) => constantsTestedBy(test)?.constants ?? [])));
     }),
   );
 });

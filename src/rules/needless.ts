@@ -3,7 +3,7 @@ import type { Column } from '../expr/expr.js';
 import { mapSame } from '../common/collections.js';
 import { ignoresDuplicates, isVolatile } from '../expr/properties.js';
 import { updated } from '../expr/traverse.js';
-import { any, logicalAggregate, logicalSetOperation } from '../pattern/patterns.js';
+import { any, logicalAggregate, logicalSetOperation, logicalWindow } from '../pattern/patterns.js';
 import { passThrough, project } from '../plan/build.js';
 import { hasAtMostOneRow, isDistinctOn } from '../plan/keys.js';
 import type { Aggregate, Plan } from '../plan/operators.js';
@@ -93,3 +93,16 @@ export const removeDistinctBelowSetOperation = logicalSetOperation()
     }),
   )
   .toRule('RemoveDistinctBelowSetOperation');
+
+/** Within a partition its keys order nothing. `DISTINCT ON (k) .. ORDER BY k, ts` is bound with one in its window's order. */
+export const removeNeedlessWindowOrder = logicalWindow()
+  .thenApply(({ root }) => {
+    const windows = mapSame(root.windows, (window) => {
+      const { over } = window.call;
+      const orderBy = over.orderBy.filter(({ expr }) => expr.kind !== 'column' || !over.partitionBy.includes(expr));
+      if (over.frame || orderBy.length === 0 || orderBy.length === over.orderBy.length) return window;
+      return { ...window, call: { ...window.call, over: { ...over, orderBy } } };
+    });
+    return updated(root, { windows });
+  })
+  .toRule('RemoveNeedlessWindowOrder');

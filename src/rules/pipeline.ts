@@ -60,6 +60,7 @@ const NORMALIZE: readonly Rule[] = [
   limits.pushLimitIntoUnion,
   limits.pushLimitIntoJoin,
   needless.removeNeedlessSort,
+  needless.removeNeedlessWindowOrder,
   needless.removeNeedlessDistinct,
   needless.removeDistinctBelowSemiJoin,
   needless.removeDistinctBelowSetOperation,

@@ -123,3 +123,22 @@ describe('a value that is found at run time', () => {
       expect(await rowsOf(session, `SELECT 'D' || date_part(${unit}, d) FROM t`)).toEqual(['D31.0']);
   });
 });
+
+test('a field is read by its name where files order their structs differently', async () => {
+  const root = await makeLake({
+    '0.parquet': 'SELECT {a: 1, b: 10} AS s',
+    '1.parquet': 'SELECT {b: 1, a: 20} AS s',
+    '2.parquet': 'SELECT {b: 5} AS s',
+  });
+  const session = await open({ tables: { t: root } });
+  expect((await session.query('SELECT s.a FROM t ORDER BY 1')).rows).toEqual([[1], [20], [null]]);
+  expect((await session.query('SELECT s.b FROM t WHERE s.a = 20')).rows).toEqual([[1]]);
+});
+
+test("DuckDB may still filter a shared CTE's rows before a cast meets them", async () => {
+  const root = await makeLake({ 'a.parquet': "FROM (VALUES (0, 'bad'), (1, '1'), (2, '2')) v(k, s)" });
+  const session = await open({ tables: { t: root } });
+  const sql =
+    'WITH c AS (SELECT k, s::INT AS n FROM t) SELECT n FROM c WHERE k + 1 = 2 UNION ALL SELECT n FROM c WHERE k + 1 = 3';
+  expect((await session.query(sql)).rows.sort()).toEqual([[1], [2]]);
+});

@@ -24,8 +24,11 @@ export const inlineSharedCte: Transformation = {
     'InlineSharedCte',
     logicalSequence().when(({ producer }) => !producer.cte.isFusion && isRepeatable(producer)),
     (root, context) => {
-      if (isSmallAndWantedWhole(root, context.estimator)) return [];
-      const inlined = inlineCte.transform(root, { ...context, options: { ...context.options, cteThreshold: Infinity } });
+      if (context.hasFallibleTest || isSmallAndWantedWhole(root, context.estimator)) return [];
+      const inlined = inlineCte.transform(root, {
+        ...context,
+        options: { ...context.options, cteThreshold: Infinity },
+      });
       return inlined ? [context.replan(inlined)] : [];
     },
   ),
@@ -49,17 +52,17 @@ function isSmallAndWantedWhole({ producer, body }: Sequence, estimator: Estimato
 export const dropRepeatedFilter = transformation(
   'DropRepeatedFilter',
   logicalSequence().when(({ producer }) => producer.isFiltered === true),
-  (root, { options }) => {
+  (root, { options, hasFallibleTest }) => {
+    if (hasFallibleTest) return [];
     const { producer, body } = root;
     const demands = demandsOn(producer.cte, body);
-    const isRepeated = (test: Expr): boolean =>
-      demands.every((demand) => implies(demand, test, options.timeZone));
+    const isRepeated = (test: Expr): boolean => demands.every((demand) => implies(demand, test, options.timeZone));
     const input = withoutTests(producer.input, new Map(producer.columns.map((c) => [c, c])), isRepeated);
     return input ? [{ ...root, producer: { ...producer, input } }] : [];
   },
 );
 
-/** `outputs` has, for some of the plan's columns, the producer's column of the same values. */
+/** Nothing if no test can go. `outputs` has, for some of the plan's columns, the producer's column of the same values. */
 function withoutTests(
   plan: Plan,
   outputs: ReadonlyMap<Column, Column>,
@@ -68,7 +71,8 @@ function withoutTests(
   // The operators on the way will see more rows.
   if (hasVolatile(plan) || operatorMayFail(plan)) return undefined;
   if (plan.kind === 'Filter') {
-    const isSeenAgain = (test: Expr): boolean => isSafeToMove(test) && [...columnsOf(test)].every((c) => outputs.has(c));
+    const isSeenAgain = (test: Expr): boolean =>
+      isSafeToMove(test) && [...columnsOf(test)].every((c) => outputs.has(c));
     const kept = plan.conjuncts.filter((test) => !isSeenAgain(test) || !isRepeated(substitute(test, outputs)));
     const input = withoutTests(plan.input, outputs, isRepeated);
     return input || kept.length < plan.conjuncts.length ? filter(kept, input ?? plan.input) : undefined;

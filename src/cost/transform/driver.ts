@@ -4,6 +4,7 @@
  * alternative, for as long as there is a cheaper one.
  */
 import { at, getOrCreate, partition, sum } from '../../common/collections.js';
+import { mayFail } from '../../expr/properties.js';
 import type { DriverOptions } from '../../pattern/driver.js';
 import type { PlannerContext } from '../../pattern/rule.js';
 import type { Plan } from '../../plan/operators.js';
@@ -26,7 +27,7 @@ import { topNBelowOuterJoin } from './top-n.js';
 import type { Transformation, TransformationContext } from './transformation.js';
 import { selfJoinToWindow, totalToWindow } from './windows.js';
 
-/** What is read, and how often, is settled first. The last pass would make equal subtrees differ. */
+/** Sharing and fusing look for parts that are alike, so they come before the passes that rewrite each part by itself. */
 const PASSES: readonly (readonly Transformation[])[] = [
   [totalToWindow, selfJoinToWindow],
   [inlineSharedCte],
@@ -50,6 +51,8 @@ export const TRANSFORMATION_NAMES: readonly string[] = PASSES.flat().map(({ name
 const RISK = 1.25;
 /** The alternatives that one query may weigh. A user's costs need not let the choices come to an end. */
 const BUDGET = 200;
+
+const hasFallibleTest = anywhere((plan) => 'conjuncts' in plan && expressionsOf(plan).some(mayFail));
 
 export interface TransformSetting extends DriverOptions {
   readonly context: PlannerContext;
@@ -125,14 +128,20 @@ class TransformDriver {
     const candidates = at(PASSES, pass).filter((candidate) => this.isWorthWeighing(candidate, original));
     if (candidates.length === 0) return null;
     const { context, estimator, replan } = this.setting;
-    const full: TransformationContext = { ...context, estimator, replan, cheapest: (plan) => this.run(pass, plan) };
+    const full: TransformationContext = {
+      ...context,
+      estimator,
+      replan,
+      hasFallibleTest: hasFallibleTest(this.root),
+      cheapest: (plan) => this.run(pass, plan),
+    };
     let best: Choice | null = null;
     for (const { name, alternatives, looksAhead } of candidates) {
       if (this.budget <= 0) break;
       const finished = (plan: Plan): Plan => (looksAhead ? this.runFrom(pass + 1, plan) : plan);
       for (const alternative of alternatives(original, full)) {
         this.budget--;
-        const [plan, rival] = [withColumnsOf(original, alternative), finished(original)];
+        const [plan, rival] = [narrowedLike(original, alternative), finished(original)];
         const gain = this.totalCost(rival) - this.costWithRisk(finished(plan), operatorsOf(rival));
         if (gain > (best?.gain ?? 0)) best = { rule: name, plan, gain };
       }
@@ -173,7 +182,7 @@ class TransformDriver {
 }
 
 /** A copied scan would otherwise be charged for columns that nothing reads. */
-function withColumnsOf(original: Plan, alternative: Plan): Plan {
+function narrowedLike(original: Plan, alternative: Plan): Plan {
   if (alternative.kind === 'Result') return withoutUnreadColumns(alternative);
   const narrowed = withoutUnreadColumns({ kind: 'Result', columns: [...outputOf(original)], input: alternative });
   return at(childrenOf(narrowed), 0);

@@ -21,11 +21,10 @@ import type { Aggregate, Plan, Window } from '../../plan/operators.js';
 import { anywhere, definedBy, outputOf, readBy } from '../../plan/properties.js';
 import { isCheapToRepeat } from '../../plan/repeatable.js';
 import { expressionsOf } from '../../plan/traverse.js';
-import { isOrdered } from '../../types/domain.js';
 import { BOOLEAN, equalMeansIdentical } from '../../types/type.js';
 import { seesOnlyDistinctRows } from './inequalities.js';
 import { sitesIn } from './sites.js';
-import { knowsGroupCount, transformation, type TransformationContext } from './transformation.js';
+import { hasCheapExtremes, knowsGroupCount, transformation, type TransformationContext } from './transformation.js';
 
 const hasWindow = anywhere((plan) => plan.kind === 'Window');
 
@@ -39,7 +38,12 @@ export const firstRankByAggregate = transformation(
       if (plan.kind !== 'Window' || losesRows) return [];
       const ranks = new Set(firstOnly.map((column) => beforeRenaming(column, root.input)));
       const isFiltered = plan.windows.some(({ column, call }) => ranks.has(column) && isRanking(call));
-      if (!isFiltered || !plan.windows.every(({ call }) => isRanking(call) || isFirstValue(call))) return [];
+      if (
+        !isFiltered ||
+        isFoundByEngine(plan) ||
+        !plan.windows.every(({ call }) => isRanking(call) || isFirstValue(call))
+      )
+        return [];
       return overFirstRows(plan, context).map((window) => ({ ...root, input: replacedBy(window) }));
     });
   },
@@ -58,6 +62,13 @@ export const firstValueByAggregate = transformation(
       return overFirstRows(plan, context).map((window) => ({ ...root, input: replacedBy(window) }));
     }),
 );
+
+/** For `row_number` by one key, DuckDB itself keeps only each partition's first row as it reads. */
+function isFoundByEngine({ windows }: Window): boolean {
+  return (
+    windows.length === 1 && windows.every(({ call }) => call.fn.name === 'row_number' && call.over.orderBy.length === 1)
+  );
+}
 
 function isRanking({ fn, orderBy }: WindowCall): boolean {
   return ['row_number', 'rank', 'dense_rank'].includes(fn.name) && orderBy.length === 0;
@@ -87,7 +98,8 @@ function overFirstRows(window: Window, { columns, estimator }: TransformationCon
   const { input, windows } = window;
   const { partitionBy, orderBy } = at(windows, 0).call.over;
   const [order] = orderBy;
-  if (!order || !isOrdered(order.expr.type) || !isCheapToRepeat(input)) return [];
+  if (!order || partitionBy.includes(order.expr) || !hasCheapExtremes(order.expr.type) || !isCheapToRepeat(input))
+    return [];
   const signatureOf = ({ over }: WindowCall): string =>
     JSON.stringify([over.partitionBy.map(keyOf), over.orderBy.map((key) => ({ ...key, expr: keyOf(key.expr) }))]);
   if (new Set(windows.map(({ call }) => signatureOf(call))).size > 1) return [];

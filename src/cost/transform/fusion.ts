@@ -60,7 +60,7 @@ function readsScan(test: Expr, plan: Plan): boolean {
 }
 
 /** A session needs few rows or none for `count(*)`, `min` and `max` of a whole table or of its folders. */
-export function isAnsweredByFooters({ keys, aggregates, input }: Aggregate): boolean {
+function isAnsweredByFooters({ keys, aggregates, input }: Aggregate): boolean {
   let below = input;
   while (below.kind === 'Project') below = below.input;
   if (below.kind !== 'Scan' || !below.table.lake) return false;

@@ -19,10 +19,9 @@ import { any } from '../../pattern/patterns.js';
 import type { Aggregate, Join, Plan } from '../../plan/operators.js';
 import { anywhere, ignores, outputOf, readBy, readsOnly, showsRight } from '../../plan/properties.js';
 import { expressionsOf } from '../../plan/traverse.js';
-import { isOrdered } from '../../types/domain.js';
 import { equalMeansIdentical } from '../../types/type.js';
 import { sitesIn } from './sites.js';
-import { knowsGroupCount, transformation, type TransformationContext } from './transformation.js';
+import { hasCheapExtremes, knowsGroupCount, transformation, type TransformationContext } from './transformation.js';
 
 /** For `x <operator> y`, the values of `x` of which one passes if any does. */
 const EXTREMES: Partial<Record<Comparison['operator'], readonly string[]>> = {
@@ -74,11 +73,14 @@ function withExtreme(join: Join, side: 'left' | 'right', readAbove: ColumnSet, c
   if (join.conjuncts.some(isVolatile)) return [];
   return join.conjuncts.filter(isInequality).flatMap((test) => {
     const { operator, left: own, right: other } = readsOnly(test.left, input) ? test : mirrored(test);
-    if (!readsOnly(own, input) || !ignores(other, input) || !isOrdered(own.type) || !isSafeToMove(own)) return [];
+    if (!readsOnly(own, input) || !ignores(other, input) || !hasCheapExtremes(own.type) || !isSafeToMove(own))
+      return [];
     const rest = join.conjuncts.filter((conjunct) => conjunct !== test);
     const read = columnsOfAll(rest, new Set(readAbove));
     const keys = [...outputOf(input)].filter((column) => read.has(column));
     if (readsAllFrom(own, read)) return [];
+    // Without keys, a side of no rows becomes one of one row, on which the conditions are then tested.
+    if (keys.length === 0 && !join.conjuncts.every(isSafeToMove)) return [];
     if (!keys.every(({ type }) => equalMeansIdentical(type)) || !knowsGroupCount(keys, input, context.estimator))
       return [];
 

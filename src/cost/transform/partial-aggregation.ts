@@ -73,7 +73,7 @@ export class PartialAggregation {
 
   /** The second step of an aggregate, as a function of its input. Nothing where some call cannot be split. */
   combining(original: Aggregate): ((input: Plan) => Plan) | undefined {
-    if (!canBeSplit(original)) return undefined;
+    if (!canBeSplit(original) || (this.keys.size === 0 && original.keys.length > 0)) return undefined;
     const combiners = new CallList(this.columns);
     const onKeys: Computed[] = [];
     const results: Assignment[] = [];
@@ -105,7 +105,9 @@ export class PartialAggregation {
   private partialsOf(whole: AggregateCall, notNull: ColumnSet): Expr[] | undefined {
     const partialOf = (part: AggregateCall, type: SqlType, isAsWritten = false): Expr | undefined => {
       const groups = { valueOf: (expr: Expr) => this.valueOf(expr), size: () => this.size(), partialOf, notNull };
-      const partial = derivePartial(part, type, groups) ?? this.stored(part, isAsWritten);
+      // Without keys there is a group even for no rows, in which no value occurs.
+      const derived = this.keys.size > 0 ? derivePartial(part, type, groups) : undefined;
+      const partial = derived ?? this.stored(part, isAsWritten);
       return partial && cast(partial, type);
     };
     const parts = partsOf(whole);
@@ -113,7 +115,6 @@ export class PartialAggregation {
     return partials.length === parts.length ? partials : undefined;
   }
 
-  /** Without keys there is a group even for no rows, in which no value occurs. */
   private valueOf(expr: Expr): Expr | undefined {
     const own = outputOf(this.site.plan);
     const isFixed = [...columnsOf(expr)].every((column) => this.keys.has(column) || !own.has(column));

@@ -2,6 +2,7 @@ import type { Column } from '../../expr/expr.js';
 import type { Pattern } from '../../pattern/pattern.js';
 import type { PlannerContext } from '../../pattern/rule.js';
 import type { Plan } from '../../plan/operators.js';
+import { isDatelike, isNumeric, type SqlType } from '../../types/type.js';
 import type { Estimator } from '../estimate/estimator.js';
 
 /** A rewrite that is always valid, and faster only for some data. */
@@ -19,6 +20,8 @@ export interface Transformation {
 
 export interface TransformationContext extends PlannerContext {
   readonly estimator: Estimator;
+  /** Whether a condition anywhere in the query may fail. An engine moves such a one, so the filters that guard it must stay. */
+  readonly hasFallibleTest: boolean;
   /** The same plan after the rewrites and the search, for a change that gives them new work. */
   readonly replan: (plan: Plan) => Plan;
   /** The cheapest of a plan and its alternatives, for a change that pays only by what it then allows. */
@@ -35,6 +38,11 @@ export function transformation<Root extends Plan>(
     mayApply: (plan) => pattern.matches(plan),
     alternatives: (plan, context) => (pattern.matches(plan) ? alternatives(plan, context) : []),
   };
+}
+
+/** The `min` of text is slow, and Substrait has none for text or Booleans. */
+export function hasCheapExtremes(type: SqlType): boolean {
+  return isNumeric(type) || isDatelike(type);
 }
 
 /** Grouping pays only where the groups are few, which a guess must not decide. */

@@ -157,7 +157,7 @@ function overRows(
   partitionBy: readonly Column[],
   context: TransformationContext,
 ): Plan | undefined {
-  const shared = sharedRows(plan, summary, partitionBy, context);
+  const shared = context.hasFallibleTest ? undefined : sharedRows(plan, summary, partitionBy, context);
   return shared && filter(shared.residual, windowOf(shared.calls, partitionBy, shared.rows));
 }
 

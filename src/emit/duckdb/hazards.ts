@@ -3,8 +3,8 @@ import { keptFiles, keyOf } from '../../catalog/table.js';
 import { at } from '../../common/collections.js';
 import type { Column } from '../../expr/expr.js';
 import { columnsOf, columnsOfAll } from '../../expr/properties.js';
-import type { Plan, Scan } from '../../plan/operators.js';
-import { anywhere, outputOf, padsLeft, padsRight } from '../../plan/properties.js';
+import type { CteProducer, Plan, Scan } from '../../plan/operators.js';
+import { anywhere, operatorMayFail, outputOf, padsLeft, padsRight } from '../../plan/properties.js';
 import { childrenOf, findAll } from '../../plan/traverse.js';
 import { convertedAbove } from './barrier.js';
 
@@ -17,6 +17,8 @@ export interface Hazards {
    *
    * Also outer joins that a top-n's run-time filter must not pass. A row that it drops leaves its partner unmatched,
    * and the NULL that pads the partner then comes first: `FROM t FULL JOIN u ON .. ORDER BY t.id NULLS FIRST LIMIT 2`.
+   *
+   * Also shared aggregates whose filters the plan has weighed. DuckDB would add the OR of all their readers' filters.
    */
   readonly fenced: ReadonlySet<Plan>;
   /** Columns that their scans must give as they are stored, since a cast would meet hidden rows. */
@@ -35,6 +37,7 @@ export function findHazards(root: Plan): Hazards {
     if (plan.kind === 'Scan' && isBelowMinMax) answerableByFooter.add(plan);
     const isFenced = isBelowJoin && keepsFirstRows(plan) && readsPathKeys(plan);
     if (isFenced) fenced.add(plan);
+    if (plan.kind === 'CteProducer' && needsNoMoreFilters(plan)) fenced.add(plan.input);
     for (const join of joinsPaddingFirstKey(plan)) fenced.add(join);
     const ancestry = {
       isBelowMinMax: takesMinMax(plan) || (isBelowMinMax && !keepsFirstRows(plan)),
@@ -44,6 +47,14 @@ export function findHazards(root: Plan): Hazards {
   };
   visit(root, { isBelowMinMax: false, isBelowJoin: false });
   return { answerableByFooter, fenced, unconverted: new Set(findAll(root, 'Barrier').flatMap(convertedAbove)) };
+}
+
+const mayFailAnywhere = anywhere(operatorMayFail);
+
+/** Where something may fail, DuckDB's further filters could be what spares it a row. */
+function needsNoMoreFilters({ cte, isFiltered, input }: CteProducer): boolean {
+  const isGrouped = (input.kind === 'Project' ? input.input : input).kind === 'Aggregate';
+  return (isFiltered ?? cte.isFusion ?? false) && isGrouped && !mayFailAnywhere(input);
 }
 
 /** DuckDB makes a top-n of a sort below a LIMIT, and filters by its first key. */

@@ -8,7 +8,16 @@ import { bug, CoppiceError } from '../../common/errors.js';
 import { INTEGER } from '../../types/type.js';
 import { fieldSql, schemaOption } from './mapped-fields.js';
 import { byFile, FILE_INDEX, listedKeySql } from './path-keys.js';
-import { type Call, holdsFloat, callSql, ROW_NUMBER, type Rows, rowNumbersOf, type Use } from './read-parquet.js';
+import {
+  type Call,
+  holdsFloat,
+  callSql,
+  ROW_NUMBER,
+  type Rows,
+  rowNumbersOf,
+  underSchema,
+  type Use,
+} from './read-parquet.js';
 import { maskBitSql } from './row-masks.js';
 
 /** The splits that one call can read. Such a table's rows have no order, so they need not be neighbours. */
@@ -42,7 +51,9 @@ export function readMapped(
   const readsFloat = stored.some(({ type }) => holdsFloat(type));
   const items = columns.map((column) => {
     if (keyOf(first, column)) return listedKeySql(column, files);
-    return opened ? fieldSql(at(opened.sources, column.id), at(fields, column.id)) : `c${column.id}`;
+    return opened
+      ? fieldSql(at(opened.sources, column.id), at(fields, column.id))
+      : underSchema(`c${column.id}`, column.type);
   });
   const options = [
     'hive_partitioning = false',

@@ -75,8 +75,11 @@ export function readParquet(run: Run, use: Use): Call {
     const [source, field] = [layout.sources[index], stored[index]];
     const item = (value: string, type: SqlType): string =>
       use.unconverted?.includes(column) ? packStored(value, type, table, column) : converted(value, type, column.type);
-    // DuckDB believes any bounds in a footer, but carries none through TRY.
-    if (field) return item(field.hasFalseBounds ? `TRY(${quoteName(field.name)})` : quoteName(field.name), field.type);
+    if (field) {
+      // DuckDB believes any bounds in a footer, but carries none through TRY.
+      const name = quoteName(field.name);
+      return item(field.hasFalseBounds ? `TRY(${name})` : varies ? underSchema(name, field.type) : name, field.type);
+    }
     if (usesHive || !source) return item(quoteName(column.name), column.type);
     return item(keySql(source, column, files, PATH_COLUMN), column.type);
   });
@@ -136,6 +139,11 @@ function schemaOption(fields: readonly Field[]): string {
       `${quoteText(name)}: {name: ${quoteText(name)}, type: ${quoteText(type.name)}, default_value: NULL}`,
   );
   return `MAP {${entries.join(', ')}}`;
+}
+
+/** Under the option `schema`, DuckDB would read `s.a` by its place in the struct, which differs from file to file. */
+export function underSchema(column: string, type: SqlType): string {
+  return type.kind === 'STRUCT' ? `TRY(${column})` : column;
 }
 
 /** DuckDB skips the row groups that such a filter rules out. */

@@ -27,8 +27,6 @@ const MAX_IDLE_CONNECTIONS = 8;
 
 const INTERNAL_ERROR = /^INTERNAL Error|^Invalid Input Error: BindBuiltinScalarFunction did not return/;
 
-const JOIN_ORDERING = ['join_order', 'build_side_probe_side'];
-
 const unoptimized = new WeakSet<DuckDBConnection>();
 
 export interface DuckDbOptions {
@@ -61,8 +59,7 @@ export class DuckDbEngine implements Engine {
         autoload_known_extensions: 'false',
         // One query's internal error would otherwise fail every later one. Nothing is written that it could corrupt.
         disable_database_invalidation: 'true',
-        // The plan has weighed which filters a shared CTE should get, where DuckDB would add them all.
-        disabled_optimizers: ['cte_filter_pusher', ...(pinJoinOrder ? JOIN_ORDERING : [])].join(','),
+        disabled_optimizers: pinJoinOrder ? 'join_order,build_side_probe_side' : '',
         // The cache goes by modification time, and could miss a file that is rewritten in place.
         enable_external_file_cache: 'false',
         // Reading ahead, or on other threads, pays on remote storage. On local files it adds a sixth to a scan's work.

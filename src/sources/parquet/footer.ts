@@ -48,7 +48,7 @@ export type Content = Footer | Damage | { readonly kind: 'no data' };
 /** Enough for most footers. A longer one takes a second read. */
 const FIRST_READ_BYTES = 16_384;
 /** The footer's length, and the magic number. */
-const TRAILER_BYTES = 8;
+export const TRAILER_BYTES = 8;
 
 export class Schemas {
   private readonly known = new Map<string, FileSchema>();

@@ -83,7 +83,10 @@ export async function fuzzTransformations(connect, first, count) {
     );
     report.compared++;
     for (const rule of lake.fired) report.fired[rule] = (report.fired[rule] ?? 0) + 1;
-    if (fault) report.faults.push({ seed, fault, fired: [...lake.fired], sql, setup: lake.setup });
+    if (!fault) continue;
+    lake.costs = new Random(seed * 104_729);
+    const emitted = await lake.session.plan(sql).then((query) => query.toSql(), String);
+    report.faults.push({ seed, fault, fired: [...lake.fired], sql, emitted, setup: lake.setup });
   }
   await lake?.close();
   return report;

@@ -56,6 +56,7 @@ class Shapes {
       `${alias}.n > 0`,
       `${alias}.k IS ${random.pick(['', 'NOT '])}NULL`,
       `${alias}.k < 9`,
+      `(${alias}.j = 1 AND ${alias}.k = 1 AND ${alias}.n = 5)`,
     ]);
   }
 
@@ -75,7 +76,7 @@ class Shapes {
         () =>
           `CASE WHEN ${this.condition(random.pick(aliases))} THEN ${column}${random.pick(['', ' ELSE 0', ' ELSE 1'])} END`,
       ],
-      [1, () => `coalesce(${column}, ${random.below(2)})`],
+      [2, () => `coalesce(${column}, ${random.below(2)})`],
       [1, () => `length(lower(${alias}.kind))`],
       [1, () => String(random.below(3))],
       [1, () => `${alias}.j + ${random.pick(aliases)}.k`],
@@ -157,12 +158,18 @@ class Shapes {
 
   unionOfAggregates = () => {
     const [key, call] = [this.random.pick(['NULL', this.key('f')]), this.aggregate(['f'])];
-    const branch = (i) => `SELECT ${i}, ${key}, ${call}, count(*) FROM ${this.source()} GROUP BY ALL`;
+    const [common, grouping] = [this.random.chance(30) && this.source(), this.random.pick(['ALL', '1, 2'])];
+    const branch = (i) => `SELECT ${i}, ${key}, ${call}, count(*) FROM ${common || this.source()} GROUP BY ${grouping}`;
     return this.random.several(2, 4, branch).join(' UNION ALL ');
   };
 
   scalarSubqueries = () => {
-    const subqueries = this.random.several(2, 4, () => `(SELECT ${this.aggregate(['f'])} FROM ${this.source()})`);
+    const common = this.random.chance(30) && this.source();
+    const subqueries = this.random.several(
+      2,
+      4,
+      () => `(SELECT ${this.aggregate(['f'])} FROM ${common || this.source()})`,
+    );
     return `SELECT ${subqueries}${this.random.pick(['', ' FROM dim'])}`;
   };
 

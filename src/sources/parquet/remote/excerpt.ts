@@ -9,7 +9,8 @@ import { at, firstIndexWhere, sum } from '../../../common/collections.js';
 import { foldCase } from '../../../common/names.js';
 import type { ByteRange } from '../../../storage/download.js';
 import { CHUNK, COLUMN, ELEMENT, FILE, ROW_GROUP } from '../thrift-fields.js';
-import { footerLengthIn, MAGIC, TRAILER_BYTES } from './tail.js';
+import { TRAILER_BYTES } from '../footer.js';
+import { footerLengthIn, MAGIC } from './tail.js';
 import { Struct } from '../thrift.js';
 
 /** Fetching this much in vain is cheaper than another request. */

@@ -3,10 +3,9 @@ import { Buffer } from 'node:buffer';
 import { cacheKeyOf } from '../../../storage/fetch-cache.js';
 import { type Lease, readCopy } from '../../../storage/lease.js';
 import type { FileEntry, RemoteStorage } from '../../../storage/storage.js';
+import { TRAILER_BYTES } from '../footer.js';
 
 export const MAGIC = Buffer.from('PAR1');
-/** The footer's length, and the magic number. */
-export const TRAILER_BYTES = 8;
 
 const VARIANT = 'tail';
 /** A footer grows with its file, and one that is longer than the first read takes a second. */
