@@ -58,7 +58,10 @@ const cachedData = cachePath === undefined ? undefined : ignoringFailure(() => l
 const script = new Script(source.toString(), { filename, cachedData });
 if (cachePath !== undefined && (!cachedData || script.cachedDataRejected)) {
   process.on('exit', (status) => {
-    if (status === 0) ignoringFailure(() => saveCode(cachePath, script.createCachedData()));
+    if (status !== 0) return;
+    ignoringFailure(() => {
+      saveCode(cachePath, script.createCachedData());
+    });
   });
 }
 const start: unknown = script.runInThisContext();

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { summarize, valuesOf } from '../../src/sources/parquet/statistics.js';
 import { TEXT_END } from '../../src/types/domain.js';
 import * as t from '../../src/types/type.js';
-import { allValues, between, contains, only, ONLY_NULL, union, withNull } from '../../src/types/value-set.js';
+import { allValues, between, contains, only, ONLY_NULL, withNull } from '../../src/types/value-set.js';
 import { makeLake, tableAt, writeForeignParquet, writeParquet } from '../support/fixtures.js';
 
 /** The boxes of each file, over all columns. */
