@@ -1,7 +1,7 @@
 /** The other end of `check-thread.ts`. */
 import { statSync } from 'node:fs';
 import { parentPort } from 'node:worker_threads';
-import type { CheckRequest } from './check-thread.js';
+import { type CheckRequest, Mark } from './check-request.js';
 import { versionOf } from './local-version.js';
 
 function currentVersion(path: string): string | undefined {
@@ -13,8 +13,12 @@ function currentVersion(path: string): string | undefined {
   }
 }
 
-parentPort?.on('message', ({ paths, versions, marks }: CheckRequest) => {
-  for (let index = paths.length - 1; index >= 0 && Atomics.load(marks, index) === 0; index--) {
-    if (currentVersion(paths[index] ?? '') === versions[index]) Atomics.store(marks, index, 1);
+let listed: NonNullable<CheckRequest['entries']> = [];
+
+parentPort?.on('message', ({ entries = listed, marks }: CheckRequest) => {
+  listed = entries;
+  for (let index = entries.length - 1; index >= 0 && Atomics.load(marks, index) === Mark.Open; index--) {
+    const entry = entries[index];
+    if (entry && currentVersion(entry.path) === entry.version) Atomics.store(marks, index, Mark.Unchanged);
   }
 });

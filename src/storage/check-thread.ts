@@ -4,33 +4,37 @@
  * that are not marked, so it never waits for the thread, and is right without it.
  */
 import { Worker } from 'node:worker_threads';
+import { memoize } from '../common/collections.js';
+import { type CheckRequest, Mark } from './check-request.js';
 import { packageFile } from './package-files.js';
-import type { Entry } from './storage.js';
-
-export interface CheckRequest {
-  readonly paths: readonly string[];
-  readonly versions: readonly string[];
-  /** Shared by both threads. An entry's mark is not 0 once either has dealt with it. */
-  readonly marks: Uint8Array;
-}
+import type { Entry, Precheck } from './storage.js';
 
 /** For fewer, waking the thread takes longer than it saves. */
 const MIN_ENTRIES = 500;
 
 let thread: Worker | undefined;
+/** The thread keeps the last list, which mostly comes again. */
+let lastSent: readonly Entry[] | undefined;
 
-/** Gives the marks, which the thread goes on filling. */
-export function checkFromEnd(entries: readonly Entry[]): Uint8Array {
+const positionsIn = memoize((entries: readonly Entry[]) => new Map(entries.map((entry, index) => [entry, index])));
+
+export function checkFromEnd(entries: readonly Entry[]): Precheck | undefined {
+  if (entries.length < MIN_ENTRIES) return undefined;
   const marks = new Uint8Array(new SharedArrayBuffer(entries.length));
-  if (entries.length < MIN_ENTRIES) return marks;
+  const listed = entries === lastSent ? undefined : entries.map(({ path, version }) => ({ path, version }));
+  const request: CheckRequest = { entries: listed, marks };
   thread ??= startThread();
-  const request: CheckRequest = {
-    paths: entries.map(({ path }) => path),
-    versions: entries.map(({ version }) => version),
-    marks,
-  };
   thread.postMessage(request);
-  return marks;
+  lastSent = entries;
+  const positions = positionsIn(entries);
+  return {
+    isUnchanged(entry) {
+      const position = positions.get(entry);
+      return (
+        position !== undefined && Atomics.compareExchange(marks, position, Mark.Open, Mark.Taken) === Mark.Unchanged
+      );
+    },
+  };
 }
 
 function startThread(): Worker {

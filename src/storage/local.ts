@@ -47,11 +47,12 @@ export class LocalStorage implements Storage {
     return this.access(path, () => entryAt(path));
   }
 
-  async findChanged(entries: readonly Entry[]): Promise<Set<Entry>> {
+  readonly precheck = checkFromEnd;
+
+  async findChanged(entries: readonly Entry[], _?: AbortSignal, precheck = checkFromEnd(entries)): Promise<Set<Entry>> {
     const changed = new Set<Entry>();
-    const marks = checkFromEnd(entries);
-    for (const [index, entry] of entries.entries()) {
-      if (Atomics.exchange(marks, index, 1) !== 0) continue;
+    for (const entry of entries) {
+      if (precheck?.isUnchanged(entry)) continue;
       if (this.isTurnOver()) await setImmediate();
       const stats = reporting(entry.path, () => statSync(entry.path, { throwIfNoEntry: false }));
       if (!stats || versionOf(stats) !== entry.version) changed.add(entry);

@@ -29,7 +29,9 @@ export interface Storage {
   /** What is at a path, if anything. */
   stat(path: string, signal?: AbortSignal): Promise<Entry | undefined>;
   /** Those of some entries that are gone, or have another version now. */
-  findChanged(entries: readonly Entry[], signal?: AbortSignal): Promise<Set<Entry>>;
+  findChanged(entries: readonly Entry[], signal?: AbortSignal, precheck?: Precheck): Promise<Set<Entry>>;
+  /** Starts to check entries that `findChanged` will likely be asked about. */
+  precheck?(entries: readonly Entry[]): Precheck | undefined;
   /** Whether a file that cannot be read is one that its writer has yet to finish. */
   isBeingWritten(file: FileEntry): Promise<boolean>;
   /** What is directly in a folder. A folder that is gone holds nothing. */
@@ -117,4 +119,10 @@ export function sharedPrefix(first: string, second: string): string {
   const [ours, theirs] = [Array.from(first), Array.from(second)];
   const end = ours.findIndex((character, index) => character !== theirs[index]);
   return end < 0 ? first : ours.slice(0, end).join('');
+}
+
+/** A check that runs in the background. */
+export interface Precheck {
+  /** True if the entry was found unchanged since the check began. False may only mean that it has not been reached. */
+  isUnchanged(entry: Entry): boolean;
 }

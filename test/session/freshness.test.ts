@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { logicalScan } from '../../src/index.js';
@@ -141,7 +141,7 @@ describe('a query touches', () => {
     const { root, session } = await indexed();
     const [findChanged, list] = [spyOnStorage('findChanged'), spyOnStorage('list')];
     await session.plan('SELECT id FROM t WHERE k = 2 AND id > 0');
-    const paths = findChanged.mock.calls.flat(2).map(({ path }) => relative(root, path));
+    const paths = findChanged.mock.calls.flatMap(([entries]) => entries).map(({ path }) => relative(root, path));
     expect(paths).toEqual(['', 'k=2', 'k=2/a.parquet']);
     expect(list).not.toHaveBeenCalled();
   });
@@ -200,4 +200,15 @@ describe('a snapshot', () => {
   test('is the only other freshness', async () => {
     await expect(open(JSON.parse('{ "freshness": "never" }'))).rejects.toThrow('Choose from always, snapshot');
   });
+});
+
+test("a file that is rewritten at the same size and time is not read by DuckDB's cached footer", async () => {
+  const { root, session, put } = await indexed({ 'a.parquet': 'SELECT 10 AS id' });
+  for (const id of [11, 12, 13]) {
+    await put('a.parquet', `SELECT ${id} AS id`);
+    utimesSync(join(root, 'a.parquet'), 1e9, 1e9);
+    await letFilesSettle();
+    expect(await ids(session, 'hash(id) > 0')).toEqual([id]);
+    expect(await ids(session, `id = ${id} AND hash(id) > 0`)).toEqual([id]);
+  }
 });

@@ -1,8 +1,10 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { checkFromEnd } from '../../src/storage/check-thread.js';
 import { LocalStorage } from '../../src/storage/local.js';
-import { makeLake } from '../support/fixtures.js';
+import { letFilesSettle, makeLake, writeFile, writeParquet } from '../support/fixtures.js';
+import { open } from '../support/open.js';
 
 test('two threads find every change in a long list of files', async () => {
   const root = await makeLake();
@@ -13,7 +15,28 @@ test('two threads find every change in a long list of files', async () => {
   for (const { path } of changed.slice(1)) writeFileSync(path, 'longer');
   rmSync(changed[0].path);
 
-  const marks = checkFromEnd(entries);
-  await vi.waitFor(() => expect(entries.filter((_, index) => marks[index] === 0)).toEqual(changed), 20_000);
+  // Asking about an entry stops the thread there, so each try has a check of its own.
+  await vi.waitFor(async () => {
+    const precheck = checkFromEnd(entries);
+    await setTimeout(200);
+    expect(entries.filter((entry) => !precheck.isUnchanged(entry))).toEqual(changed);
+  }, 20_000);
   expect([...(await storage.findChanged(entries))]).toEqual(changed);
+});
+
+test('a check that began during planning misses no change in a large lake', async () => {
+  const root = await makeLake({ 'k=0/a.parquet': 'SELECT 1 AS n' });
+  const file = readFileSync(`${root}/k=0/a.parquet`);
+  for (let k = 1; k < 300; k++) writeFile(`${root}/k=${k}/a.parquet`, file);
+  await letFilesSettle();
+  const session = await open({ tables: { t: root }, cache: false });
+  const keys = async () => (await session.query('SELECT k::INT FROM t WHERE n = 2 ORDER BY 1')).rows.flat();
+  const changed = [];
+  for (const k of [0, 5, 99, 150, 299, 300]) {
+    expect(await keys()).toEqual(changed);
+    await writeParquet(`${root}/k=${k}/a.parquet`, 'SELECT 2 AS n');
+    await letFilesSettle();
+    changed.push(k);
+    expect(await keys()).toEqual(changed);
+  }
 });

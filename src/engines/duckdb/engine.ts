@@ -16,6 +16,7 @@ import { attachSql } from '../../sources/duckdb/attach.js';
 import { throwIfCancelled } from '../../common/cancellation.js';
 import type { Row } from '../../types/row.js';
 import type { Destination, Engine, Job } from '../engine.js';
+import { CachedFooters } from './cached-footers.js';
 import { copySql } from './copy.js';
 import { traceToFile } from './corruption.js';
 import { bytesReadIn } from './profile.js';
@@ -28,6 +29,7 @@ const MAX_IDLE_CONNECTIONS = 8;
 const INTERNAL_ERROR = /^INTERNAL Error|^Invalid Input Error: BindBuiltinScalarFunction did not return/;
 
 const unoptimized = new WeakSet<DuckDBConnection>();
+const cachingFooters = new WeakSet<DuckDBConnection>();
 
 export interface DuckDbOptions {
   readonly timeZone: string;
@@ -45,6 +47,7 @@ export interface DuckDbOptions {
 export class DuckDbEngine implements Engine {
   private readonly closing = new AbortController();
   private readonly idle: DuckDBConnection[] = [];
+  private readonly footers = new CachedFooters();
 
   private constructor(private readonly instance: DuckDBInstance) {
     setMaxListeners(Infinity, this.closing.signal);
@@ -101,8 +104,8 @@ export class DuckDbEngine implements Engine {
    * Runs a statement that Coppice wrote. A user's text is never passed through.
    * DuckDB computes the whole result first, which is faster than a stream where all of it is wanted.
    */
-  runSql(sql: string, signal?: AbortSignal): Promise<Row[]> {
-    return this.withResult(sql, signal, async (result, signals) => {
+  runSql(sql: string, signal?: AbortSignal, cachesFooters = false): Promise<Row[]> {
+    return this.withResult(sql, { signal, cachesFooters }, async (result, signals) => {
       const rows: Row[] = [];
       for (let index = 0, count = result.chunkCount; index < count; index++) {
         // A long result must not hold up the event loop, and a short one should not wait for it.
@@ -115,7 +118,7 @@ export class DuckDbEngine implements Engine {
   }
 
   integers(job: Job, signal?: AbortSignal): Promise<BigUint64Array> {
-    return this.withResult(sqlOf(job), signal, integersOf).catch((error: unknown) =>
+    return this.withResult(sqlOf(job), { signal, cachesFooters: false }, integersOf).catch((error: unknown) =>
       traceToFile(error, [job], (probe) => this.runSql(probe, signal)),
     );
   }
@@ -177,11 +180,11 @@ export class DuckDbEngine implements Engine {
 
   private async withResult<T>(
     sql: string,
-    signal: AbortSignal | undefined,
+    { signal, cachesFooters }: { signal: AbortSignal | undefined; cachesFooters: boolean },
     read: (result: DuckDBMaterializedResult, signals: readonly AbortSignal[]) => T | Promise<T>,
   ): Promise<T> {
     const signals = this.signalsWith(signal);
-    const connection = await this.connect(signals);
+    const connection = await this.connect(signals, cachesFooters);
     let result: DuckDBMaterializedResult | undefined;
     try {
       result = await interruptibly(connection, signals, () => despiteOptimizer(connection, () => connection.run(sql)));
@@ -194,23 +197,31 @@ export class DuckDbEngine implements Engine {
 
   private runFor(job: Job, sql: string, signal?: AbortSignal): Promise<Row[]> {
     const ask = (statement: string): Promise<Row[]> => this.runSql(statement, signal);
-    return ask(sql).catch((error: unknown) => traceToFile(error, [job], ask));
+    return this.runSql(sql, signal, this.footers.admit(job)).catch((error: unknown) => traceToFile(error, [job], ask));
   }
 
   private signalsWith(signal: AbortSignal | undefined): AbortSignal[] {
     return signal ? [signal, this.closing.signal] : [this.closing.signal];
   }
 
-  private async connect(signals: readonly AbortSignal[]): Promise<DuckDBConnection> {
+  private async connect(signals: readonly AbortSignal[], cachesFooters = false): Promise<DuckDBConnection> {
     signals.forEach(throwIfCancelled);
-    return this.idle.pop() ?? reporting(this.instance.connect());
+    const position = this.idle.findLastIndex((idle) => cachingFooters.has(idle) === cachesFooters);
+    const [reused] = position < 0 ? [] : this.idle.splice(position, 1);
+    const connection = reused ?? (await reporting(this.instance.connect()));
+    if (!reused && cachesFooters) {
+      await reporting(connection.run('SET SESSION parquet_metadata_cache = true'));
+      cachingFooters.add(connection);
+    }
+    return connection;
   }
 
   /** A connection that may have been interrupted, or whose optimizer is off, is not used again. */
   private release(connection: DuckDBConnection, signals: readonly AbortSignal[]): void {
     const isReusable = !signals.some(({ aborted }) => aborted) && !unoptimized.has(connection);
-    if (isReusable && this.idle.length < MAX_IDLE_CONNECTIONS) this.idle.push(connection);
+    if (isReusable) this.idle.push(connection);
     else connection.closeSync();
+    if (this.idle.length > MAX_IDLE_CONNECTIONS) this.idle.shift()?.closeSync();
   }
 }
 

@@ -1,5 +1,5 @@
 /** A table's folders as last seen. Checking them gives a new tree, which shares all that did not change. */
-import { at, sameItems, sum, zip } from '../../common/collections.js';
+import { at, memoize, sameItems, sum, zip } from '../../common/collections.js';
 import { throwIfCancelled } from '../../common/cancellation.js';
 import type { Location } from './location.js';
 import { isHidden, isSpareCopy } from './names.js';
@@ -10,6 +10,7 @@ import {
   type FolderEntry,
   isRemote,
   isUnchanged,
+  type Precheck,
   type Storage,
 } from '../../storage/storage.js';
 import { RemoteLister } from './remote-lister.js';
@@ -38,6 +39,7 @@ export interface Check {
   readonly visited?: Set<string>;
   /** Whether to take the tree for current, and only walk it. */
   readonly isTrusted?: boolean;
+  readonly precheck?: Precheck;
   readonly signal?: AbortSignal;
 }
 
@@ -59,6 +61,11 @@ export async function checkTree(
 export function foldersOf(tree: Folder): Folder[] {
   return [tree, ...tree.folders.flatMap(foldersOf)];
 }
+
+/** Its folders and files, in the order in which a walk checks them. */
+export const entriesOf = memoize((tree: Folder): Entry[] =>
+  foldersOf(tree).flatMap(({ entry, files }) => [entry, ...files]),
+);
 
 export function countFiles({ files, folders }: Folder): number {
   return files.length + sum(folders.map(countFiles));
@@ -140,7 +147,7 @@ class Walk {
       settled.push(entry);
       for (const file of files) settled.push(file);
     }
-    const changed = await this.storage.findChanged(settled);
+    const changed = await this.storage.findChanged(settled, undefined, this.check.precheck);
     const isDoubtful = (entry: Entry): boolean => !entry.isSettled || changed.has(entry);
     return new Set(folders.filter(({ entry, files }) => isDoubtful(entry) || files.some(isDoubtful)));
   }

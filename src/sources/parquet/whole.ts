@@ -1,15 +1,19 @@
 /** A lake that is indexed whole. A query is planned on the index as it stands, and then checks the folders that it reaches. */
 import { sameItems } from '../../common/collections.js';
-import { EVERYWHERE, type Folder, foldersOf, type Reach } from '../files/folder-tree.js';
+import type { Precheck } from '../../storage/storage.js';
+import { entriesOf, EVERYWHERE, type Folder, foldersOf, type Reach } from '../files/folder-tree.js';
 import type { Location } from '../files/location.js';
 import { isInferred } from './assemble.js';
 import { filesIn } from './footers.js';
 import type { Attempt, LakeIndex, LakeState } from './lake-index.js';
 import type { Indexer } from './snapshot.js';
 
+const checkedWhole = new WeakSet<LakeIndex>();
+
 export class WholeIndexer implements Indexer {
   readonly typesKeysByFiles = true;
   private readonly checked = new Set<string>();
+  private precheck: Precheck | undefined;
 
   constructor(
     private readonly index: LakeIndex,
@@ -19,11 +23,16 @@ export class WholeIndexer implements Indexer {
   ) {}
 
   async begin(): Promise<LakeState> {
-    return this.index.latest ?? this.check(undefined, EVERYWHERE);
+    const { latest, setting } = this.index;
+    // A query is mostly like the one before, so after one that reached every folder, they are checked during planning.
+    if (latest && checkedWhole.delete(this.index)) this.precheck = setting.storage.precheck?.(entriesOf(latest.tree));
+    return latest ?? this.check(undefined, EVERYWHERE);
   }
 
   async extend(state: LakeState, reach: Reach): Promise<LakeState> {
-    return this.trustsIndex ? state : this.check(this.checked.size > 0 ? state : undefined, reach);
+    if (this.trustsIndex) return state;
+    if (reach === EVERYWHERE) checkedWhole.add(this.index);
+    return this.check(this.checked.size > 0 ? state : undefined, reach);
   }
 
   private check(own: LakeState | undefined, reach: Reach): Promise<LakeState> {
@@ -38,9 +47,9 @@ export class WholeIndexer implements Indexer {
     from: Folder | undefined,
     reach: Reach,
   ): Promise<LakeState> {
-    const { index, checked } = this;
+    const { index, checked, precheck } = this;
     const { signal } = this.attempt;
-    const tree = await index.list(location, from, { reach, checked, signal });
+    const tree = await index.list(location, from, { reach, checked, precheck, signal });
     if (tree === known?.tree) return known;
     const folders = foldersOf(tree);
     const listed = folders.flatMap(filesIn);
