@@ -47,8 +47,9 @@ test.each([
   const { rows, scans } = await (await onSpark({ tables })).query(sql);
   expect(rows).toEqual((await (await open({ tables })).query(sql)).rows);
   expect(scans.flatMap(({ files }) => files)).toHaveLength(fileCount);
-  const bySize = (a, b) => a.bytes - b.bytes;
-  expect(measured.sort(bySize)).toEqual(scans.map(({ files, bytes }) => ({ files: files.length, bytes })).sort(bySize));
+  // The small subquery runs on the embedded DuckDB.
+  const ofSales = scans.filter(({ table }) => table === 'sales');
+  expect(measured).toEqual(ofSales.map(({ files, bytes }) => ({ files: files.length, bytes })));
 });
 
 test('the keys of a join prune its other side', async () => {
