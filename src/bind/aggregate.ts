@@ -6,7 +6,7 @@ import { sameName } from '../common/names.js';
 import { and } from '../expr/build.js';
 import type { AggregateCall, Column, Expr, WindowCall } from '../expr/expr.js';
 import { columnsOfAll, readsAny } from '../expr/properties.js';
-import { mapAggregateCall, mapWindowCall, visitedBy } from '../expr/traverse.js';
+import { mapWindowCall, operandsOfCall, visitedBy } from '../expr/traverse.js';
 import type { SqlFunction } from '../functions/definition.js';
 import { builtin, findFunction } from '../functions/registry.js';
 import { ctesReadBy } from '../plan/properties.js';
@@ -30,7 +30,7 @@ export function bindAggregate(fn: SqlFunction, written: ast.Call, context: Conte
   };
   const earlierSubqueries = new Set(context.collected.subqueries.map(({ column }) => column));
   const { call, type } = bindParts(fn, written.withinGroup ? fromOrderedSet(fn, written) : written, inner);
-  const parts = visitedBy(mapAggregateCall, call);
+  const parts = operandsOfCall(call);
   if (context.lambdaDepth) refuseLambdaParameters(parts, written);
   const owner = parts.some((part) => readsAny(part, earlierSubqueries)) ? context : ownerOf(parts, context);
   if (owner !== context) owner.collected.subqueries.push(...context.collected.takeSubqueries(parts));

@@ -2,7 +2,7 @@ import type { Located } from '../common/errors.js';
 import { checkLimit } from '../common/limits.js';
 import type { AggregateCall, Column, Expr } from '../expr/expr.js';
 import { columnsOfAll, isVolatile, keyOf } from '../expr/properties.js';
-import { mapAggregateCall, visitedBy } from '../expr/traverse.js';
+import { operandsOfCall } from '../expr/traverse.js';
 import type { Aggregate, Assignment, JoinCondition, Plan, Window } from '../plan/operators.js';
 import { outerColumnsOf } from '../plan/properties.js';
 import type { SqlType } from '../types/type.js';
@@ -26,7 +26,7 @@ export class Collected {
   private readonly aggregatesByKey = new Map<string, Column>();
 
   addAggregate(call: AggregateCall, type: SqlType, env: Environment): Column {
-    const parts = visitedBy(mapAggregateCall, call);
+    const parts = operandsOfCall(call);
     const order = call.orderBy.map((key) => [key.descending, key.nullsFirst]);
     const key = JSON.stringify([call.fn.name, call.distinct, call.args.length, order, parts.map(keyOf)]);
     const known = parts.some(isVolatile) ? undefined : this.aggregatesByKey.get(key);

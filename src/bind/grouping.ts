@@ -3,7 +3,7 @@ import type { Located } from '../common/errors.js';
 import { TRUE } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { columnsOf, isVolatile, keyOf } from '../expr/properties.js';
-import { mapAggregateCall, mapOperands, type Rewrite, visitedBy } from '../expr/traverse.js';
+import { mapOperands, operandsOfCall, type Rewrite } from '../expr/traverse.js';
 import { builtin } from '../functions/registry.js';
 import { extend } from '../plan/build.js';
 import type { Assignment, Plan } from '../plan/operators.js';
@@ -176,7 +176,7 @@ export class Grouping {
     });
     const used = [
       ...[...this.keys, ...this.unnests.flat()].map(({ expr }) => expr),
-      ...aggregates.flatMap(({ call }) => visitedBy(mapAggregateCall, call)),
+      ...aggregates.flatMap(({ call }) => operandsOfCall(call)),
     ];
     const rows = this.unnests.reduceRight(
       (plan, lists) => generate(lists, plan),

@@ -4,7 +4,7 @@ import { checkLimit } from '../common/limits.js';
 import { and, isNotNull, notDistinct, text } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
-import { mapAggregateCall, visitedBy } from '../expr/traverse.js';
+import { operandsOfCall } from '../expr/traverse.js';
 import { extend, filter, project } from '../plan/build.js';
 import type { Plan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
@@ -62,7 +62,7 @@ export function bindPivot(pivot: ast.Pivot, env: Environment): Relation {
       (name) => scope.field(name, pivot.at) ?? { name, expr: bindExpr(nameNode(pivot.at, name), context) },
     ) ??
     fieldsNotReadBy(
-      calls.flatMap((aggregate) => visitedBy(mapAggregateCall, aggregate.call)),
+      calls.flatMap((aggregate) => operandsOfCall(aggregate.call)),
       context,
     );
   const keys = groups.map(({ name, expr }) => ({

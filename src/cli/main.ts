@@ -3,7 +3,7 @@
  * Starts the command. Finding and compiling its modules would take longer than most selective queries, so it runs from
  * one bundle of `program.ts`, and V8's compiled code is kept for the next start. Node does that itself only from 22 on.
  */
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -34,7 +34,7 @@ function checksumOf(code: Buffer): Buffer {
 }
 
 function loadCode(path: string): Buffer | undefined {
-  const saved = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
+  const saved = readFileSync(path);
   const code = saved.subarray(CHECKSUM_BYTES);
   return checksumOf(code).equals(saved.subarray(0, CHECKSUM_BYTES)) ? code : undefined;
 }
@@ -44,7 +44,7 @@ function saveCode(path: string, code: Buffer): void {
   require('write-file-atomic').sync(path, Buffer.concat([checksumOf(code), code]), { mode: 0o600, fsync: false });
 }
 
-/** A cache that cannot be read or written only costs time. */
+/** A cache that is missing, or cannot be read or written, only costs time. */
 function ignoringFailure<T>(work: () => T): T | undefined {
   try {
     return work();

@@ -3,7 +3,7 @@ import { updated } from '../expr/traverse.js';
 import type { DriverOptions } from '../pattern/driver.js';
 import type { PlannerContext, Rule } from '../pattern/rule.js';
 import type { Plan } from '../plan/operators.js';
-import { anywhere } from '../plan/properties.js';
+import { hasJoin } from '../plan/properties.js';
 import { childrenOf, mapChildren } from '../plan/traverse.js';
 import type { Estimator } from './estimate/estimator.js';
 import { isReorderable, type JoinGraph, joinGraphOf } from './joins/graph.js';
@@ -28,8 +28,6 @@ export interface CostSetting extends DriverOptions {
   readonly model: CostModel;
   readonly userRules: readonly Rule[];
 }
-
-const hasJoin = anywhere((plan) => plan.kind === 'Join');
 
 export function chooseByCost(root: Plan, setting: CostSetting): Plan {
   const { userRules, disabledRules } = setting;

@@ -3,7 +3,7 @@ import { qualifiedName } from '../catalog/definitions.js';
 import { uniqueBy, zip } from '../common/collections.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
-import { mapAggregateCall, mapWindowCall, visitedBy } from '../expr/traverse.js';
+import { mapWindowCall, operandsOfCall, visitedBy } from '../expr/traverse.js';
 import type { Plan, Result } from '../plan/operators.js';
 import { childrenOf, findAll } from '../plan/traverse.js';
 
@@ -46,7 +46,7 @@ function derivations(plan: Plan): (readonly [Column, readonly Expr[]])[] {
     case 'Generate':
       return plan.lists.map(({ column, expr }) => [column, [expr]]);
     case 'Aggregate':
-      return plan.aggregates.map(({ column, call }) => [column, visitedBy(mapAggregateCall, call)]);
+      return plan.aggregates.map(({ column, call }) => [column, operandsOfCall(call)]);
     case 'Window':
       return plan.windows.map(({ column, call }) => [column, visitedBy(mapWindowCall, call)]);
     case 'Values':

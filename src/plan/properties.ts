@@ -104,8 +104,9 @@ export const outputOf = memoizeBriefly((plan: Plan): ColumnSet => {
 });
 
 /** The columns that the operator itself reads, from its children or from a query around it. */
-export function readBy(plan: Plan): Set<Column> {
-  return columnsOfAll(expressionsOf(plan), new Set(listedBy(plan)));
+export function readBy(plan: Plan, into = new Set<Column>()): Set<Column> {
+  for (const column of listedBy(plan)) into.add(column);
+  return columnsOfAll(expressionsOf(plan), into);
 }
 
 /** The children's columns that an operator names outside any expression. */
@@ -159,6 +160,8 @@ export function anywhere(test: (plan: Plan) => boolean): (plan: Plan) => boolean
   const holds = memoizeBriefly((plan: Plan): boolean => test(plan) || childrenOf(plan).some(holds));
   return holds;
 }
+
+export const hasJoin = anywhere((plan) => plan.kind === 'Join');
 
 export const hasVolatile = anywhere((plan) => expressionsOf(plan).some(isVolatile));
 

@@ -1,14 +1,14 @@
 /** Removes what no operator above reads. */
 import { at, BriefMap } from '../common/collections.js';
 import type { Column } from '../expr/expr.js';
-import { type ColumnSet, columnsOfAll } from '../expr/properties.js';
+import type { ColumnSet } from '../expr/properties.js';
 import { updated } from '../expr/traverse.js';
 import { logicalResult } from '../pattern/patterns.js';
 import { ONE_ROW } from '../plan/build.js';
 import { matchesAtMostOnce } from '../plan/keys.js';
 import type { Plan } from '../plan/operators.js';
-import { anywhere, outerColumnsOf, listedBy, outputOf, preservedSideOf } from '../plan/properties.js';
-import { expressionsOf, mapChildren } from '../plan/traverse.js';
+import { anywhere, outerColumnsOf, outputOf, preservedSideOf, readBy } from '../plan/properties.js';
+import { mapChildren } from '../plan/traverse.js';
 
 type Narrow = (plan: Plan, needed: ColumnSet) => Plan;
 
@@ -18,8 +18,7 @@ function narrowAll(root: Plan, narrow: Narrow): Plan {
   const visit = (original: Plan): Plan => {
     const plan = narrow(original, needed);
     if (plan !== original) return visit(plan);
-    for (const column of listedBy(plan)) needed.add(column);
-    columnsOfAll(expressionsOf(plan), needed);
+    readBy(plan, needed);
     if (plan.kind === 'DependentJoin') for (const column of outerColumnsOf(plan.right)) needed.add(column);
     if (plan.kind === 'CteConsumer') for (const { source } of plan.columns) needed.add(source);
     if (plan.kind !== 'Sequence') return mapChildren(plan, visit);

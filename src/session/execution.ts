@@ -57,7 +57,8 @@ export class Execution implements Runtime {
   }
 
   rowsOf(question: Narrowed): Promise<Row[]> {
-    return this.runAndCheck(question, fetchRows, isSmallQuery(question.query.plan) ? 'embedded' : 'main');
+    const sparesSpark = this.engines.isRemote && isSmallQuery(question.query.plan);
+    return this.runAndCheck(question, fetchRows, sparesSpark ? 'embedded' : 'main');
   }
 
   /** The engine starts at once, and the folders in the plan's reach are checked meanwhile. */

@@ -4,7 +4,7 @@ import { at, uniqueBy } from '../common/collections.js';
 import { aggregateCall } from '../expr/build.js';
 import type { AggregateCall, Column, Expr } from '../expr/expr.js';
 import { columnsOfAll, readsAllFrom } from '../expr/properties.js';
-import { mapAggregateCall, substitute, visitedBy } from '../expr/traverse.js';
+import { mapAggregateCall, operandsOfCall, substitute } from '../expr/traverse.js';
 import type { Aggregate, Plan, Result, Scan } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import type { Field } from '../types/type.js';
@@ -139,7 +139,7 @@ function blockShape(
 }
 
 export function expressionsIn({ expr, call }: Pick<Output, 'expr' | 'call'>): Expr[] {
-  return call ? visitedBy(mapAggregateCall, call) : expr ? [expr] : [];
+  return call ? operandsOfCall(call) : expr ? [expr] : [];
 }
 
 function verbatim({ name, labels, written }: Definition): VerbatimShape {

@@ -7,6 +7,7 @@
  * both read `FROM events WHERE dt > X AND kind IN ('view', 'cart')`, and then test `kind` again.
  */
 import { qualifiedName } from '../../catalog/definitions.js';
+import { readableColumns } from '../../catalog/table.js';
 import { at, getOrCreate, memoizeBriefly, sameItems } from '../../common/collections.js';
 import { and, isEquality, or } from '../../expr/build.js';
 import type { Column, ColumnFactory, Expr } from '../../expr/expr.js';
@@ -17,6 +18,7 @@ import type { CteConsumer, Plan, Scan } from '../../plan/operators.js';
 import { outerColumnsOf, readsOnly } from '../../plan/properties.js';
 import { weakenedToEachColumn } from '../../prune/weaken.js';
 import { asHint } from '../../rules/pruning.js';
+import { compareValues } from '../../types/value.js';
 import type { Estimate } from '../estimate/estimate.js';
 import { estimateFilter } from '../estimate/filter.js';
 import { costOfExpr } from '../expressions.js';
@@ -59,7 +61,7 @@ const flattened = memoizeBriefly((plan: Plan): FlatPlan | null => {
     case 'Join': {
       const [left, right] = plan.type === 'inner' ? [flattened(plan.left), flattened(plan.right)] : [];
       if (!left || !right) return null;
-      const relations = [...left.relations, ...right.relations].sort((a, b) => compareNames(nameOf(a), nameOf(b)));
+      const relations = [...left.relations, ...right.relations].sort((a, b) => compareValues(nameOf(a), nameOf(b)));
       const definitions = new Map([...left.definitions, ...right.definitions]);
       return withConjuncts(
         { relations, conjuncts: [...left.conjuncts, ...right.conjuncts], definitions },
@@ -74,10 +76,6 @@ const flattened = memoizeBriefly((plan: Plan): FlatPlan | null => {
 function withConjuncts(plan: FlatPlan, tests: readonly Expr[]): FlatPlan | null {
   const added = tests.map((test) => substitute(test, plan.definitions));
   return added.every(isSafeToMove) ? { ...plan, conjuncts: [...plan.conjuncts, ...added] } : null;
-}
-
-function compareNames(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
 }
 
 function nameOf(relation: Relation): string {
@@ -168,8 +166,7 @@ function mergeRelations(originals: readonly Relation[], columns: ColumnFactory):
   if (first.kind === 'CteConsumer') return { relation: { ...first, columns: read }, columnFor, translate, hints: [] };
 
   const { table, alias } = first;
-  const stored = [...table.columns, ...(table.lake?.fileNameColumn ? [table.lake.fileNameColumn] : [])];
-  const scanned = stored
+  const scanned = readableColumns(table)
     .filter((source) => sources.has(source))
     .map((source) => ({ column: columnFor(source), source }));
   const relation: Scan = { kind: 'Scan', table, alias, columns: scanned, selection: {}, prunedBy: [], implied: [] };

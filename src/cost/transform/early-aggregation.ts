@@ -8,7 +8,7 @@ import { definitionsOf, passThrough, project } from '../../plan/build.js';
 import { copyPlan } from '../../plan/copy.js';
 import { isDistinctOn } from '../../plan/keys.js';
 import type { Aggregate, Plan, SetOperation } from '../../plan/operators.js';
-import { anywhere, outputOf, readBy, showsRight } from '../../plan/properties.js';
+import { anywhere, hasJoin, outputOf, readBy, showsRight } from '../../plan/properties.js';
 import { childrenOf, expressionsOf, mapChildren } from '../../plan/traverse.js';
 import { mergeProjects } from '../../rules/projections.js';
 import { equalMeansIdentical } from '../../types/type.js';
@@ -20,8 +20,6 @@ import { knowsGroupCount, transformation, type TransformationContext } from './t
 
 /** A first step that leaves more of its rows than this is not worth costing. */
 const MAX_SHARE_OF_GROUPS = 0.8;
-
-const hasJoin = anywhere((plan) => plan.kind === 'Join');
 
 /** With no calls, this is DISTINCT before a join. */
 export const aggregateBelowJoin = transformation(

@@ -20,9 +20,10 @@ export class CachedFooters {
     for (const { file, copy } of splits) {
       const { path, version } = file;
       const known = this.versions.get(path);
-      if (known !== undefined && known !== version) this.versions.set(path, null);
+      const hasChanged = known !== undefined && known !== version;
+      if (hasChanged) this.versions.set(path, null);
       // A copy of a remote file has another path for each query.
-      if (copy || version === undefined || (known !== undefined && known !== version)) isSafe = false;
+      if (copy || version === undefined || hasChanged) isSafe = false;
       else if (known === undefined) added.set(path, version);
     }
     if (!isSafe || this.versions.size + added.size > MAX_FILES) return false;

@@ -9,7 +9,7 @@ import type { FileEntry } from '../../storage/storage.js';
 import { sameType } from '../../types/type.js';
 import { allValues, only, ONLY_NULL, type ValueSet } from '../../types/value-set.js';
 import { type HiveFolders, keyValues } from './folder-keys.js';
-import type { Damage, FileSchema, Footer } from './footer.js';
+import type { Damage, FileSchema, Footer, StoredColumn } from './footer.js';
 import { summaryOf, summaryOfField } from './packed-summaries.js';
 import { scalarFieldsOf } from './parquet-types.js';
 import { valuesOf } from './statistics.js';
@@ -98,7 +98,7 @@ export class ParquetFile extends LakeFile implements DataFile {
   }
 
   fieldValues({ root, path, type }: FieldColumn, group: number): ValueSet {
-    const stored = this.valuesInPath(root) ? undefined : this.stored.get(foldCase(root.name));
+    const stored = this.storedAs(root);
     const fields = stored ? scalarFieldsOf(stored.type) : [];
     const index = fields.findIndex((field) => sameItems(field.path, path));
     if (!stored || index < 0) return allValues(type);
@@ -112,14 +112,14 @@ export class ParquetFile extends LakeFile implements DataFile {
   }
 
   hasExactBounds(column: Column): boolean {
-    const stored = this.valuesInPath(column) ? undefined : this.stored.get(foldCase(column.name));
+    const stored = this.storedAs(column);
     if (!stored || !sameType(stored.type, column.type)) return false;
     const summaries = this.footer.summaries.map((packed) => summaryOf(packed, stored));
     return summaries.every(({ nulls, isExact }) => nulls === 'all' || isExact);
   }
 
   distinctPerGroup(column: Column): number | undefined {
-    const stored = this.valuesInPath(column) ? undefined : this.stored.get(foldCase(column.name));
+    const stored = this.storedAs(column);
     const counts = stored ? this.footer.summaries.map((packed) => summaryOf(packed, stored).distinct) : [undefined];
     return counts.every((count) => count !== undefined) ? counts.reduce((a, b) => Math.max(a, b), 1) : undefined;
   }
@@ -134,6 +134,11 @@ export class ParquetFile extends LakeFile implements DataFile {
       `The partition key "${unknown.name}" has no value for "${this.path}". Put the file in a folder ${unknown.name}=.., ` +
         'or declare its folder with ALTER TABLE .. ADD PARTITION .. LOCATION.',
     );
+  }
+
+  /** Nothing for a column that the file lacks, or that its path gives. */
+  private storedAs(column: Column): StoredColumn | undefined {
+    return this.valuesInPath(column) ? undefined : this.stored.get(foldCase(column.name));
   }
 
   private lacksKey(id: string): boolean {
@@ -167,7 +172,7 @@ export class ParquetFile extends LakeFile implements DataFile {
   }
 
   private nullCountOf(group: number, column: Column): number | undefined {
-    const stored = this.valuesInPath(column) ? undefined : this.stored.get(foldCase(column.name));
+    const stored = this.storedAs(column);
     if (!stored) return undefined;
     const { nulls, nullCount } = summaryOf(at(this.footer.summaries, group), stored);
     if (nulls === 'all') return at(this.footer.sizes, group);
