@@ -1,7 +1,8 @@
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import prettyBytes from 'pretty-bytes';
-import type { Profile, Session } from '../session/session.js';
+import type { Profile } from '../session/profile.js';
+import type { Session } from '../session/session.js';
 import type { Step } from '../pattern/driver.js';
 import { counted } from '../common/counts.js';
 import { readSql } from './input.js';

@@ -1,16 +1,15 @@
 import { Command, Option } from 'commander';
 import type { Session } from '../session/session.js';
-import { counted } from '../common/counts.js';
 import { type Format, FORMATS } from './formats.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { note, print, printHints, printSummary } from './output.js';
+import { type SaveFlags, saveRows, withSaveOptions } from './save-rows.js';
 import { type Run, withSession } from './session.js';
 import { reportVerification } from './verify.js';
 
-interface QueryOptions extends CommonOptions {
+interface QueryOptions extends CommonOptions, SaveFlags {
   readonly format: Format;
-  readonly output?: string;
   readonly verify?: boolean;
 }
 
@@ -22,10 +21,9 @@ export function fallbackOption(): Option {
   return new Option('--fallback', 'for trusted SQL: run what Coppice does not support on plain DuckDB, unpruned');
 }
 
-export const queryCommand = withRunOptions(withQueryOptions(new Command('query')))
+export const queryCommand = withSaveOptions(withRunOptions(withQueryOptions(new Command('query'))))
   .description('run a query and print its rows')
   .addOption(formatOption())
-  .addOption(new Option('-o, --output <file>', 'save the rows as a .parquet or .csv file').conflicts('format'))
   .addOption(fallbackOption().conflicts('output'))
   .addOption(
     new Option('--verify', 'for trusted SQL: also run it on plain DuckDB, and fail if the rows differ').conflicts([
@@ -46,7 +44,8 @@ export const queryCommand = withRunOptions(withQueryOptions(new Command('query')
 async function query(argument: string | undefined, options: QueryOptions): Promise<void> {
   const sql = await readSql(argument, options);
   await withSession(options, (session, run) => {
-    if (options.output !== undefined) return save(session, sql, options.output, run);
+    const { output } = options;
+    if (output !== undefined) return saveRows(session, sql, { ...options, output }, run);
     return (options.verify ? verify : showRows)(session, sql, options.format, run);
   });
 }
@@ -70,11 +69,4 @@ async function verify(session: Session, sql: string, format: Format, run: Run): 
   await print(FORMATS[format]({ columns, batches: rows.length > 0 ? [rows] : [] }), run.signal);
   printSummary(scans, verification.milliseconds.coppice);
   reportVerification(verification);
-}
-
-async function save(session: Session, sql: string, path: string, run: Run): Promise<void> {
-  const startedAt = performance.now();
-  const { rowCount, scans } = await session.save(sql, path, run);
-  note(`Saved ${counted(rowCount, 'row')} to ${path}`);
-  printSummary(scans, performance.now() - startedAt);
 }

@@ -2,7 +2,7 @@
 import { CoppiceError } from '../common/errors.js';
 import type { OperatorDescription } from '../explain/json.js';
 import type { ColumnLineage } from '../explain/lineage.js';
-import type { Profile } from '../session/session.js';
+import type { Profile } from '../session/profile.js';
 import type { Query } from '../planner/query.js';
 import type { StepDiff } from './steps.js';
 

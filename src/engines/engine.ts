@@ -4,6 +4,8 @@ import { CoppiceError } from '../common/errors.js';
 import type { Inputs } from '../emit/duckdb/index.js';
 import type { Result, Scan } from '../plan/operators.js';
 import type { Row } from '../types/row.js';
+import type { Destination } from './destination.js';
+import type { Measurement } from './measurement.js';
 
 /** What an engine is given: a plan, and what each of its scans is to read. */
 export interface Job extends Inputs {
@@ -14,14 +16,6 @@ export function jobOf(plan: Result): Job {
   return { plan, splitsOf: memoize((scan: Scan) => splitsToRead(scan)) };
 }
 
-export type FileFormat = 'csv' | 'parquet';
-
-export interface Destination {
-  readonly path: string;
-  readonly format: FileFormat;
-  readonly labels: readonly string[];
-}
-
 /** Runs jobs, several at a time. Every failure is a `CoppiceError`. */
 export interface Engine {
   /** Refuses a plan that the engine cannot run faithfully. */
@@ -29,8 +23,8 @@ export interface Engine {
   run(job: Job, signal?: AbortSignal): Promise<Row[]>;
   /** Yields rows as they come, in batches that are not empty. A consumer that stops also stops the job. */
   stream(job: Job, signal?: AbortSignal): AsyncIterable<Row[]>;
-  /** Runs the job without fetching its values, and resolves to the bytes that it read. */
-  measure(job: Job, signal?: AbortSignal): Promise<number>;
+  /** Runs the job without fetching its values, and tells what that took. */
+  measure(job: Job, signal?: AbortSignal): Promise<Measurement>;
   /** The values of the job's one column, a UBIGINT without NULLs. Millions of them come far faster than as rows. */
   integers?(job: Job, signal?: AbortSignal): Promise<BigUint64Array>;
   /** Writes the rows to a local file, and resolves to their number. */

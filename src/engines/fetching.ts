@@ -8,7 +8,9 @@ import { Download } from '../storage/download.js';
 import type { FetchCache } from '../storage/fetch-cache.js';
 import type { Lease } from '../storage/lease.js';
 import type { Row } from '../types/row.js';
-import type { Destination, Engine, Job } from './engine.js';
+import type { Destination } from './destination.js';
+import type { Engine, Job } from './engine.js';
+import type { Measurement } from './measurement.js';
 import { stagesOf } from './stages.js';
 
 /** How many of a query's remote files are at hand, and the bytes that were fetched for that. */
@@ -40,7 +42,7 @@ export class FetchingEngine implements Engine {
     return this.withCopies(job, signal, async (local) => (await this.engine).run(local, signal));
   }
 
-  measure(job: Job, signal?: AbortSignal): Promise<number> {
+  measure(job: Job, signal?: AbortSignal): Promise<Measurement> {
     return this.withCopies(job, signal, async (local) => (await this.engine).measure(local, signal));
   }
 

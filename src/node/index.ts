@@ -11,11 +11,12 @@ export {
   connect,
   type DescribeOptions,
   type MaterializeOptions,
-  type Profile,
   type Cursor,
-  type SavedResult,
   type Session,
 } from '../session/session.js';
+export type { PartitionsOptions, TablePartitions } from '../session/partitions.js';
+export type { Profile } from '../session/profile.js';
+export type { SavedResult, SaveOptions } from '../session/save.js';
 export type { Advice } from '../session/suggest.js';
 export type { Suggestion } from '../store/advisor/advisor.js';
 export type { Verification } from '../session/verify.js';

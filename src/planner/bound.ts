@@ -6,7 +6,7 @@ import type { CostModel } from '../cost/model.js';
 import { ColumnFactory } from '../expr/expr.js';
 import type { PlannerContext, Rule } from '../pattern/rule.js';
 import type { Result } from '../plan/operators.js';
-import type { Statement } from '../syntax/ast.js';
+import type { Statement } from '../syntax/statement.js';
 import { type Catalog, definitionsIn } from './catalog.js';
 import { allRules, type PlannerOptions, type PlanOptions } from './options.js';
 import { withoutUnknownColumns } from './unknown-columns.js';

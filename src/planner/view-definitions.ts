@@ -10,7 +10,7 @@ import type { Result } from '../plan/operators.js';
 import { anywhere } from '../plan/properties.js';
 import { expressionsOf, findAll } from '../plan/traverse.js';
 import { NORMALIZING } from '../rules/pipeline.js';
-import { parseStatement } from '../syntax/query.js';
+import { parseStatement } from '../syntax/statement.js';
 import { fingerprintOf } from '../views/fingerprint.js';
 import type { Definition } from '../views/shape.js';
 import { bindAsWritten, type BoundQuery, currentInstant, type Options } from './bound.js';

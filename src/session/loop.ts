@@ -13,6 +13,7 @@ import type { Store } from '../store/store.js';
 import { Execution, type Run } from './execution.js';
 import { type Narrowed, narrow } from './narrow.js';
 import { type Planned, Planning, type PlanningOptions } from './planning.js';
+import type { Description } from './result.js';
 import type { PruningAids } from './scan-pruning.js';
 import { Snapshots } from './snapshots.js';
 import type { Tables } from './tables.js';
@@ -77,4 +78,14 @@ export async function planQuery({ sql, tables, store, aids, options }: Request, 
       await snapshots.recoverFrom(error);
     }
   }
+}
+
+export function descriptionOf({ planned, narrowed }: Outcome<unknown>): Description {
+  return {
+    columns: planned.query.columns,
+    scans: [...narrowed.query.scans, ...narrowed.questionScans],
+    get hints() {
+      return planned.query.hints;
+    },
+  };
 }

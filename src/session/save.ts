@@ -5,18 +5,31 @@ import { basename, dirname, extname, join, resolve } from 'node:path';
 import { groupBy } from '../common/collections.js';
 import { bug, CoppiceError, messageOf } from '../common/errors.js';
 import { foldCase } from '../common/names.js';
-import type { FileFormat } from '../engines/engine.js';
+import type { FileFormat } from '../engines/destination.js';
 import type { Engines } from '../engines/open.js';
-import type { Query } from '../planner/query.js';
+import type { Query, ScanDescription } from '../planner/query.js';
 import { isUrl } from '../storage/storage.js';
 import { wouldHold } from '../sources/files/membership.js';
 import type { Run } from './execution.js';
-import { type Outcome, type Request, runQuery } from './loop.js';
+import { descriptionOf, type Request, runQuery } from './loop.js';
+import type { QueryOptions } from './options.js';
+
+export type SaveOptions = QueryOptions;
+
+export interface SavedResult {
+  readonly rowCount: number;
+  readonly scans: readonly ScanDescription[];
+}
 
 const FORMATS: Readonly<Record<string, FileFormat>> = { '.csv': 'csv', '.parquet': 'parquet' };
 
-/** Writes the file whole or not at all, and never among a table's files. The value is its number of rows. */
-export async function saveResult(request: Request, path: string, engines: Engines): Promise<Outcome<number>> {
+/** Writes the file whole or not at all, and never among a table's files. */
+export async function saveResult(
+  request: Request,
+  path: string,
+  _options: SaveOptions,
+  engines: Engines,
+): Promise<SavedResult> {
   engines.requireDuckDb('Saving a result');
   if (isUrl(path)) throw new CoppiceError('unsupported', `Cannot save "${path}": only a local file can be written`);
   const format = FORMATS[extname(path).toLowerCase()];
@@ -33,7 +46,7 @@ export async function saveResult(request: Request, path: string, engines: Engine
   try {
     const outcome = await runQuery(request, engines, writeDraft);
     await saving(path, rename(draft, target));
-    return outcome;
+    return { rowCount: outcome.value, scans: descriptionOf(outcome).scans };
   } finally {
     await rm(draft, { force: true });
   }

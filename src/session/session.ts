@@ -4,14 +4,16 @@ import type { TableStatistics } from '../catalog/statistics.js';
 import type { VersionDescription } from '../catalog/versions.js';
 import { CoppiceError } from '../common/errors.js';
 import { allRules, checkOptions, type PlanOptions, withQueryOptions } from '../planner/options.js';
-import type { Query, ScanDescription } from '../planner/query.js';
+import type { Query } from '../planner/query.js';
 import { analyzeTables } from './analyze.js';
 import { Calls, type Deadline } from './calls.js';
 import { Engines } from '../engines/open.js';
 import { fetchRows, type Run } from './execution.js';
-import { type Outcome, planQuery, type Request, runQuery } from './loop.js';
+import { descriptionOf, type Outcome, planQuery, type Request, runQuery } from './loop.js';
 import { type MaterializeChoices, type Materialized, Materializer, type StoredDescription } from './materialize.js';
-import { saveResult } from './save.js';
+import { partitionsOf, type PartitionsOptions, type TablePartitions } from './partitions.js';
+import { type Profile, profileQuery } from './profile.js';
+import { type SavedResult, type SaveOptions, saveResult } from './save.js';
 import { checkMayRunPlainly, independentReading, OWN_READING, runAsWritten } from './plain.js';
 import { describeRelations, type RelationDescription } from './relations.js';
 import { type Description, QueryResult, type Row } from './result.js';
@@ -19,7 +21,6 @@ import { cacheFolderOf, checkCounts, checkFreshness, type QueryOptions, type Ses
 import type { Advice } from './suggest.js';
 import { Tables } from './tables.js';
 import { Storages } from '../storage/open.js';
-import { measureTraffic, type Traffic } from '../storage/traffic.js';
 import { withoutContent } from '../storage/unreadable.js';
 import { Store } from '../store/store.js';
 import { compareRows, type Verification } from './verify.js';
@@ -30,22 +31,6 @@ type CallOptions = Pick<QueryOptions, 'signal' | 'timeout'>;
 /** A query that is planned, and runs when its batches are read. */
 export interface Cursor extends Description {
   readonly batches: AsyncIterable<Row[]>;
-}
-
-export interface SavedResult {
-  readonly rowCount: number;
-  readonly scans: readonly ScanDescription[];
-}
-
-export interface Profile {
-  /** The query as it ran, narrowed by what was found at run time. */
-  readonly query: Query;
-  readonly scans: readonly ScanDescription[];
-  /** What the engine read for that query. DuckDB leaves out skipped columns and row groups, and Spark counts whole files. */
-  readonly bytesRead: number;
-  /** What it asked of object stores, listings and footers included. */
-  readonly fetched: Readonly<Traffic>;
-  readonly milliseconds: number;
 }
 
 export interface AnalyzeOptions extends CallOptions {
@@ -155,23 +140,14 @@ export class Session {
     });
   }
 
-  /** Writes the rows to a `.parquet` or `.csv` file, whole or not at all, and never among a table's files. */
-  save(sql: string, path: string, options: QueryOptions = {}): Promise<SavedResult> {
-    return this.call(options, async (signal) => {
-      const outcome = await saveResult(this.request(sql, options, signal), path, this.engines);
-      return { rowCount: outcome.value, scans: descriptionOf(outcome).scans };
-    });
+  /** Writes the rows in the format that the path's ending names, whole or not at all, and never among a table's files. */
+  save(sql: string, path: string, options: SaveOptions = {}): Promise<SavedResult> {
+    return this.call(options, (signal) => saveResult(this.request(sql, options, signal), path, options, this.engines));
   }
 
   /** Runs a query for what it costs, and discards its rows. */
   profile(sql: string, options: QueryOptions = {}): Promise<Profile> {
-    const startedAt = performance.now();
-    return this.call(options, async (signal) => {
-      const measure: Run<number> = ({ engine, job }, running) => engine.measure(job, running);
-      const [outcome, fetched] = await measureTraffic(() => this.run(sql, options, signal, measure));
-      const [{ query }, { scans }] = [outcome.narrowed, descriptionOf(outcome)];
-      return { query, scans, bytesRead: outcome.value, fetched, milliseconds: performance.now() - startedAt };
-    });
+    return this.call(options, (signal) => profileQuery(this.request(sql, options, signal), this.engines));
   }
 
   /** Runs trusted SQL both through Coppice and on plain DuckDB, and compares the rows. */
@@ -197,6 +173,11 @@ export class Session {
   describe({ load = [], ...options }: DescribeOptions = {}): Promise<RelationDescription[]> {
     const { timeZone } = this.options;
     return this.call(options, (signal) => describeRelations(this.tables, load, { timeZone, signal }));
+  }
+
+  /** A table's partitions, with their files, sizes and range of keys. */
+  partitions(table: string, options: PartitionsOptions = {}): Promise<TablePartitions> {
+    return this.call(options, (signal) => partitionsOf(table, options, (sql) => this.request(sql, options, signal)));
   }
 
   /** The versions of an Iceberg or Delta table that `AT` can name, the oldest first. */
@@ -308,14 +289,4 @@ export class Session {
 
 function hasRules({ rules }: SessionOptions): boolean {
   return allRules(rules).length > 0;
-}
-
-function descriptionOf({ planned, narrowed }: Outcome<unknown>): Description {
-  return {
-    columns: planned.query.columns,
-    scans: [...narrowed.query.scans, ...narrowed.questionScans],
-    get hints() {
-      return planned.query.hints;
-    },
-  };
 }

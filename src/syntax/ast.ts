@@ -222,18 +222,6 @@ export interface Query extends Node<'query'>, OrderAndLimit {
   readonly afterwards?: readonly OrderAndLimit[];
 }
 
-export interface Statement {
-  readonly query: Query;
-  /** The tables, views and CTEs that the query names. */
-  readonly tableNames: readonly (readonly string[])[];
-  /** Those of the names that are written as one string, as in `FROM './lake'`. */
-  readonly paths: readonly string[];
-  /** Whether its meaning depends on columns that it does not name, as with `*` or a NATURAL join. */
-  readonly readsAllColumns: boolean;
-  /** The condition of every WHERE in it. */
-  readonly conditions: readonly Expr[];
-}
-
 // The FROM clause
 
 export interface TableName extends Node<'table'> {

@@ -6,6 +6,7 @@ import { parseExpr } from './expression.js';
 import { queryOf } from './nodes.js';
 import { parsePivotClause } from './pivot.js';
 import { continueQuery, continuesQuery, parsePrefixAlias, parseQuery, parseValues, startsQuery } from './query.js';
+import { withTableSample } from './sample.js';
 
 export function parseFrom(p: Cursor): ast.TableRef {
   const tables = p.list(() => parseTableRef(p));
@@ -45,8 +46,7 @@ function parseTablePrimary(p: Cursor): ast.TableRef {
     p,
     prefix === undefined ? withAlias(p, input) : { kind: 'aliased', at, input, alias: prefix, columns: [] },
   );
-  if (p.is('TABLESAMPLE')) p.unsupported('TABLESAMPLE');
-  return table;
+  return withTableSample(p, table);
 }
 
 function withAtClause(p: Cursor, table: ast.TableRef): ast.TableRef {

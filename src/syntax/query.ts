@@ -1,8 +1,8 @@
 import { words } from '../common/collections.js';
-import { checkLimit, checkText } from '../common/limits.js';
+import { checkLimit } from '../common/limits.js';
 import type * as ast from './ast.js';
 import { parseOrderBy, parseOrderItem, parseWindowSpec } from './call.js';
-import { Cursor } from './cursor.js';
+import type { Cursor } from './cursor.js';
 import { parseExpr, Precedence } from './expression.js';
 import { parseFrom, parseTableName } from './from.js';
 import { parseGroupBy } from './group-by.js';
@@ -12,23 +12,6 @@ import { parsePivotStatement } from './pivot.js';
 const OTHER_STATEMENTS = words(`
   ALTER ANALYZE ATTACH BEGIN CALL CHECKPOINT COMMENT COMMIT COPY CREATE DELETE DETACH DROP EXECUTE EXPLAIN EXPORT IMPORT
   INSERT INSTALL LOAD MERGE PRAGMA PREPARE RESET ROLLBACK SET SHOW TRUNCATE UPDATE USE VACUUM`);
-
-/** Parses a text that holds one query. */
-export function parseStatement(sql: string, dialect: ast.Dialect): ast.Statement {
-  checkText(sql, 'queryLength');
-  const p = new Cursor(sql, dialect);
-  const query = parseQuery(p);
-  if (!p.atEnd() && !p.is(';')) p.expected('the end of the query');
-  while (p.accept(';'));
-  if (!p.atEnd()) p.unsupported('More than one statement');
-  return {
-    query,
-    tableNames: p.tableNames,
-    paths: p.paths,
-    conditions: p.conditions,
-    readsAllColumns: p.wildcards > 0,
-  };
-}
 
 export function startsQuery(p: Cursor): boolean {
   return p.isAny('SELECT', 'FROM', 'WITH', 'TABLE', 'PIVOT', 'UNPIVOT', 'DESCRIBE', 'SUMMARIZE') || p.is('VALUES', '(');

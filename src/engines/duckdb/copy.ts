@@ -4,7 +4,8 @@ import { csvField, NEEDS_QUOTES } from '../../common/csv.js';
 import { quoteName, quoteText } from '../../common/names.js';
 import { findAll } from '../../plan/traverse.js';
 import { decimalType, isDatelike, isNumeric, MAX_DECIMAL_WIDTH } from '../../types/type.js';
-import type { Destination, FileFormat, Job } from '../engine.js';
+import type { Destination, FileFormat } from '../destination.js';
+import type { Job } from '../engine.js';
 import { convertedSql, sqlOf } from './sql.js';
 
 interface Format {

@@ -15,11 +15,13 @@ import { quoteText } from '../../common/names.js';
 import { attachSql } from '../../sources/duckdb/attach.js';
 import { throwIfCancelled } from '../../common/cancellation.js';
 import type { Row } from '../../types/row.js';
-import type { Destination, Engine, Job } from '../engine.js';
+import type { Destination } from '../destination.js';
+import type { Engine, Job } from '../engine.js';
+import type { Measurement } from '../measurement.js';
 import { CachedFooters } from './cached-footers.js';
 import { copySql } from './copy.js';
 import { traceToFile } from './corruption.js';
-import { bytesReadIn } from './profile.js';
+import { measureJob } from './profile.js';
 import { sqlOf } from './sql.js';
 import { interruptibly, reporting } from './steps.js';
 import { integersOf, printingSql, rowsOf } from './values.js';
@@ -91,8 +93,8 @@ export class DuckDbEngine implements Engine {
     return this.runFor(job, printingSql(job), signal);
   }
 
-  async measure(job: Job, signal?: AbortSignal): Promise<number> {
-    return bytesReadIn(await this.runFor(job, `EXPLAIN (ANALYZE, FORMAT json) ${sqlOf(job)}`, signal));
+  measure(job: Job, signal?: AbortSignal): Promise<Measurement> {
+    return measureJob(job, (sql) => this.runFor(job, sql, signal));
   }
 
   async save(job: Job, destination: Destination, signal?: AbortSignal): Promise<number> {

@@ -6,6 +6,7 @@ import type { Result } from '../../plan/operators.js';
 import { findAll } from '../../plan/traverse.js';
 import type { Row } from '../../types/row.js';
 import { type Engine, isQueryFailure, type Job } from '../engine.js';
+import type { Measurement } from '../measurement.js';
 import { SparkClient } from './client.js';
 import type { Endpoint } from './connection-string.js';
 import type { ExecutePlanResponse } from './generated/connect_pb.js';
@@ -66,12 +67,12 @@ export class SparkEngine implements Engine {
   }
 
   /** Spark's metrics have the size of the files that each scan opened, and not what it skipped inside them. */
-  async measure(job: Job, signal?: AbortSignal): Promise<number> {
+  async measure(job: Job, signal?: AbortSignal): Promise<Measurement> {
     let bytes = 0;
     for await (const { metrics } of this.execute(job, signal)) {
       if (metrics) bytes = sum(metrics.metrics.map((node) => Number(node.executionMetrics.filesSize?.value ?? 0)));
     }
-    return bytes;
+    return { bytesRead: bytes };
   }
 
   close(): Promise<void> {

@@ -1,0 +1,7 @@
+export type FileFormat = 'csv' | 'parquet';
+
+export interface Destination {
+  readonly path: string;
+  readonly format: FileFormat;
+  readonly labels: readonly string[];
+}

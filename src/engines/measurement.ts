@@ -1,0 +1,4 @@
+/** What an engine tells of a job that it ran. */
+export interface Measurement {
+  readonly bytesRead: number;
+}

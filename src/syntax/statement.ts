@@ -1,0 +1,33 @@
+import { checkText } from '../common/limits.js';
+import type { Dialect, Expr, Query } from './ast.js';
+import { Cursor } from './cursor.js';
+import { parseQuery } from './query.js';
+
+export interface Statement {
+  readonly query: Query;
+  /** The tables, views and CTEs that the query names. */
+  readonly tableNames: readonly (readonly string[])[];
+  /** Those of the names that are written as one string, as in `FROM './lake'`. */
+  readonly paths: readonly string[];
+  /** Whether its meaning depends on columns that it does not name, as with `*` or a NATURAL join. */
+  readonly readsAllColumns: boolean;
+  /** The condition of every WHERE in it. */
+  readonly conditions: readonly Expr[];
+}
+
+/** Parses a text that holds one query. */
+export function parseStatement(sql: string, dialect: Dialect): Statement {
+  checkText(sql, 'queryLength');
+  const p = new Cursor(sql, dialect);
+  const query = parseQuery(p);
+  if (!p.atEnd() && !p.is(';')) p.expected('the end of the query');
+  while (p.accept(';'));
+  if (!p.atEnd()) p.unsupported('More than one statement');
+  return {
+    query,
+    tableNames: p.tableNames,
+    paths: p.paths,
+    conditions: p.conditions,
+    readsAllColumns: p.wildcards > 0,
+  };
+}
