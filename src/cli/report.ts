@@ -1,7 +1,7 @@
 /** All that `explain` knows of a query. It is the JSON format, and the page is made from it. */
 import { CoppiceError } from '../common/errors.js';
-import type { OperatorDescription } from '../explain/json.js';
 import type { ColumnLineage } from '../explain/lineage.js';
+import type { AnalyzedOperator } from '../session/analyzed-plan.js';
 import type { Profile } from '../session/profile.js';
 import type { Query } from '../planner/query.js';
 import type { StepDiff } from './steps.js';
@@ -16,10 +16,11 @@ export interface Explained {
   readonly profile?: Profile;
 }
 
-interface Report extends Pick<Query, 'columns' | 'scans' | 'hints' | 'views'> {
+export interface Report extends Pick<Query, 'columns' | 'scans' | 'hints' | 'views'> {
   readonly sql: string;
   readonly lineage: readonly ColumnLineage[];
-  readonly plan: OperatorDescription;
+  /** Without `--analyze`, its operators have only their estimates. */
+  readonly plan: AnalyzedOperator;
   /** The SQL for the engine, or why there can be none. */
   readonly emitted: { readonly target: Target } & ({ readonly sql: string } | { readonly refusal: string });
   readonly steps?: readonly StepDiff[];

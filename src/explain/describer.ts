@@ -14,6 +14,8 @@ export interface OperatorWords {
   readonly operator: Plan['kind'] | 'Empty';
   /** Its table, columns and expressions, for people to read. */
   readonly details: string;
+  /** The name that the query gave a scan's table, if not the table's own. In a self-join, `details` has it too. */
+  readonly alias?: string;
   /** The columns that a `Generate` copies to each row. */
   readonly keeps?: string;
 }
@@ -73,6 +75,7 @@ export class Describer {
     return {
       operator: plan.kind === 'Values' && plan.rows.length === 0 ? 'Empty' : plan.kind,
       details: this.details(plan, isHinted).filter(Boolean).join(' '),
+      ...(plan.kind === 'Scan' && hasAlias(plan) && { alias: plan.alias }),
       ...(plan.kind === 'Generate' && { keeps: this.list(plan.keep) || 'nothing' }),
     };
   }
@@ -154,6 +157,10 @@ export class Describer {
         return [`[${this.list(plan.columns)}]`];
     }
   }
+}
+
+function hasAlias({ alias, table }: Scan): boolean {
+  return alias !== (table.alias ?? table.name);
 }
 
 const MAX_NAMED_PARTITIONS = 10;

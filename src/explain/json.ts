@@ -11,7 +11,7 @@ import { explainPartitions, type PartitionVerdict } from './partitions.js';
 export interface ExplainOptions {
   /** Also say of each partition whether it is kept, and which condition ruled it out. */
   readonly partitions?: boolean;
-  /** Show each operator's estimated rows, and its cost with its inputs. The default is true. */
+  /** Show each operator's estimated rows and cost. The default is true. */
   readonly estimates?: boolean;
 }
 
@@ -21,9 +21,18 @@ export interface ExplainSetting {
   readonly model: CostModel;
 }
 
+export interface OperatorEstimate {
+  readonly rows: number;
+  /** Its cost with that of its inputs. The root's is the whole plan's. */
+  readonly cost: number;
+  /** Its cost without its inputs. */
+  readonly ownCost: number;
+  /** Its own cost as a part of the whole plan's, from 0 to 1. */
+  readonly ownShare: number;
+}
+
 export interface OperatorDescription extends OperatorWords {
-  /** Its estimated rows, and its cost with its inputs. */
-  readonly estimate?: { readonly rows: number; readonly cost: number };
+  readonly estimate?: OperatorEstimate;
   /** On a scan: a verdict for each declared partition, or else for each Hive folder, or else for each file. */
   readonly partitions?: readonly PartitionVerdict[];
   readonly inputs: readonly OperatorDescription[];
@@ -36,13 +45,17 @@ export function describePlan(
 ): OperatorDescription {
   const describer = new Describer(root);
   const rowsOf = (plan: Plan): number => estimator.estimate(plan).rows;
-  const totalCost = memoize(
-    (plan: Plan): number =>
-      sum(childrenOf(plan).map(totalCost)) + costOf(plan, rowsOf(plan), childrenOf(plan).map(rowsOf), model),
-  );
+  const ownCost = (plan: Plan): number => costOf(plan, rowsOf(plan), childrenOf(plan).map(rowsOf), model);
+  const totalCost = memoize((plan: Plan): number => sum(childrenOf(plan).map(totalCost)) + ownCost(plan));
+  const estimateOf = (plan: Plan): OperatorEstimate => ({
+    rows: Math.round(rowsOf(plan)),
+    cost: Math.round(totalCost(plan)),
+    ownCost: Math.round(ownCost(plan)),
+    ownShare: ownCost(plan) / totalCost(root) || 0,
+  });
   const describe = (plan: Plan): OperatorDescription => ({
     ...describer.operator(plan, plan.kind === 'Join' && joinHint(plan, estimator.statisticsOf) !== undefined),
-    ...(estimates && { estimate: { rows: Math.round(rowsOf(plan)), cost: Math.round(totalCost(plan)) } }),
+    ...(estimates && { estimate: estimateOf(plan) }),
     ...(partitions &&
       plan.kind === 'Scan' && { partitions: explainPartitions(plan, timeZone, (expr) => describer.expr(expr)) }),
     inputs: childrenOf(plan).map(describe),
