@@ -1,17 +1,14 @@
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
-import prettyBytes from 'pretty-bytes';
-import type { Profile } from '../session/profile.js';
+import { explainProfile, spentLines } from '../session/profile-text.js';
 import type { Session } from '../session/session.js';
 import type { Step } from '../pattern/driver.js';
-import { counted } from '../common/counts.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { type Colours, coloursOf, note, print, printEscaped, printHints, printSummary } from './output.js';
 import { type Explained, reportOf } from './report.js';
 import { saveFile } from './save.js';
 import { type Run, withSession } from './session.js';
-import { trafficText } from './shares.js';
 import { diffSteps, stepsAsText } from './steps.js';
 
 const FORMATS = ['text', 'json', 'html'] as const;
@@ -40,7 +37,7 @@ export const explainCommand = withRunOptions(withQueryOptions(new Command('expla
   .option('--partitions', 'say of each partition whether it is kept, and which condition ruled it out')
   .option('--views', 'say of each materialized view whether it is used, and else why not')
   .option('--steps', 'show what each rule changed')
-  .option('--analyze', 'run the query, and show the plan as it ran with the files, bytes and time spent')
+  .option('--analyze', 'run the query, and show the plan as it ran with the actual rows, bytes and time')
   .addHelpText(
     'after',
     examples(
@@ -95,20 +92,13 @@ function planText(
   { partitions, views }: ExplainOptions,
   colours: Colours,
 ): string {
-  return `${stepsAsText(steps, colours)}${query.explain({ partitions, views })}\n${spent(profile)}`;
+  const plan = profile ? explainProfile(profile, { partitions, views }) : query.explain({ partitions, views });
+  return `${stepsAsText(steps, colours)}${plan}\n`;
 }
 
 async function documentOf(explained: Explained, { format, partitions, dialect }: ExplainOptions): Promise<string> {
   if (format === 'json') return `${JSON.stringify(reportOf(explained, partitions), undefined, 2)}\n`;
   if (format === 'html') return (await import('./page/html.js')).pageOf(explained, dialect);
-  return `${explained.query.toSql(explained.target).trimEnd()}\n${spent(explained.profile)}`;
-}
-
-/** A comment, so that it can also follow SQL. */
-function spent(profile: Profile | undefined): string {
-  if (!profile) return '';
-  const files = counted(new Set(profile.scans.flatMap((scan) => scan.files)).size, 'file');
-  const read = `-- Read ${files} and ${prettyBytes(profile.bytesRead)} in ${Math.round(profile.milliseconds)} ms\n`;
-  const fetched = trafficText(profile.fetched);
-  return fetched === undefined ? read : `${read}-- Fetched ${fetched}\n`;
+  const { query, target, profile } = explained;
+  return `${[query.toSql(target).trimEnd(), ...(profile ? spentLines(profile) : [])].join('\n')}\n`;
 }

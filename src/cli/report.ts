@@ -24,7 +24,7 @@ export interface Report extends Pick<Query, 'columns' | 'scans' | 'hints' | 'vie
   /** The SQL for the engine, or why there can be none. */
   readonly emitted: { readonly target: Target } & ({ readonly sql: string } | { readonly refusal: string });
   readonly steps?: readonly StepDiff[];
-  readonly spent?: Pick<Profile, 'bytesRead' | 'fetched' | 'milliseconds'>;
+  readonly spent?: Pick<Profile, 'bytesRead' | 'fetched' | 'milliseconds' | 'counting' | 'otherSteps'>;
 }
 
 export function reportOf({ sql, query, target, steps, profile }: Explained, partitions = false): Report {
@@ -35,13 +35,15 @@ export function reportOf({ sql, query, target, steps, profile }: Explained, part
     scans: (profile ?? query).scans,
     hints: query.hints,
     views: query.views,
-    plan: query.explainJson({ partitions }),
+    plan: (profile ?? query).explainJson({ partitions }),
     emitted: emit(query, target),
     steps,
     spent: profile && {
       bytesRead: profile.bytesRead,
       fetched: profile.fetched,
       milliseconds: Math.round(profile.milliseconds),
+      counting: { ...profile.counting, milliseconds: Math.round(profile.counting.milliseconds) },
+      otherSteps: profile.otherSteps,
     },
   };
 }

@@ -2,9 +2,10 @@ import prettyBytes from 'pretty-bytes';
 import { sum } from '../common/collections.js';
 import type { ScanDescription } from '../planner/query.js';
 import { count, counted } from '../common/counts.js';
-import type { Traffic } from '../storage/traffic.js';
 
-/** Such as `1 of 1,095 files` and `160 kB of 172 MB`. A table counts once for each scan. */
+export { trafficText } from '../session/profile-text.js';
+
+/** Such as `1 of 1,095 files` and `160 kB of 172 MB by file size`. A table counts once for each scan. */
 export function sharesRead(scans: readonly ScanDescription[]): string[] {
   const total = (measure: (scan: ScanDescription) => number): number => sum(scans.map(measure));
   const [files, allFiles] = [total((scan) => scan.files.length), total((scan) => scan.fileCount)];
@@ -14,12 +15,7 @@ export function sharesRead(scans: readonly ScanDescription[]): string[] {
   if (allFiles > 0)
     return [
       `${count(files)} ${of} ${counted(allFiles, 'file')}`,
-      `${prettyBytes(bytes)} ${of} ${prettyBytes(allBytes)}`,
+      `${prettyBytes(bytes)} ${of} ${prettyBytes(allBytes)} by file size`,
     ];
   return allPartitions > 0 ? [`${count(partitions)} of ${counted(allPartitions, 'partition')}`] : [];
-}
-
-/** Such as `21 kB in 3 requests`. Nothing for a query that asked no object store. */
-export function trafficText({ requests, bytes }: Traffic): string | undefined {
-  return requests > 0 ? `${prettyBytes(bytes)} in ${counted(requests, 'request')}` : undefined;
 }

@@ -8,7 +8,7 @@ import { atom, Has, identifier } from '../emit/sql.js';
 import type { AggregateCall, Column, Expr } from '../expr/expr.js';
 import type { Assignment, Plan, Scan } from '../plan/operators.js';
 import { definedBy } from '../plan/properties.js';
-import { childrenOf } from '../plan/traverse.js';
+import { childrenOf, findAll } from '../plan/traverse.js';
 
 export interface OperatorWords {
   readonly operator: Plan['kind'] | 'Empty';
@@ -38,10 +38,12 @@ function nameColumns(roots: readonly Plan[]): Map<Column, string> {
 
 export class Describer {
   private readonly writer: ExpressionWriter;
+  private readonly scans: readonly Scan[];
 
   /** A column has one name in all of these plans. */
   constructor(...roots: Plan[]) {
     const names = nameColumns(roots);
+    this.scans = roots.flatMap((root) => findAll(root, 'Scan'));
     this.writer = new ExpressionWriter({
       column: (column) => atom(names.get(column) ?? identifier(column.name), Has.Column),
       parameter: (column) => column.name,
@@ -80,6 +82,11 @@ export class Describer {
     };
   }
 
+  private needsAlias(scan: Scan): boolean {
+    const isNamesake = ({ table, alias }: Scan): boolean => table.name === scan.table.name && alias !== scan.alias;
+    return hasAlias(scan) && this.scans.some(isNamesake);
+  }
+
   /** A part that does not apply is empty or false. */
   private details(plan: Plan, isHinted: boolean): (string | false | undefined)[] {
     const labelled = (label: string, text: string): string => text && `${label} ${text}`;
@@ -87,6 +94,7 @@ export class Describer {
       case 'Scan':
         return [
           plan.table.keptBy ? `materialized view ${plan.table.name}` : plan.table.name,
+          this.needsAlias(plan) && `AS ${identifier(plan.alias)}`,
           `[${this.list(plan.columns.map(({ column }) => column))}]`,
           ...selectionOf(plan),
           labelled('pruned by index', plan.indexes?.map(identifier).join(', ') ?? ''),
@@ -180,7 +188,7 @@ function selectionOf({ table, selection }: Scan): string[] {
     const kept = selection.files ?? lake.files;
     const { fileCount = lake.files.length, bytes = bytesOf(lake.files), isComplete = true } = lake.listing ?? {};
     const more = isComplete ? '' : '+';
-    parts.push(`files ${kept.length}/${fileCount}${more}`, `bytes ${bytesOf(kept)}/${bytes}${more}`);
+    parts.push(`files ${kept.length}/${fileCount}${more}`, `file bytes ${bytesOf(kept)}/${bytes}${more}`);
     const skipped = skippedRowGroups({ table, selection });
     if (skipped > 0) parts.push(`row groups skipped ${skipped}`);
   }

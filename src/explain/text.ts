@@ -4,19 +4,26 @@ import { escapeControls } from './controls.js';
 import { describePlan, type ExplainOptions, type ExplainSetting, type OperatorDescription } from './json.js';
 
 export function explainPlan(root: Plan, setting: ExplainSetting, options?: ExplainOptions): string {
+  return treeText(describePlan(root, setting, options), lineOf);
+}
+
+export function treeText<T extends Omit<OperatorDescription, 'inputs'> & { readonly inputs: readonly T[] }>(
+  root: T,
+  line: (operator: T) => string,
+): string {
   const lines: string[] = [];
-  const visit = (operator: OperatorDescription, indent: string): void => {
-    lines.push(indent + lineOf(operator));
+  const visit = (operator: T, indent: string): void => {
+    lines.push(indent + line(operator));
     for (const { name, reason } of operator.partitions ?? [])
       lines.push(escapeControls(`${indent}  ${name}: ${reason}`));
     for (const input of operator.inputs) visit(input, `${indent}  `);
   };
-  visit(describePlan(root, setting, options), '');
+  visit(root, '');
   return lines.join('\n');
 }
 
 export function lineOf({ operator, details, estimate, keeps }: Omit<OperatorDescription, 'inputs'>): string {
-  const figures = estimate && `(cost=${short(estimate.cost)} rows=${short(estimate.rows)})`;
+  const figures = estimate && `(cost=${short(estimate.cost)} own=${Math.round(estimate.ownShare * 100)}% rows=${short(estimate.rows)})`;
   return escapeControls([operator, details, figures, keeps && `keeps ${keeps}`].filter(Boolean).join(' '));
 }
 

@@ -84,6 +84,6 @@ export function describeQuery(
   };
 }
 
-function verdictText({ name, reason }: ViewVerdict): string {
+export function verdictText({ name, reason }: ViewVerdict): string {
   return escapeControls(`Materialized view ${name}: ${reason === undefined ? 'used' : `not used, as ${reason}`}`);
 }

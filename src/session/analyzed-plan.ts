@@ -1,22 +1,89 @@
 /** A plan's description, with what a run measured beside the estimates. */
+import { zip } from '../common/collections.js';
+import { bug } from '../common/errors.js';
+import type { Measurement, Times } from '../engines/measurement.js';
 import type { OperatorDescription } from '../explain/json.js';
+import type { Plan } from '../plan/operators.js';
+import { childrenOf } from '../plan/traverse.js';
 
 export interface Actual {
   /** All the rows that the operator gives, which is what its estimate is of. */
   readonly rows: number;
+  /** The engine's time in this operator without its inputs, summed over threads. Absent where it has no such step. */
+  readonly milliseconds?: number;
 }
 
 /** After a run, an operator has either `actual` or `unmeasured`. */
 export interface AnalyzedOperator extends OperatorDescription {
-  readonly actual?: Actual & {
-    /** The engine's time in this operator without its inputs, summed over threads. Absent where it has no such step. */
-    readonly milliseconds?: number;
-  };
+  readonly actual?: Actual;
   /** Why its rows are not known, for people to read. It follows the words "not measured:". */
   readonly unmeasured?: string;
   /** On the one operator whose estimate is furthest from its rows, if any is off by 2 or more: that factor. */
   readonly worstMisestimate?: { readonly factor: number; readonly direction: 'over' | 'under' };
-  /** On one operator: that which took the most time or, where the engine gave no times, has the highest own cost. */
+  /** On one operator: that which took the most time or, where the times do not tell, has the highest own cost. */
   readonly costliest?: { readonly by: 'time' | 'estimate' };
   readonly inputs: readonly AnalyzedOperator[];
+}
+
+/** An estimate that is off by less is as good as can be asked. */
+const MIN_MISESTIMATE = 2;
+
+/** `description` is that of `root`. */
+export function analyzedPlan(root: Plan, description: OperatorDescription, measurement: Measurement): AnalyzedOperator {
+  const { counts, times } = measurement;
+  const measured = measuredOperators(root, description, measurement);
+  const worst = maxBy(measured, ({ misestimate }) => misestimate?.factor ?? 0);
+  const costliest = costliestOf(measured, times);
+  const analyze = (plan: Plan, operator: OperatorDescription): AnalyzedOperator => {
+    const { inputs, ...own } = operator;
+    const counted = counts.ofOperators.get(plan) ?? bug(`a ${plan.kind} was not counted`);
+    const milliseconds = times?.ofOperators.get(plan);
+    return {
+      ...own,
+      ...('rows' in counted ? { actual: { ...counted, ...(milliseconds !== undefined && { milliseconds }) } } : counted),
+      ...(operator === worst?.operator && { worstMisestimate: worst.misestimate }),
+      ...(operator === costliest?.operator && { costliest: { by: costliest.by } }),
+      inputs: zip(childrenOf(plan), inputs).map(([child, input]) => analyze(child, input)),
+    };
+  };
+  return analyze(root, description);
+}
+
+interface Measured {
+  readonly operator: OperatorDescription;
+  readonly misestimate?: AnalyzedOperator['worstMisestimate'];
+  readonly milliseconds?: number;
+}
+
+/** Inputs first, so that of several operators with one misestimate the first is that where it arose. */
+function measuredOperators(plan: Plan, operator: OperatorDescription, measurement: Measurement): Measured[] {
+  const below = zip(childrenOf(plan), operator.inputs).flatMap((input) => measuredOperators(...input, measurement));
+  const counted = measurement.counts.ofOperators.get(plan);
+  if (!counted || !('rows' in counted)) return [...below, { operator }];
+  const misestimate = operator.estimate && misestimateOf(operator.estimate.rows, counted.rows);
+  return [...below, { operator, misestimate, milliseconds: measurement.times?.ofOperators.get(plan) }];
+}
+
+/** No rows count as one, or every estimate of an empty result would be infinitely wrong. */
+function misestimateOf(estimated: number, actual: number): Measured['misestimate'] {
+  const factor = Math.max(estimated, actual, 1) / Math.max(Math.min(estimated, actual), 1);
+  return factor < MIN_MISESTIMATE ? undefined : { factor, direction: estimated > actual ? 'over' : 'under' };
+}
+
+/** Times decide only if the engine's slowest step is among those shown. */
+function costliestOf(
+  measured: readonly Measured[],
+  times: Times | undefined,
+): { operator: OperatorDescription; by: 'time' | 'estimate' } | undefined {
+  const slowest = maxBy(measured, ({ milliseconds }) => milliseconds ?? 0);
+  const all = [...(times?.ofOperators.values() ?? []), ...(times?.others.map((step) => step.milliseconds) ?? [])];
+  if (slowest && all.every((time) => time <= (slowest.milliseconds ?? 0))) return { ...slowest, by: 'time' };
+  const dearest = maxBy(measured, ({ operator }) => operator.estimate?.ownShare ?? 0);
+  return dearest && { ...dearest, by: 'estimate' };
+}
+
+/** The first of the items with the highest measure, if that is above zero. */
+function maxBy<T>(items: readonly T[], measure: (item: T) => number): T | undefined {
+  const highest = items.reduce((most, item) => Math.max(most, measure(item)), 0);
+  return highest > 0 ? items.find((item) => measure(item) === highest) : undefined;
 }

@@ -1,8 +1,11 @@
 /** Runs a query for what it costs. */
-import type { Measurement } from '../engines/measurement.js';
+import { withinStack } from '../common/limits.js';
+import type { Measurement, StepTime } from '../engines/measurement.js';
 import type { Engines } from '../engines/open.js';
+import type { ExplainOptions } from '../explain/json.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import { measureTraffic, type Traffic } from '../storage/traffic.js';
+import { type AnalyzedOperator, analyzedPlan } from './analyzed-plan.js';
 import type { Run } from './execution.js';
 import { descriptionOf, type Request, runQuery } from './loop.js';
 
@@ -10,11 +13,19 @@ export interface Profile {
   /** The query as it ran, narrowed by what was found at run time. */
   readonly query: Query;
   readonly scans: readonly ScanDescription[];
+  readonly engine: Measurement['engine'];
   /** What the engine read for that query. DuckDB leaves out skipped columns and row groups, and Spark counts whole files. */
   readonly bytesRead: number;
   /** What it asked of object stores, listings and footers included. */
   readonly fetched: Readonly<Traffic>;
+  /** How long the query took, without `counting`. */
   readonly milliseconds: number;
+  /** The statements that counted the operators' rows after the query had run. */
+  readonly counting: { readonly statements: number; readonly milliseconds: number };
+  /** The steps of the engine's own plan whose time no operator has. */
+  readonly otherSteps: readonly StepTime[];
+  /** The query's operators, each with its actual rows and time, or with why it has none. */
+  explainJson(options?: ExplainOptions): AnalyzedOperator;
 }
 
 export async function profileQuery(request: Request, engines: Engines): Promise<Profile> {
@@ -22,5 +33,16 @@ export async function profileQuery(request: Request, engines: Engines): Promise<
   const measure: Run<Measurement> = ({ engine, job }, running) => engine.measure(job, running);
   const [outcome, fetched] = await measureTraffic(() => runQuery(request, engines, measure));
   const [{ query }, { scans }] = [outcome.narrowed, descriptionOf(outcome)];
-  return { query, scans, bytesRead: outcome.value.bytesRead, fetched, milliseconds: performance.now() - startedAt };
+  const { engine, bytesRead, counts, times } = outcome.value;
+  return {
+    query,
+    scans,
+    engine,
+    bytesRead,
+    fetched,
+    milliseconds: performance.now() - startedAt - counts.milliseconds,
+    counting: { statements: counts.statements, milliseconds: counts.milliseconds },
+    otherSteps: times?.others ?? [],
+    explainJson: (options) => withinStack(() => analyzedPlan(query.plan, query.explainJson(options), outcome.value)),
+  };
 }

@@ -94,7 +94,7 @@ export class DuckDbEngine implements Engine {
   }
 
   measure(job: Job, signal?: AbortSignal): Promise<Measurement> {
-    return measureJob(job, (sql) => this.runFor(job, sql, signal));
+    return measureJob(job, (sql, running) => this.runFor(job, sql, running), signal);
   }
 
   async save(job: Job, destination: Destination, signal?: AbortSignal): Promise<number> {

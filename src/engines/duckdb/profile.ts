@@ -1,19 +1,29 @@
+/** Measures a job: one run as any query has it, for bytes and times, and then the statements that count rows. */
 import type { Row } from '../../types/row.js';
+import { countRows } from '../counting/count-rows.js';
 import type { Job } from '../engine.js';
 import type { Measurement } from '../measurement.js';
+import { timesOf } from './operator-times.js';
+import { readProfile, rowsGivenBy } from './profile-steps.js';
 import { sqlOf } from './sql.js';
 
-export async function measureJob(job: Job, run: (sql: string) => Promise<Row[]>): Promise<Measurement> {
-  return { bytesRead: bytesReadIn(await run(`EXPLAIN (ANALYZE, FORMAT json) ${sqlOf(job)}`)) };
-}
+/** Counting may take this many times as long as the run, or as a second if the run was shorter. */
+const TIMEOUT_FACTORS = { each: 5, all: 30 };
 
-/** Reads the answer to `EXPLAIN (ANALYZE, FORMAT json)`. */
-function bytesReadIn(rows: readonly Row[]): number {
-  const profile = rows[0]?.[1];
-  const parsed: unknown = typeof profile === 'string' ? JSON.parse(profile) : undefined;
-  return Number(memberOf(memberOf(parsed, 'io'), 'total_bytes_read') ?? 0);
-}
+type RunSql = (sql: string, signal?: AbortSignal) => Promise<Row[]>;
 
-function memberOf(value: unknown, name: string): unknown {
-  return typeof value === 'object' && value !== null ? Reflect.get(value, name) : undefined;
+export async function measureJob(job: Job, run: RunSql, signal?: AbortSignal): Promise<Measurement> {
+  const startedAt = performance.now();
+  const { bytesRead, root } = readProfile(await run(`EXPLAIN (ANALYZE, FORMAT json) ${sqlOf(job)}`, signal));
+  const unit = Math.max(performance.now() - startedAt, 1000);
+  const counts = await countRows(job, {
+    count: async (part, counting) => {
+      const [row] = await run(`SELECT count(*) FROM (\n${sqlOf(part)}\n)`, counting);
+      return Number(row?.[0]);
+    },
+    resultRows: root && rowsGivenBy(root),
+    timeouts: { each: unit * TIMEOUT_FACTORS.each, all: unit * TIMEOUT_FACTORS.all },
+    signal,
+  });
+  return { engine: 'DuckDB', bytesRead, counts, times: root && timesOf(job, root) };
 }

@@ -5,6 +5,7 @@ import { toSparkSql } from '../../emit/spark/index.js';
 import type { Result } from '../../plan/operators.js';
 import { findAll } from '../../plan/traverse.js';
 import type { Row } from '../../types/row.js';
+import { countRows } from '../counting/count-rows.js';
 import { type Engine, isQueryFailure, type Job } from '../engine.js';
 import type { Measurement } from '../measurement.js';
 import { SparkClient } from './client.js';
@@ -68,11 +69,14 @@ export class SparkEngine implements Engine {
 
   /** Spark's metrics have the size of the files that each scan opened, and not what it skipped inside them. */
   async measure(job: Job, signal?: AbortSignal): Promise<Measurement> {
-    let bytes = 0;
-    for await (const { metrics } of this.execute(job, signal)) {
+    let [bytes, resultRows] = [0, 0];
+    for await (const { metrics, responseType } of this.execute(job, signal)) {
+      if (responseType.case === 'arrowBatch') resultRows += Number(responseType.value.rowCount);
       if (metrics) bytes = sum(metrics.metrics.map((node) => Number(node.executionMetrics.filesSize?.value ?? 0)));
     }
-    return { bytesRead: bytes };
+    // Its metrics are of a plan of its own, and a job for each operator is too much to ask of a cluster.
+    const counts = await countRows(job, { count: { unmeasured: 'Spark runs a plan of its own' }, resultRows });
+    return { engine: 'Spark', bytesRead: bytes, counts };
   }
 
   close(): Promise<void> {

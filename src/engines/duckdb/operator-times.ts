@@ -1,0 +1,180 @@
+/**
+ * Gives the time of DuckDB's steps to the operators whose work they are.
+ *
+ * Both plans are described in the same terms: what each node does, and from which scans each of its inputs comes. A join of
+ * `orders` with `customer` and `nation` reads `inner join of {orders} {customer, nation}`, whichever side is built. An
+ * operator gets a step's time only if each is the only one of its description. So a join that DuckDB has reordered gets
+ * none, and nor does a filter that it tests inside a scan.
+ */
+import { getOrCreate, groupBy, memoize, sum } from '../../common/collections.js';
+import type { Plan } from '../../plan/operators.js';
+import { childrenOf, expressionsOf } from '../../plan/traverse.js';
+import { hiddenOperators } from '../counting/hidden.js';
+import type { Job } from '../engine.js';
+import type { Times } from '../measurement.js';
+import { type Step, stepsOf } from './profile-steps.js';
+import { type Leaves, type Lookalikes, matchLeaves } from './scan-steps.js';
+
+export function timesOf(job: Job, root: Step): Times {
+  const leaves = matchLeaves(job, root);
+  const hidden = hiddenOperators(job.plan);
+  const matches = [...scanSteps(leaves), ...innerSteps(job.plan, root, leaves)].filter(([plan]) => !hidden.has(plan));
+  const matched = new Set(matches.flatMap(([, steps]) => steps));
+  return {
+    ofOperators: new Map(matches.map(([plan, steps]) => [plan, sum(steps.map((step) => step.milliseconds))])),
+    others: stepsOf(root)
+      .filter((step) => !matched.has(step))
+      .map(({ type, milliseconds }) => ({ step: type, milliseconds })),
+  };
+}
+
+type Match = readonly [Plan, readonly Step[]];
+
+/** A scan of files that differ is several steps. */
+function scanSteps({ ofStep }: Leaves): Match[] {
+  return [...groupBy(ofStep.keys(), (step) => ofStep.get(step))].flatMap(([lookalikes = [], steps]) => {
+    const [leaf, other] = lookalikes;
+    return leaf && !other ? [[leaf, steps] as const] : [];
+  });
+}
+
+/** A node of either plan. */
+interface Node<T> {
+  /** An operator, or the steps that DuckDB has stacked for one. */
+  readonly parts: readonly T[];
+  /** Such as `inner join`. Absent for a node that is not matched. */
+  readonly work?: string;
+  /** On a leaf that has a source. A step that is not recognised is its own. */
+  readonly source?: Lookalikes | T;
+  readonly inputs: readonly Node<T>[];
+}
+
+function innerSteps(plan: Plan, root: Step, leaves: Leaves): Match[] {
+  const ids = new Map<unknown, number>();
+  const idOf = (source: unknown): number => getOrCreate(ids, source, () => ids.size);
+  const steps = describeNodes(nodeOfStep(root, leaves), idOf);
+  return [...describeNodes(nodeOfOperator(plan, leaves), idOf)].flatMap(([description, [operator, ...namesakes]]) => {
+    const [step, ...others] = steps.get(description) ?? [];
+    const isOnlyOne = operator && step && namesakes.length + others.length === 0;
+    return isOnlyOne ? operator.parts.map((part) => [part, step.parts] as const) : [];
+  });
+}
+
+function describeNodes<T>(root: Node<T>, idOf: (source: unknown) => number): Map<string, Node<T>[]> {
+  const sourcesOf = memoize((node: Node<T>): number[] => {
+    const own = node.source === undefined ? [] : [idOf(node.source)];
+    // A shared CTE is a source to its readers alone, wherever its definition stands.
+    const inputs = node.work === 'with' ? node.inputs.slice(-1) : node.inputs;
+    return [...new Set([...own, ...inputs.flatMap(sourcesOf)])].sort((a, b) => a - b);
+  });
+  const describe = (node: Node<T>): string => {
+    const inputs = node.inputs.map((input) => `{${sourcesOf(input).join()}}`).sort();
+    return [node.work, 'of', ...inputs, node.inputs.length === 1 ? workBelow(node) : ''].join(' ');
+  };
+  const nodesOf = (node: Node<T>): Node<T>[] => [node, ...node.inputs.flatMap(nodesOf)];
+  const matchable = nodesOf(root).filter(({ work }) => work !== undefined && work !== 'with');
+  return groupBy(matchable, describe);
+}
+
+/** It tells WHERE from HAVING, and an aggregate from another above it. */
+function workBelow<T>({ inputs: [input] }: Node<T>): string {
+  if (!input) return '';
+  if (input.work?.endsWith('join')) return 'after a join';
+  const isPassedOver = input.work === 'filter' || input.work === 'project' || input.work === undefined;
+  if (!isPassedOver) return `after ${input.work}`;
+  return input.inputs.length === 1 ? workBelow(input) : '';
+}
+
+function nodeOfOperator(plan: Plan, leaves: Leaves, reader?: Plan): Node<Plan> {
+  const inputs = childrenOf(plan).map((input) => nodeOfOperator(input, leaves, plan));
+  const source = inputs.length > 0 || plan.kind === 'Values' ? undefined : (leaves.ofOperator.get(plan) ?? plan);
+  return { parts: canBeTold(plan, leaves, reader) ? [plan] : [], work: workOfOperator(plan), source, inputs };
+}
+
+/** Whether a step of the same description must be this operator's. */
+function canBeTold(plan: Plan, { ofOperator }: Leaves, reader: Plan | undefined): boolean {
+  const isPlain = (part: Plan): boolean => expressionsOf(part).every(({ kind }) => kind === 'column');
+  // DuckDB's projection below an aggregate also computes that aggregate's arguments.
+  if (plan.kind === 'Project') return !isPlain(plan) && reader !== undefined && isPlain(reader);
+  if (plan.kind === 'Subplan') return false;
+  const sides = childrenOf(plan).map(leavesOf);
+  if (sides.length < 2) return true;
+  // With one of two lookalikes, DuckDB may have joined the other.
+  const holdsLookalikes = (side: readonly Plan[]): boolean =>
+    side.every((leaf) => [...(ofOperator.get(leaf) ?? [])].every((other) => side.includes(other)));
+  return sides.every(holdsLookalikes) || (sides.flat().length === 2 && holdsLookalikes(sides.flat()));
+}
+
+function leavesOf(plan: Plan): Plan[] {
+  const inputs = childrenOf(plan);
+  return inputs.length === 0 ? [plan] : inputs.flatMap(leavesOf);
+}
+
+function workOfOperator(plan: Plan): string | undefined {
+  switch (plan.kind) {
+    case 'Join':
+      return joinWork(plan.type);
+    case 'Subplan':
+      return joinWork('inner');
+    case 'Aggregate':
+      return `aggregate by ${plan.keys.length}`;
+    default:
+      return WORK_OF_OPERATORS[plan.kind];
+  }
+}
+
+const WORK_OF_OPERATORS: Partial<Record<string, string>> = {
+  Filter: 'filter',
+  Project: 'project',
+  Window: 'window',
+  Generate: 'unnest',
+  Sort: 'sort',
+  TopN: 'top-n',
+  Limit: 'limit',
+  Sample: 'sample',
+  AsofJoin: 'asof join',
+  Sequence: 'with',
+};
+
+const WORK_OF_STEPS: Partial<Record<string, string>> = {
+  FILTER: 'filter',
+  PROJECTION: 'project',
+  WINDOW: 'window',
+  STREAMING_WINDOW: 'window',
+  UNNEST: 'unnest',
+  ORDER_BY: 'sort',
+  TOP_N: 'top-n',
+  LIMIT: 'limit',
+  STREAMING_LIMIT: 'limit',
+  RESERVOIR_SAMPLE: 'sample',
+  STREAMING_SAMPLE: 'sample',
+  ASOF_JOIN: 'asof join',
+  CROSS_PRODUCT: 'inner join',
+  CTE: 'with',
+};
+
+/** DuckDB may swap the sides. */
+function joinWork(type: string): string {
+  return `${type.toLowerCase().replace(/^right_/, '').replace('right', 'left')} join`;
+}
+
+const CONSTANT_STEPS = ['COLUMN_DATA_SCAN', 'DUMMY_SCAN'];
+
+function nodeOfStep(step: Step, leaves: Leaves): Node<Step> {
+  const inputs = step.inputs.map((input) => nodeOfStep(input, leaves));
+  const work = workOfStep(step);
+  const [input] = inputs;
+  const isStacked = input && input.work === work && (work === 'project' || work === 'window');
+  if (isStacked) return { ...input, parts: [step, ...input.parts] };
+  const hasSource = inputs.length === 0 && !CONSTANT_STEPS.includes(step.type);
+  return { parts: [step], work, source: hasSource ? (leaves.ofStep.get(step) ?? step) : undefined, inputs };
+}
+
+function workOfStep({ type, info }: Step): string | undefined {
+  if (type.endsWith('_GROUP_BY') || type === 'UNGROUPED_AGGREGATE') {
+    const isSplit = info('Aggregates').some((call) => /^combine_aggr\(|EXPORT_STATE$/.test(call));
+    return isSplit ? 'part of an aggregate' : `aggregate by ${info('Groups').length}`;
+  }
+  const [joinType] = info('Join Type');
+  return WORK_OF_STEPS[type] ?? (joinType && joinWork(type.includes('DELIM') ? 'dependent' : joinType));
+}
