@@ -23,7 +23,9 @@ export function treeText<T extends Omit<OperatorDescription, 'inputs'> & { reado
 }
 
 export function lineOf({ operator, details, estimate, keeps }: Omit<OperatorDescription, 'inputs'>): string {
-  const figures = estimate && `(cost=${short(estimate.cost)} own=${Math.round(estimate.ownShare * 100)}% rows=${short(estimate.rows)})`;
+  const figures =
+    estimate &&
+    `(cost=${short(estimate.cost)} own=${Math.round(estimate.ownShare * 100)}% rows=${short(estimate.rows)})`;
   return escapeControls([operator, details, figures, keeps && `keeps ${keeps}`].filter(Boolean).join(' '));
 }
 

@@ -40,7 +40,9 @@ export function analyzedPlan(root: Plan, description: OperatorDescription, measu
     const milliseconds = times?.ofOperators.get(plan);
     return {
       ...own,
-      ...('rows' in counted ? { actual: { ...counted, ...(milliseconds !== undefined && { milliseconds }) } } : counted),
+      ...('rows' in counted
+        ? { actual: { ...counted, ...(milliseconds !== undefined && { milliseconds }) } }
+        : counted),
       ...(operator === worst?.operator && { worstMisestimate: worst.misestimate }),
       ...(operator === costliest?.operator && { costliest: { by: costliest.by } }),
       inputs: zip(childrenOf(plan), inputs).map(([child, input]) => analyze(child, input)),
@@ -76,8 +78,8 @@ function costliestOf(
   times: Times | undefined,
 ): { operator: OperatorDescription; by: 'time' | 'estimate' } | undefined {
   const slowest = maxBy(measured, ({ milliseconds }) => milliseconds ?? 0);
-  const all = [...(times?.ofOperators.values() ?? []), ...(times?.others.map((step) => step.milliseconds) ?? [])];
-  if (slowest && all.every((time) => time <= (slowest.milliseconds ?? 0))) return { ...slowest, by: 'time' };
+  const isSlowerThanOthers = times?.others.every((step) => step.milliseconds <= (slowest?.milliseconds ?? 0));
+  if (slowest && isSlowerThanOthers) return { ...slowest, by: 'time' };
   const dearest = maxBy(measured, ({ operator }) => operator.estimate?.ownShare ?? 0);
   return dearest && { ...dearest, by: 'estimate' };
 }

@@ -45,10 +45,14 @@ function measuringLines({ engine, otherSteps, counting }: Profile): string[] {
     .map(([step, alike]) => ({ step, milliseconds: sum(alike.map(({ milliseconds }) => milliseconds)) }))
     .sort((a, b) => b.milliseconds - a.milliseconds);
   if (steps.length > 0) {
-    const named = steps.slice(0, MAX_NAMED_STEPS).map(({ step, milliseconds }) => `${step} ${timeText(milliseconds)} ms`);
+    const named = steps
+      .slice(0, MAX_NAMED_STEPS)
+      .map(({ step, milliseconds }) => `${step} ${timeText(milliseconds)} ms`);
     const total = timeText(sum(steps.map(({ milliseconds }) => milliseconds)));
     const more = steps.length > named.length ? ', …' : '';
-    lines.push(`-- ${engine} runs a plan of its own, and spent ${total} ms in steps not shown: ${named.join(', ')}${more}`);
+    lines.push(
+      `-- ${engine} runs a plan of its own, and spent ${total} ms in steps not shown: ${named.join(', ')}${more}`,
+    );
   }
   if (counting.statements > 0) {
     const statements = counted(counting.statements, 'more statement');

@@ -25,7 +25,7 @@ describe('query', () => {
       '└──────┴───────┘',
       '',
     ]);
-    expect(stderr).toMatch(/^1 of 2 files, \d+ B of \d+ B, [\d,]+ ms\n$/);
+    expect(stderr).toMatch(/^1 of 2 files, \d+ B of \d+ B by file size, [\d,]+ ms\n$/);
     expect(status).toBe(0);
   });
 
@@ -221,5 +221,7 @@ test('analyze keeps statistics for the next command, and explain --analyze tells
   const table = ['--table', `t=${root}`];
   expect(coppice(['analyze', ...table]).stdout).toBe('t: 1,000 rows, 1 columns\n');
   const { stdout } = coppice(['explain', '--analyze', '--pin-join-order', ...table, "FROM t WHERE s = 'b'"]);
-  expect(stdout).toMatch(/^Result \[s\] \(cost=\d+ rows=999\)\n.*-- Read 1 file and [\d.]+ k?B in \d+ ms\n$/s);
+  expect(stdout).toMatch(
+    /^Result \[s\] \(cost=\d+ own=\d+% rows=999\) \(actual rows=999\).*-- Read 1 file and [\d.]+ k?B in \d+ ms\. The bytes are what DuckDB read/s,
+  );
 });

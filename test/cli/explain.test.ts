@@ -2,12 +2,15 @@ import { linkSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { sum } from '../../src/common/collections.js';
 import { makeLake, writeFile } from '../support/fixtures.js';
 import { coppice, events, eventsLake, useOwnHome } from './command.js';
 
 useOwnHome();
 
 const SQL = 'SELECT n * 2 AS twice FROM events WHERE k = 1 + 1';
+
+const flat = (operator) => [operator, ...operator.inputs.flatMap(flat)];
 
 test('--format json describes the query for programs', async () => {
   const report = JSON.parse(coppice(['explain', '--format', 'json', '--partitions', ...(await events()), SQL]).stdout);
@@ -24,6 +27,45 @@ test('--format json describes the query for programs', async () => {
     { name: 'k=1', kept: false, reason: 'ruled out by k = 2' },
     { name: 'k=2', kept: true, reason: 'kept' },
   ]);
+});
+
+test('each operator has its own share of the cost, and each scan of a self-join its alias', async () => {
+  const args = [...(await events()), 'SELECT a.n FROM events a JOIN events "b b" ON a.n < "b b".k'];
+  const operators = flat(JSON.parse(coppice(['explain', '--format', 'json', ...args]).stdout).plan);
+  expect(operators.flatMap(({ alias }) => alias ?? []).sort()).toEqual(['a', 'b b']);
+  expect(sum(operators.map(({ estimate }) => estimate.ownShare))).toBeCloseTo(1);
+  for (const { estimate, inputs } of operators) {
+    const parts = estimate.ownCost + sum(inputs.map((input) => input.estimate.cost));
+    expect(Math.abs(parts - estimate.cost)).toBeLessThanOrEqual(2);
+  }
+  const { stdout } = coppice(['explain', ...args]);
+  expect(stdout).toMatch(/Scan events AS a \[n\] .* file bytes \d+\/\d+ \(cost=\d+ own=\d+% rows=2\)$/m);
+  expect(stdout).toContain('Scan events AS "b b" [k]');
+});
+
+test('--analyze puts the actual rows beside the estimates', async () => {
+  const root = await makeLake({ 'k=1/a.parquet': 'FROM range(10) r(n)', 'k=2/a.parquet': 'FROM range(20) r(n)' });
+  const args = [
+    'explain',
+    '--analyze',
+    '--partitions',
+    '-t',
+    `events=${root}`,
+    'SELECT sum(n) FROM events WHERE n % 5 = 0',
+  ];
+  const { plan, spent } = JSON.parse(coppice([...args, '--format', 'json']).stdout);
+  expect(flat(plan).slice(-2)).toMatchObject([
+    { operator: 'Filter', actual: { rows: 6 } },
+    {
+      operator: 'Scan',
+      actual: { rows: 30, milliseconds: expect.any(Number) },
+      partitions: [{ kept: true }, { kept: true }],
+    },
+  ]);
+  expect(spent.counting.statements).toBe(1);
+  const { stdout } = coppice(args);
+  expect(stdout).toMatch(/Scan events .* rows=30\) \(actual rows=30 time=[\d.]+ms\).*\n +k=1: kept/);
+  expect(stdout).toMatch(/^-- Rows were counted afterwards, by 1 more statement in [\d,]+ ms$/m);
 });
 
 test('a long condition is not repeated in full for each partition', async () => {

@@ -83,7 +83,7 @@ test('explain --analyze gives the requests and bytes, those of indexing included
     (await run(['explain', '--analyze', '--no-cache', ...flags, ...TABLE, TOTAL])).stdout;
   const text = await explain();
   const requests = s3.takeRequests();
-  expect(text).toMatch(new RegExp(`ms\\n-- Fetched [\\d.]+ k?B in ${requests.length} requests\\n$`));
+  expect(text).toMatch(new RegExp(`\\n-- Fetched [\\d.]+ k?B in ${requests.length} requests to the object store\\n`));
   expect(JSON.parse(await explain('--format', 'json')).spent.fetched).toEqual({
     requests: requests.length,
     bytes: requests.reduce((total, { bytes }) => total + bytes, 0),

@@ -96,7 +96,8 @@ class RowCounter {
 
   /** Goes down past the operators that give one row for each that they get. */
   private deciderOf(plan: Plan): Plan {
-    const source = plan.kind === 'CteConsumer' ? this.producers.find(({ cte }) => cte.id === plan.cte.id) : sameRowsAs(plan);
+    const source =
+      plan.kind === 'CteConsumer' ? this.producers.find(({ cte }) => cte.id === plan.cte.id) : sameRowsAs(plan);
     return source ? this.deciderOf(source) : plan;
   }
 

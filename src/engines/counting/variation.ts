@@ -35,7 +35,9 @@ function variationAbove(plan: Plan, inputs: readonly Variation[]): Variation {
   if (fixed.length < inputs.length) return givesOneRow(plan) ? outputOf(plan) : 'rows';
   const varying = new Set(fixed.flatMap((columns) => [...columns]));
   const variation = ownVariation(plan, varying);
-  return variation === 'rows' ? variation : new Set([...outputOf(plan)].filter((c) => varying.has(c) || variation.has(c)));
+  return variation === 'rows'
+    ? variation
+    : new Set([...outputOf(plan)].filter((c) => varying.has(c) || variation.has(c)));
 }
 
 export function givesOneRow(plan: Plan): boolean {

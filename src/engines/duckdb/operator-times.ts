@@ -9,16 +9,16 @@
 import { getOrCreate, groupBy, memoize, sum } from '../../common/collections.js';
 import type { Plan } from '../../plan/operators.js';
 import { childrenOf, expressionsOf } from '../../plan/traverse.js';
-import { hiddenOperators } from '../counting/hidden.js';
 import type { Job } from '../engine.js';
-import type { Times } from '../measurement.js';
+import type { RowCounts, Times } from '../measurement.js';
 import { type Step, stepsOf } from './profile-steps.js';
 import { type Leaves, type Lookalikes, matchLeaves } from './scan-steps.js';
 
-export function timesOf(job: Job, root: Step): Times {
+/** Only an operator whose rows are known gets a time. */
+export function timesOf(job: Job, root: Step, counts: RowCounts): Times {
   const leaves = matchLeaves(job, root);
-  const hidden = hiddenOperators(job.plan);
-  const matches = [...scanSteps(leaves), ...innerSteps(job.plan, root, leaves)].filter(([plan]) => !hidden.has(plan));
+  const isCounted = ([plan]: Match): boolean => 'rows' in (counts.ofOperators.get(plan) ?? {});
+  const matches = [...scanSteps(leaves), ...innerSteps(job.plan, root, leaves)].filter(isCounted);
   const matched = new Set(matches.flatMap(([, steps]) => steps));
   return {
     ofOperators: new Map(matches.map(([plan, steps]) => [plan, sum(steps.map((step) => step.milliseconds))])),
@@ -155,7 +155,10 @@ const WORK_OF_STEPS: Partial<Record<string, string>> = {
 
 /** DuckDB may swap the sides. */
 function joinWork(type: string): string {
-  return `${type.toLowerCase().replace(/^right_/, '').replace('right', 'left')} join`;
+  return `${type
+    .toLowerCase()
+    .replace(/^right_/, '')
+    .replace('right', 'left')} join`;
 }
 
 const CONSTANT_STEPS = ['COLUMN_DATA_SCAN', 'DUMMY_SCAN'];

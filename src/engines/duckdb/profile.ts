@@ -25,5 +25,5 @@ export async function measureJob(job: Job, run: RunSql, signal?: AbortSignal): P
     timeouts: { each: unit * TIMEOUT_FACTORS.each, all: unit * TIMEOUT_FACTORS.all },
     signal,
   });
-  return { engine: 'DuckDB', bytesRead, counts, times: root && timesOf(job, root) };
+  return { engine: 'DuckDB', bytesRead, counts, times: root && timesOf(job, root, counts) };
 }
