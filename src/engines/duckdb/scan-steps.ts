@@ -18,7 +18,8 @@ export function matchLeaves(job: Job, root: Step): Leaves {
   const ofOperator = new Map<Plan, Lookalikes>();
   const candidates = candidatesOf(job, stepsOf(root));
   for (const leaves of candidates.values()) {
-    const merged = new Set(leaves.flatMap((leaf) => [...(ofOperator.get(leaf) ?? [leaf])]));
+    const groups = new Set(leaves.map((leaf) => ofOperator.get(leaf) ?? [leaf]));
+    const merged = new Set([...groups].flatMap((group) => [...group]));
     for (const leaf of merged) ofOperator.set(leaf, merged);
   }
   const ofStep = new Map<Step, Lookalikes>();
