@@ -12,7 +12,7 @@ import { at, groupBy, memoize } from '../common/collections.js';
 import { and } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { Question, type Subject } from './question.js';
-import { type Candidates, Sieve } from './sieve.js';
+import { type Candidates, listed, Sieve } from './sieve.js';
 
 interface Pruned {
   readonly selection: Selection;
@@ -94,8 +94,4 @@ const positionsByPartition = memoize((files: readonly DataFile[]) =>
 function filesIn(partitions: Candidates<Partition> | undefined, files: readonly DataFile[]): Candidates<DataFile> {
   const positions = listed(partitions)?.flatMap(({ name }) => positionsByPartition(files).get(name) ?? []);
   return { fragments: files, positions: positions?.sort((a, b) => a - b) };
-}
-
-function listed<T extends Fragment>(candidates: Candidates<T> | undefined): T[] | undefined {
-  return candidates?.positions?.map((position) => at(candidates.fragments, position));
 }

@@ -16,6 +16,11 @@ export interface Candidates<T extends Fragment = Fragment> {
   readonly positions?: readonly number[];
 }
 
+/** Nothing where they are all the fragments. */
+export function listed<T extends Fragment>(candidates: Candidates<T> | undefined): T[] | undefined {
+  return candidates?.positions?.map((position) => at(candidates.fragments, position));
+}
+
 /** Neighbouring candidates, by their rank among the candidates. */
 type Run = readonly [start: number, end: number];
 
