@@ -1,4 +1,4 @@
-/* global document */
+/* global document, window */
 import { Catalog, Planner } from 'coppice';
 
 const [ddl, sql, plan] = ['ddl', 'sql', 'plan'].map((id) => document.getElementById(id));
@@ -12,4 +12,5 @@ function show() {
 }
 
 document.addEventListener('input', show);
-show();
+// After Back, the browser restores the edited text later than this script runs, and sends no input event.
+window.addEventListener('pageshow', show);
