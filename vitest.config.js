@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
-const project = (name, include, exclude = []) => ({ extends: true, test: { name, include: [include], exclude } });
+const project = (name, include, more = {}) => ({ extends: true, test: { name, include: [include], ...more } });
 
 export default defineConfig({
   test: {
@@ -14,9 +14,10 @@ export default defineConfig({
       AWS_EC2_METADATA_DISABLED: 'true',
     },
     projects: [
-      project('main', 'test/**/*.test.ts', ['test/{browser,engines,install}/**']),
-      // These need Chromium and the npm registry.
-      project('browser', 'test/browser/*.test.ts'),
+      project('main', 'test/**/*.test.ts', { exclude: ['test/{browser,engines,install}/**'] }),
+      // These need their browser, or the npm registry.
+      project('chromium', 'test/browser/*.test.ts'),
+      project('firefox', 'test/browser/*.test.ts', { env: { TEST_BROWSER: 'firefox' } }),
       project('install', 'test/install/*.test.ts'),
     ],
   },

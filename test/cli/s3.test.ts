@@ -89,9 +89,9 @@ test('explain --analyze gives the requests and bytes, those of indexing included
     bytes: requests.reduce((total, { bytes }) => total + bytes, 0),
   });
   const [, data] = /id="data"[^>]*>([^<]*)/.exec(await explain('--format', 'html'))!;
-  expect(JSON.parse(gunzipSync(Buffer.from(data, 'base64')).toString()).fetched).toContain(
-    `B in ${requests.length} requests`,
-  );
+  const { totals } = JSON.parse(gunzipSync(Buffer.from(data, 'base64')).toString());
+  const fetched = totals.find(({ label }) => label === 'Fetched from the store');
+  expect(fetched.value).toContain(`B in ${requests.length} requests`);
 });
 
 test.runIf(hasTerminal)('a long fetch shows its progress on a terminal', async () => {

@@ -1,18 +1,26 @@
 /** What the page's script is given. */
+import type { StepTime } from '../../engines/measurement.js';
 import type { PartitionVerdict } from '../../explain/partitions.js';
+import type { AnalyzedOperator } from '../../session/analyzed-plan.js';
 import type { StepDiff } from '../steps.js';
 
 export interface PageData {
-  /** Such as `1 of 365 files`. */
-  readonly shares: readonly string[];
-  readonly spent?: string;
-  readonly fetched?: string;
+  readonly totals: readonly Figure[];
   readonly hints: readonly string[];
   readonly sql: Code;
   readonly emitted: { readonly engine: string; readonly code: Code; readonly refusal?: string };
-  readonly diagram: Diagram;
+  readonly plan: PageOperator;
+  /** Present if the query was run. `otherSteps` are those of the engine's own plan whose time no operator has. */
+  readonly run?: { readonly otherSteps: readonly StepTime[] };
   readonly maps: readonly TableMap[];
   readonly steps: readonly StepDiff[];
+}
+
+export interface Figure {
+  readonly label: string;
+  readonly value: string;
+  /** What it counts, where the label leaves a doubt. */
+  readonly note?: string;
 }
 
 export type Code = readonly {
@@ -22,32 +30,19 @@ export type Code = readonly {
   readonly foldedCount?: number;
 }[];
 
-export interface Diagram {
-  readonly size: Size;
-  readonly boxSize: Size;
-  /** Parents first. */
-  readonly boxes: readonly Box[];
-}
-
-export interface Size {
-  readonly width: number;
-  readonly height: number;
-}
-
-/** An operator, and the place of its top left corner. */
-export interface Box {
-  readonly operator: string;
-  readonly details: string;
-  readonly rows: number;
-  readonly cost: number;
-  readonly x: number;
-  readonly y: number;
-  /** The index of the box that reads this one. */
-  readonly parent?: number;
+export interface PageOperator extends Pick<
+  AnalyzedOperator,
+  'operator' | 'details' | 'alias' | 'actual' | 'unmeasured' | 'worstMisestimate' | 'costliest'
+> {
+  readonly estimate: NonNullable<AnalyzedOperator['estimate']>;
+  /** On a scan: its table, and how much of it is kept. */
+  readonly scan?: { readonly table: string; readonly kept: readonly Figure[] };
+  readonly inputs: readonly PageOperator[];
 }
 
 export interface TableMap {
   readonly table: string;
+  readonly alias?: string;
   readonly unit: 'partition' | 'file';
   readonly verdicts: readonly PartitionVerdict[];
   /** Such as `1 of 365 partitions kept`. A lazy lake has more of them than it has verdicts. */

@@ -38,7 +38,8 @@ export function button(label: string, onClick: () => void, attributes: Attribute
 
 export function onKeys(target: HTMLElement, actions: Readonly<Record<string, () => void>>): void {
   target.addEventListener('keydown', (event) => {
-    const action = event.altKey || event.ctrlKey || event.metaKey ? undefined : actions[event.key];
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const action = (event.shiftKey ? actions[`Shift+${event.key}`] : undefined) ?? actions[event.key];
     if (!action) return;
     event.preventDefault();
     action();
@@ -52,4 +53,14 @@ export function card(id: string, title: string, tools: readonly Child[], body: r
 
 export function keyHelp(text: string): HTMLElement {
   return element('span', { class: 'help' }, text);
+}
+
+/** Calls back with a test for what the reader has typed, which ignores case. An empty box has none. */
+export function searchBox(label: string, onSearch: (matches?: (text: string) => boolean) => void): HTMLInputElement {
+  const box = element('input', { type: 'search', placeholder: label, 'aria-label': label, autocomplete: 'off' });
+  box.addEventListener('input', () => {
+    const wanted = box.value.trim().toLowerCase();
+    onSearch(wanted ? (text) => text.toLowerCase().includes(wanted) : undefined);
+  });
+  return box;
 }

@@ -1,7 +1,7 @@
 /** What is said of some partitions that lie side by side. */
-import { groupBy } from '../../../common/collections.js';
-import type { PartitionVerdict } from '../../../explain/partitions.js';
-import { count } from '../../../common/counts.js';
+import { groupBy } from '../../../../common/collections.js';
+import type { PartitionVerdict } from '../../../../explain/partitions.js';
+import { count } from '../../../../common/counts.js';
 
 export type Run = readonly PartitionVerdict[];
 

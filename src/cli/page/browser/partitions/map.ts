@@ -1,7 +1,8 @@
 /** A table's partitions as a grid. Where they are too many, a cell stands for a run of them, and opens on Enter. */
-import { count, counted } from '../../../common/counts.js';
-import type { TableMap } from '../data.js';
-import { button, card, element, fill, keyHelp, onKeys } from './dom.js';
+import { chunksOf } from '../../../../common/collections.js';
+import { count, counted } from '../../../../common/counts.js';
+import type { TableMap } from '../../data.js';
+import { button, element, fill, onKeys } from '../dom.js';
 import { describe, keptIn, reasonsIn, type Run } from './runs.js';
 
 const MAX_CELLS = 1000;
@@ -9,39 +10,8 @@ const MAX_CELLS = 1000;
 const MAX_NAMED_CELLS = 12;
 /** The most common reasons have a tone each, and the rest share one more. */
 const TONES = 3;
-const MAPS_OPEN_AT_FIRST = 4;
 
-export function partitionsCard(maps: readonly TableMap[]): HTMLElement {
-  const none =
-    maps.length === 0 && element('p', { class: 'readout' }, 'The plan reads no partitions or Parquet files.');
-  const list = element(
-    'div',
-    { class: 'maps' },
-    maps
-      .toSorted((a, b) => b.verdicts.length - a.verdicts.length)
-      .map((map, index) => foldedMap(map, index < MAPS_OPEN_AT_FIRST && (index === 0 || map.verdicts.length > 1))),
-  );
-  return card(
-    'partitions',
-    'Partitions',
-    [!none && keyHelp('Hover or use the arrow keys for the reason')],
-    [none || list],
-  );
-}
-
-/** A plan may scan a thousand tables, so a map is drawn only once it is opened. */
-function foldedMap(map: TableMap, isOpen: boolean): HTMLElement {
-  const details = element('details', {}, element('summary', {}, [element('b', {}, map.table), ` ${map.share}`]));
-  const draw = (): void => {
-    if (details.open && details.childElementCount === 1) details.append(new PartitionMap(map).root);
-  };
-  details.addEventListener('toggle', draw);
-  details.open = isOpen;
-  draw();
-  return details;
-}
-
-class PartitionMap {
+export class PartitionMap {
   readonly root: HTMLElement;
   private readonly grid: HTMLElement;
   private readonly scale = element('div', { class: 'scale' });
@@ -62,15 +32,14 @@ class PartitionMap {
       role: 'group',
       'aria-label': `${map.unit}s of ${map.table}`,
     });
-    const search = element('input', { type: 'search', placeholder: 'Find by name', 'aria-label': 'Find by name' });
-    search.addEventListener('input', () => {
-      this.trail.length = 0;
-      this.show(map.verdicts.filter(({ name }) => name.includes(search.value)));
-    });
-    const bar = element('div', { class: 'bar' }, [this.scale, map.verdicts.length > MAX_NAMED_CELLS && search]);
-    this.root = element('div', { class: 'map' }, [bar, this.grid, this.readout, this.legend(reasons)]);
+    this.root = element('div', { class: 'map' }, [this.scale, this.grid, this.readout, this.legend(reasons)]);
     this.listen();
     this.show(map.verdicts);
+  }
+
+  narrowTo(run: Run): void {
+    this.trail.length = 0;
+    this.show(run);
   }
 
   private listen(): void {
@@ -113,7 +82,7 @@ class PartitionMap {
   private show(run: Run, cell?: number): void {
     const size = Math.ceil(run.length / MAX_CELLS) || 1;
     this.shown = run;
-    this.cells = Array.from({ length: Math.ceil(run.length / size) }, (_, i) => run.slice(i * size, (i + 1) * size));
+    this.cells = chunksOf(run, size);
     const isNamed = run.length <= MAX_NAMED_CELLS;
     this.grid.dataset.density = isNamed ? 'named' : run.length > MAX_CELLS / 2 ? 'fine' : 'coarse';
     fill(

@@ -1,0 +1,43 @@
+/** All that is known of the selected operator. */
+import { counted } from '../../../../common/counts.js';
+import type { Figure, PageOperator } from '../../data.js';
+import { element, fill } from '../dom.js';
+import { figureList } from '../figures.js';
+import { badgesOf, nameOf } from './items.js';
+import type { PlanState } from './state.js';
+import { duration, percent, short } from './words.js';
+
+export function readoutOf(state: PlanState): HTMLElement {
+  const readout = element('div', { class: 'readout', tabindex: 0, role: 'group', 'aria-label': 'Selected operator' });
+  state.watch(() => {
+    const { data } = state.selected;
+    readout.dataset.operator = data.operator;
+    fill(readout, [
+      element('p', {}, [nameOf(data), ...badgesOf(data)]),
+      figureList([...estimated(data), ...measured(data)]),
+      element('code', {}, data.details),
+      data.scan && figureList(data.scan.kept),
+    ]);
+  });
+  return readout;
+}
+
+function estimated({ estimate: { rows, cost, ownCost, ownShare } }: PageOperator): Figure[] {
+  return [
+    {
+      label: 'Estimated own cost',
+      value: `${percent(ownShare)} of the plan`,
+      note: `${short(ownCost)}; with inputs ${short(cost)}`,
+    },
+    { label: 'Estimated', value: counted(rows, 'row') },
+  ];
+}
+
+function measured({ actual, unmeasured }: PageOperator): Figure[] {
+  if (!actual) return unmeasured === undefined ? [] : [{ label: 'Actual', value: 'not measured', note: unmeasured }];
+  const time: Figure =
+    actual.milliseconds === undefined
+      ? { label: 'Own time', value: 'not measured', note: 'no one step of the engine matches it' }
+      : { label: 'Own time', value: duration(actual.milliseconds), note: 'summed over threads' };
+  return [{ label: 'Actual', value: counted(actual.rows, 'row') }, time];
+}

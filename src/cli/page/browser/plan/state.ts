@@ -1,0 +1,88 @@
+/** Which operator is selected, which are folded, and which a search has found. The outline and the diagram share it. */
+import { hierarchy, type HierarchyNode } from 'd3-hierarchy';
+import type { PageOperator } from '../../data.js';
+
+export type Operator = HierarchyNode<PageOperator>;
+
+export class PlanState {
+  readonly root: Operator;
+  /** Each operator before its inputs, as in the text of a plan. */
+  readonly all: readonly Operator[];
+  /** Those that no fold hides, in the same order. It is a new list whenever a fold changes. */
+  shown: readonly Operator[];
+  /** It is always shown. */
+  selected: Operator;
+  found: ReadonlySet<Operator> = new Set();
+  private folded: ReadonlySet<Operator> = new Set();
+  private readonly listeners: (() => void)[] = [];
+
+  constructor(plan: PageOperator) {
+    this.root = hierarchy(plan, ({ inputs }) => inputs);
+    this.all = this.unfoldedFrom(this.root);
+    this.shown = this.all;
+    this.selected = this.root;
+  }
+
+  /** Calls the listener now, and after each change. */
+  watch(listener: () => void): void {
+    this.listeners.push(listener);
+    listener();
+  }
+
+  isFolded(operator: Operator): boolean {
+    return this.folded.has(operator);
+  }
+
+  /** Its inputs, unless they are folded away. */
+  inputsOf(operator: Operator): Operator[] {
+    return this.isFolded(operator) ? [] : (operator.children ?? []);
+  }
+
+  /** An action for a key or a button. Past an end of the plan there is no target, and the selection stays. */
+  moveTo(target: (selected: Operator) => Operator | null | undefined): () => void {
+    return () => {
+      this.select(target(this.selected) ?? this.selected);
+    };
+  }
+
+  /** Unfolds whatever hides the operator. */
+  select(operator: Operator): void {
+    const readers = new Set(operator.ancestors().slice(1));
+    const stillFolded = [...this.folded].filter((other) => !readers.has(other));
+    if (stillFolded.length < this.folded.size) this.foldOnly(stillFolded);
+    this.selected = operator;
+    for (const listener of this.listeners) listener();
+  }
+
+  toggleFold(operator: Operator): void {
+    const others = [...this.folded].filter((other) => other !== operator);
+    this.foldOnly(this.isFolded(operator) ? others : [...others, operator]);
+    this.select(operator);
+  }
+
+  /** Leaves the way from the result to the selected operator, and that one's inputs. */
+  foldOthers(): void {
+    this.foldOnly(this.all.filter((operator) => operator !== this.selected));
+    this.select(this.selected);
+  }
+
+  unfoldAll(): void {
+    this.foldOnly([]);
+    this.select(this.selected);
+  }
+
+  /** Selects the first of them. */
+  setFound(operators: readonly Operator[]): void {
+    this.found = new Set(operators);
+    this.select(operators[0] ?? this.selected);
+  }
+
+  private foldOnly(operators: readonly Operator[]): void {
+    this.folded = new Set(operators.filter(({ children }) => children));
+    this.shown = this.unfoldedFrom(this.root);
+  }
+
+  private unfoldedFrom(operator: Operator): Operator[] {
+    return [operator, ...this.inputsOf(operator).flatMap((input) => this.unfoldedFrom(input))];
+  }
+}

@@ -1,0 +1,75 @@
+/** Turns the report on a query into what the page shows. */
+import { zip } from '../../common/collections.js';
+import { count, counted } from '../../common/counts.js';
+import { clip } from '../../explain/clip.js';
+import type { ScanDescription } from '../../planner/query.js';
+import type { AnalyzedOperator } from '../../session/analyzed-plan.js';
+import type { Dialect } from '../../syntax/ast.js';
+import { type Explained, reportOf } from '../report.js';
+import { codeOf } from './code.js';
+import type { PageData, PageOperator, TableMap } from './data.js';
+import { keptBy, spentBy } from './totals.js';
+
+const ENGINE_NAMES = { duckdb: 'DuckDB', spark: 'Spark' };
+const MAX_DETAILS_LENGTH = 4000;
+const NO_ESTIMATE = { rows: 0, cost: 0, ownCost: 0, ownShare: 0 };
+
+export function contentsOf(explained: Explained, dialect: Dialect | undefined): PageData {
+  const { sql, scans, hints, plan, emitted, steps = [], spent } = reportOf(explained, true);
+  const scanOperators = operatorsOf(plan).filter(({ operator }) => operator === 'Scan');
+  const scanOf = new Map(zip(scanOperators, explained.query.scans));
+  return {
+    totals: [...keptBy(scans), ...(spent ? spentBy(spent, emitted.target) : [])],
+    hints: hints.map(({ message }) => message),
+    sql: codeOf(sql.trim(), dialect),
+    emitted: {
+      engine: ENGINE_NAMES[emitted.target],
+      ...('sql' in emitted ? { code: codeOf(emitted.sql, emitted.target) } : { code: [], refusal: emitted.refusal }),
+    },
+    plan: planOf(plan, scanOf),
+    run: spent && { otherSteps: spent.otherSteps },
+    maps: [...scanOf].map(([operator, scan]) => mapOf(operator, scan)).filter(({ verdicts }) => verdicts.length > 0),
+    steps,
+  };
+}
+
+/** Readers before their inputs, which is the order of `Query.scans`. */
+function operatorsOf(operator: AnalyzedOperator): AnalyzedOperator[] {
+  return [operator, ...operator.inputs.flatMap(operatorsOf)];
+}
+
+function planOf(root: AnalyzedOperator, scanOf: ReadonlyMap<AnalyzedOperator, ScanDescription>): PageOperator {
+  const dearest = costliestByEstimate(operatorsOf(root));
+  const convert = (described: AnalyzedOperator): PageOperator => {
+    const { operator, details, keeps, alias, estimate = NO_ESTIMATE, actual, unmeasured, worstMisestimate } = described;
+    const scan = scanOf.get(described);
+    return {
+      operator,
+      details: clip(keeps === undefined ? details : `${details} keeps ${keeps}`, MAX_DETAILS_LENGTH),
+      alias,
+      estimate,
+      actual,
+      unmeasured,
+      worstMisestimate,
+      costliest: described === dearest ? { by: 'estimate' } : described.costliest,
+      scan: scan && { table: scan.table, kept: keptBy([scan]) },
+      inputs: described.inputs.map(convert),
+    };
+  };
+  return convert(root);
+}
+
+/** For a plan in which no run has marked one. */
+function costliestByEstimate(operators: readonly AnalyzedOperator[]): AnalyzedOperator | undefined {
+  if (operators.some(({ costliest }) => costliest)) return undefined;
+  const shareOf = ({ estimate }: AnalyzedOperator): number => estimate?.ownShare ?? 0;
+  return operators.filter((operator) => shareOf(operator) > 0).sort((a, b) => shareOf(b) - shareOf(a))[0];
+}
+
+function mapOf({ alias, partitions: verdicts = [] }: AnalyzedOperator, scan: ScanDescription): TableMap {
+  const unit = scan.partitionCount > 0 ? 'partition' : 'file';
+  const kept = verdicts.filter((verdict) => verdict.kept).length;
+  const total = Math.max(verdicts.length, unit === 'partition' ? scan.partitionCount : scan.fileCount);
+  const of = scan.isFullyListed ? 'of' : 'of at least';
+  return { table: scan.table, alias, unit, verdicts, share: `${count(kept)} ${of} ${counted(total, unit)} kept` };
+}
