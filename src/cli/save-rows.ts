@@ -1,5 +1,5 @@
 /** Saves a query's rows where `--output` says. */
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { counted } from '../common/counts.js';
 import type { Session } from '../session/session.js';
 import { note, printSummary } from './output.js';
@@ -7,22 +7,43 @@ import type { Run } from './session.js';
 
 export interface SaveFlags {
   readonly output?: string;
+  readonly partitionBy?: readonly string[];
+  readonly overwrite?: boolean;
 }
 
 export function withSaveOptions(command: Command): Command {
-  return command.addOption(
-    new Option('-o, --output <file>', 'save the rows as a .parquet or .csv file').conflicts('format'),
-  );
+  return command
+    .addOption(
+      new Option(
+        '-o, --output <path>',
+        'save the rows as .parquet, or as .csv, .tsv, .json, .jsonl or .ndjson, each also with .gz or .zst',
+      ).conflicts('format'),
+    )
+    .option('--partition-by <columns>', 'save to a folder, as Hive folders of Parquet by these columns', addColumns)
+    .option('--overwrite', 'let --partition-by replace the Hive folders that are there')
+    .hook('preAction', () => {
+      const { output, partitionBy, overwrite } = command.opts<SaveFlags>();
+      if (output === undefined && (partitionBy || overwrite))
+        command.error(`error: ${partitionBy ? '--partition-by' : '--overwrite'} needs --output`);
+    });
+}
+
+/** Gathers the names of a flag that takes `a,b`, and may be repeated. */
+export function addColumns(value: string, earlier: readonly string[] = []): string[] {
+  const names = value.split(',').map((name) => name.trim());
+  if (names.includes('')) throw new InvalidArgumentError('Write it as in year,month.');
+  return [...earlier, ...names];
 }
 
 export async function saveRows(
   session: Session,
   sql: string,
-  flags: SaveFlags & { readonly output: string },
+  { output, partitionBy, overwrite }: SaveFlags & { readonly output: string },
   run: Run,
 ): Promise<void> {
   const startedAt = performance.now();
-  const { rowCount, scans } = await session.save(sql, flags.output, run);
-  note(`Saved ${counted(rowCount, 'row')} to ${flags.output}`);
+  const { rowCount, partitionCount, scans } = await session.save(sql, output, { ...run, partitionBy, overwrite });
+  const partitions = partitionCount === undefined ? '' : ` in ${counted(partitionCount, 'partition')}`;
+  note(`Saved ${counted(rowCount, 'row')}${partitions} to ${output}`);
   printSummary(scans, performance.now() - startedAt);
 }

@@ -1,7 +1,24 @@
-export type FileFormat = 'csv' | 'parquet';
+/** `json` is one array of objects, and `ndjson` is one object a line. */
+export type FileFormat = 'parquet' | 'csv' | 'tsv' | 'json' | 'ndjson';
+
+export type Compression = 'gzip' | 'zstd';
 
 export interface Destination {
+  /** Nothing may be there yet. */
   readonly path: string;
   readonly format: FileFormat;
+  /** Of a whole text file. Parquet compresses its own pages. */
+  readonly compression?: Compression;
   readonly labels: readonly string[];
+  /** With any, `path` becomes a folder of Parquet, with a level of `key=value` folders for each. Both sides are percent-encoded. */
+  readonly partitionKeys?: readonly PartitionKey[];
 }
+
+export interface PartitionKey {
+  readonly label: string;
+  /** Whether its folders have `CASE_MARK` before each capital, and before that mark itself. */
+  readonly isText: boolean;
+}
+
+/** A file system that ignores case would take `k=Ana` and `k=ana` for one folder, but not `k=~Ana` and `k=ana`. */
+export const CASE_MARK = '~';

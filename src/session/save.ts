@@ -1,63 +1,130 @@
-/** Saves a query's result as a file. */
-import { randomUUID } from 'node:crypto';
-import { realpath, rename, rm } from 'node:fs/promises';
-import { basename, dirname, extname, join, resolve } from 'node:path';
+/** Saves a query's result as a file, or as Hive folders of Parquet. */
 import { groupBy } from '../common/collections.js';
-import { bug, CoppiceError, messageOf } from '../common/errors.js';
+import { throwIfCancelled } from '../common/cancellation.js';
+import { bug, CoppiceError } from '../common/errors.js';
 import { foldCase } from '../common/names.js';
-import type { FileFormat } from '../engines/destination.js';
+import type { Compression, Destination, FileFormat } from '../engines/destination.js';
+import { type Engine, type Job, jobOf } from '../engines/engine.js';
 import type { Engines } from '../engines/open.js';
+import { emptyRelation } from '../plan/build.js';
 import type { Query, ScanDescription } from '../planner/query.js';
-import { isUrl } from '../storage/storage.js';
-import { wouldHold } from '../sources/files/membership.js';
+import { withOriginalPaths } from '../sources/remote-file.js';
+import { childPath, isUrl } from '../storage/storage.js';
 import type { Run } from './execution.js';
 import { descriptionOf, type Request, runQuery } from './loop.js';
 import type { QueryOptions } from './options.js';
+import { nameFolders, partitionKeysOf } from './save-folders.js';
+import { FileTarget, FolderTarget, saving, type Target } from './save-target.js';
 
-export type SaveOptions = QueryOptions;
+export interface SaveOptions extends QueryOptions {
+  /** Columns of the result. The path is then a folder, with a level of `key=value` folders for each. */
+  readonly partitionBy?: readonly string[];
+  /** Whether such a folder may replace one that holds only Hive folders of Parquet. A single file is always replaced. */
+  readonly overwrite?: boolean;
+}
 
 export interface SavedResult {
   readonly rowCount: number;
+  /** With `partitionBy`, how many folders have rows. */
+  readonly partitionCount?: number;
   readonly scans: readonly ScanDescription[];
 }
 
-const FORMATS: Readonly<Record<string, FileFormat>> = { '.csv': 'csv', '.parquet': 'parquet' };
+type Written = Omit<SavedResult, 'scans'>;
+type Encoding = Pick<Destination, 'format' | 'compression'>;
 
-/** Writes the file whole or not at all, and never among a table's files. */
+const FORMATS = new Map<string, FileFormat>([
+  ['parquet', 'parquet'],
+  ['csv', 'csv'],
+  ['tsv', 'tsv'],
+  ['json', 'json'],
+  ['jsonl', 'ndjson'],
+  ['ndjson', 'ndjson'],
+]);
+
+const COMPRESSIONS = new Map<string, Compression>([
+  ['gz', 'gzip'],
+  ['zst', 'zstd'],
+]);
+
+/** Writes the result whole or not at all, and never among a table's files. */
 export async function saveResult(
   request: Request,
   path: string,
-  _options: SaveOptions,
+  { partitionBy = [], overwrite = false }: SaveOptions,
   engines: Engines,
 ): Promise<SavedResult> {
   engines.requireDuckDb('Saving a result');
   if (isUrl(path)) throw new CoppiceError('unsupported', `Cannot save "${path}": only a local file can be written`);
-  const format = FORMATS[extname(path).toLowerCase()];
-  if (!format) throw new CoppiceError('unsupported', `Cannot save "${path}": its name must end in .parquet or .csv`);
-  const target = join(await saving(path, realpath(dirname(resolve(path)))), basename(path));
-  // Beside the target, so that renaming is atomic, and hidden, so that no table takes it for data.
-  const draft = join(dirname(target), `.coppice-${randomUUID()}.tmp`);
-  const writeDraft: Run<number> = async ({ engine, job, query }, signal) => {
-    const labels = distinctLabels(query);
-    // By now the paths in the query are tables too.
-    for (const source of request.tables.sources) await checkOutside(source.path, target, path);
-    return engine.save?.(job, { path: draft, format, labels }, signal) ?? bug('the engine cannot save');
-  };
+  const encoding = encodingOf(path);
+  if (partitionBy.length > 0) {
+    if (encoding && encoding.format !== 'parquet')
+      throw new CoppiceError('unsupported', `Cannot save "${path}": partitions are saved as Parquet, so name a folder`);
+    const folder = await saving(path, FolderTarget.at(path, overwrite));
+    return publishDraft(request, engines, folder, writeFolders(folder, partitionBy, request));
+  }
+  if (!encoding) {
+    throw new CoppiceError(
+      'unsupported',
+      `Cannot save "${path}": its name must end in .parquet or .csv, or in .tsv, .json, .jsonl or .ndjson. ` +
+        'All but .parquet may be followed by .gz or .zst. A folder needs `partitionBy`, or --partition-by.',
+    );
+  }
+  const file = await saving(path, FileTarget.at(path));
+  return publishDraft(request, engines, file, async ({ engine, job, query }, signal) => ({
+    rowCount: await write(engine, job, { ...encoding, path: file.draft, labels: distinctLabels(query) }, signal),
+  }));
+}
+
+function encodingOf(path: string): Encoding | undefined {
+  const [, ending = '', packing = ''] = /\.(\w+?)(?:\.(gz|zst))?$/.exec(path.toLowerCase()) ?? [];
+  const [format, compression] = [FORMATS.get(ending), COMPRESSIONS.get(packing)];
+  if (format === 'parquet' && compression) return undefined;
+  return format && { format, compression };
+}
+
+async function publishDraft(
+  request: Request,
+  engines: Engines,
+  target: Target,
+  writeDraft: Run<Written>,
+): Promise<SavedResult> {
   try {
-    const outcome = await runQuery(request, engines, writeDraft);
-    await saving(path, rename(draft, target));
-    return { rowCount: outcome.value, scans: descriptionOf(outcome).scans };
+    const outcome = await runQuery(request, engines, async (runnable, signal) => {
+      // By now the paths in the query are tables too.
+      for (const { path } of request.tables.sources) await saving(target.name, target.checkApartFrom(path));
+      // An earlier round may have written partitions that this one lacks.
+      await saving(target.name, target.discardDraft());
+      return writeDraft(runnable, signal);
+    });
+    throwIfCancelled(request.options.signal);
+    await saving(target.name, target.publish());
+    return { ...outcome.value, scans: descriptionOf(outcome).scans };
+  } catch (error) {
+    throw withOriginalPaths(error, new Map([[target.draft, target.name]]));
   } finally {
-    await rm(draft, { force: true });
+    await target.discardDraft();
   }
 }
 
-async function checkOutside(location: string, target: string, path: string): Promise<void> {
-  if (!(await wouldHold(location, target))) return;
-  throw new CoppiceError(
-    'data',
-    `Cannot save "${path}": it would overwrite or add a file of the table at "${location}"`,
-  );
+function writeFolders(target: FolderTarget, partitionBy: readonly string[], { tables }: Request): Run<Written> {
+  return async ({ engine, job, query }, signal) => {
+    const parquet = { format: 'parquet', labels: distinctLabels(query) } as const;
+    const partitionKeys = partitionKeysOf(query, partitionBy);
+    const rowCount = await write(engine, job, { ...parquet, path: target.draft, partitionKeys }, signal);
+    const partitionCount = await saving(target.name, nameFolders(target.draft, partitionKeys, signal));
+    if (rowCount === 0) {
+      // A folder without a file is no table to any reader. One file without rows keeps the columns.
+      const noRows = jobOf({ ...job.plan, input: emptyRelation(job.plan.columns) });
+      await write(engine, noRows, { ...parquet, path: childPath(target.draft, 'data_0.parquet') }, signal);
+    }
+    for (const { path } of tables.sources) await saving(target.name, target.checkUnmatchedBy(path));
+    return { rowCount, partitionCount };
+  };
+}
+
+function write(engine: Engine, job: Job, destination: Destination, signal: AbortSignal): Promise<number> {
+  return engine.save?.(job, destination, signal) ?? bug('the engine cannot save');
 }
 
 /** DuckDB would rename the second of two columns without a word. */
@@ -68,12 +135,4 @@ function distinctLabels({ columns }: Query): string[] {
     throw new CoppiceError('bind', `Cannot save two columns named "${repeated}". Give one another name with AS.`);
   }
   return labels;
-}
-
-async function saving<T>(path: string, work: Promise<T>): Promise<T> {
-  try {
-    return await work;
-  } catch (cause) {
-    throw new CoppiceError('data', `Cannot save "${path}": ${messageOf(cause)}`, { cause });
-  }
 }
