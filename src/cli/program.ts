@@ -7,6 +7,7 @@ import { examples } from './options.js';
 import { isClosedPipe, note, printError } from './output.js';
 import { materializeCommand } from './materialize.js';
 import { packageFile } from '../storage/package-files.js';
+import { partitionsCommand } from './partitions.js';
 import { queryCommand } from './query.js';
 import { shellCommand } from './shell/command.js';
 import { substraitCommand } from './substrait.js';
@@ -42,6 +43,7 @@ const commands = [
   analyzeCommand,
   materializeCommand,
   suggestCommand,
+  partitionsCommand,
   versionsCommand,
   substraitCommand,
 ];
