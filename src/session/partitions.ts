@@ -67,7 +67,7 @@ export async function partitionsOf(
   const keys = keysOf(table);
   const others = wanted.flatMap((other) => table.columns.filter((column) => sameName(column.name, other)));
   const columns = [...new Set([...keys, ...others])];
-  const files = keptFiles(table, selection);
+  const files = table.lake?.files ?? [];
   const isConstant = ({ name }: Column): boolean =>
     files.length > 0 && files.every(({ hiveKeys }) => hiveKeys.has(foldCase(name)));
   const { partitions, ...totals } = contentsOf(table, selection, columns);
@@ -80,10 +80,13 @@ export async function partitionsOf(
   };
 }
 
-/** A table that is only declared has no files to give its columns' ranges, but its partitions bound their keys. */
+/** In the order of their folders. A table that is only declared has the keys that its partitions bound. */
 function keysOf(table: Table): Column[] {
   if (table.external) return [];
-  return table.lake ? [...partitionColumns(table)] : (table.partitioning?.keys.map(({ column }) => column) ?? []);
+  if (!table.lake) return table.partitioning?.keys.map(({ column }) => column) ?? [];
+  const folders = [...(table.lake.files[0]?.hiveKeys.keys() ?? [])];
+  const depthOf = ({ name }: Column): number => folders.indexOf(foldCase(name));
+  return [...partitionColumns(table)].sort((a, b) => depthOf(a) - depthOf(b));
 }
 
 type Contents = FileTotals & Pick<TablePartitions, 'partitions'>;

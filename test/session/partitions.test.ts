@@ -73,6 +73,14 @@ describe.each([false, true])('a Hive lake, with lazy %s', (lazy) => {
   });
 });
 
+test('keys are in the order of their folders, also where nothing is listed', async () => {
+  const session = await open({ tables: { t: await makeLake({ 'year=2023/month=3/a.parquet': ids(0, 1) }) } });
+  expect((await session.partitions('t', { where: 'year = 1' })).keys).toEqual([
+    { column: 'year', isConstant: true },
+    { column: 'month', isConstant: true },
+  ]);
+});
+
 test('of a lake on S3, only footers are fetched', async () => {
   const s3 = await openS3();
   const root = await makeLake({ 'k=1/a.parquet': 'SELECT hash(range) AS id FROM range(500000)' });
