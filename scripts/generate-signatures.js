@@ -76,6 +76,29 @@ for (const [name, parts] of functions) {
   }
 }
 
+// Macros are listed too, as Coppice has those that DuckDB ships as shorthands.
+const named = await connection.runAndReadAll(`
+  SELECT DISTINCT lower(coalesce(alias_of, function_name)) AS name, lower(array_to_string(parameters, ' ')) AS names
+  FROM duckdb_functions()
+  WHERE function_type IN ('scalar', 'aggregate', 'window', 'macro') AND schema_name = 'main' AND parameters[1] <> 'col0'
+    AND regexp_matches(function_name, '^[a-z]')
+  ORDER BY length(names), names`);
+const parameterNames = new Map();
+for (const row of named.getRowObjectsJson()) {
+  const name = PREFERRED[row.name] ?? row.name;
+  if (!WITHHELD.test(name)) parameterNames.set(name, new Set(parameterNames.get(name)).add(row.names));
+}
+// Many functions have the same names, and a form that a longer one starts with says nothing new.
+const byParameters = new Map();
+for (const [name, forms] of parameterNames) {
+  const key = [...forms].filter((form) => ![...forms].some((other) => other.startsWith(`${form} `))).join('|');
+  byParameters.set(key, [...(byParameters.get(key) ?? []), name].sort());
+}
+
+const collations = await connection.runAndReadAll(
+  `SELECT collname FROM pragma_collations() WHERE collname NOT IN ('nocase', 'noaccent', 'nfc', 'icu_noaccent') ORDER BY ALL`,
+);
+
 const byName = ([a], [b]) => (a < b ? -1 : 1);
 const entries = (map) => [...map].sort(byName).map(([key, value]) => `  ${JSON.stringify([key, value])},\n`);
 const signatures = [...functions].map(([name, parts]) => [name, [...parts].join('|')]);
@@ -87,6 +110,12 @@ writeFileSync(
 export const SIGNATURES: ReadonlyMap<string, string> = new Map([\n${entries(signatures).join('')}]);
 
 export const ALIASES: ReadonlyMap<string, string> = new Map([\n${entries(aliases).join('')}]);
+
+/** The names of the parameters of each overload, split by \`|\`, and the functions that have just those. */
+export const PARAMETER_NAMES: ReadonlyMap<string, string> = new Map([\n${entries([...byParameters].map(([key, names]) => [key, names.join(' ')])).join('')}]);
+
+/** The collations that order text as a language does. */
+export const LOCALES: ReadonlySet<string> = new Set('${collations.getRows().flat().join(' ')}'.split(' '));
 
 /** Functions that reach outside the query, or that are DuckDB's own machinery. */
 export const WITHHELD: ReadonlySet<string> = new Set(${JSON.stringify([...withheld].sort())});

@@ -93,15 +93,18 @@ function fromOrderedSet(fn: SqlFunction, call: ast.Call): ast.Call {
 }
 
 function bindParts(fn: SqlFunction, written: ast.Call, context: Context): { call: AggregateCall; type: SqlType } {
-  if (written.argNames) unsupported(written.at, `A named argument of ${fn.name}`);
   const { args, type } = resolveArguments(
     fn,
     bindCountedRows(written, context) ?? bindArguments(written.args, context).map((arg) => arg.expr),
     written.at,
   );
   const filter = written.filter && asPredicate(bindExpr(written.filter, context));
+  // ORDER BY ALL stands for the arguments.
+  const order = written.orderBy?.flatMap((item) =>
+    item.expr.kind === 'star' ? written.args.map((expr) => ({ ...item, expr })) : item,
+  );
   return {
-    call: { fn, args, distinct: written.distinct ?? false, filter, orderBy: bindSortKeys(written.orderBy, context) },
+    call: { fn, args, distinct: written.distinct ?? false, filter, orderBy: bindSortKeys(order, context) },
     type,
   };
 }

@@ -1,4 +1,5 @@
 /** Scalar calls: what a name refers to, and the functions whose arguments are not bound one by one. */
+import { words, zip } from '../common/collections.js';
 import { didYouMean } from '../common/names.js';
 import { cast, literal, text } from '../expr/build.js';
 import type { Expr, Lambda } from '../expr/expr.js';
@@ -14,6 +15,7 @@ import { bindInDialect } from './dialects/index.js';
 import { bindExpr, bindLambda } from './expression.js';
 import { expandMacro, expandShorthand } from './macro.js';
 import { memberOf } from './name.js';
+import { byPosition } from './named-arguments.js';
 import { SHORTHANDS } from './shorthands.js';
 import { bindArguments } from './star.js';
 import { bindArrayOfSubquery } from './subquery.js';
@@ -21,11 +23,16 @@ import { bindUnnest } from './unnest.js';
 
 type Form = (call: ast.Call, context: Context) => Expr;
 
-export function bindCall(call: ast.Call, context: Context): Expr {
-  const { name, at, dialect = 'duckdb' } = call;
-  const macro = call.dialect && context.env.definitions.macros.find([name], context.env.schema);
-  if (macro) return expandMacro(macro, call, context);
-  if (dialect !== 'duckdb') return bindInDialect(dialect, call, context);
+/** The names of their arguments become those of fields, or are options. */
+const KEEPS_NAMES = words('struct_pack struct_insert struct_update union_value unnest');
+
+export function bindCall(written: ast.Call, context: Context): Expr {
+  const { name, at, dialect = 'duckdb' } = written;
+  const macro = written.dialect && context.env.definitions.macros.find([name], context.env.schema);
+  if (macro) return expandMacro(macro, written, context);
+  if (dialect !== 'duckdb') return bindInDialect(dialect, written, context);
+  const call =
+    written.argNames && !KEEPS_NAMES.has(name) ? byPosition(findFunction(name)?.name ?? name, written) : written;
   const shorthand = SHORTHANDS.get(`${name}/${call.args.length}`);
   if (shorthand) return expandShorthand(shorthand, call, context);
   if (call.over) return bindWindow(call, call.over, context);
@@ -38,7 +45,6 @@ export function bindCall(call: ast.Call, context: Context): Expr {
   const form = FORMS.get(fn?.name ?? name);
   if (form) return form(call, context);
   if (!fn) return failUnknownFunction(call);
-  if (call.argNames) unsupported(at, `A named argument of ${name}`);
   return applyFunction(
     fn.name,
     bindArguments(call.args, context).map((arg) => arg.expr),
@@ -173,6 +179,27 @@ const cosineDistance = withTwo((left, right, { name, at }) =>
     : applyFunction('list_cosine_distance', [left, right], at),
 );
 
+/** `switch(x, MAP {1: 'a'}, 'b')` is `CASE x WHEN 1 THEN 'a' ELSE 'b' END`, and without `x` the keys are conditions. */
+const switchForm: Form = (call, context) => {
+  const place = call.args.findIndex((arg) => arg.kind === 'call' && arg.name === 'map');
+  const map = call.args[place];
+  const [keys, values] = map?.kind === 'call' ? map.args : [];
+  if (
+    place > 1 ||
+    call.args.length > place + 2 ||
+    keys?.kind !== 'call' ||
+    values?.kind !== 'call' ||
+    keys.name !== 'list_value' ||
+    values.name !== 'list_value'
+  )
+    return fail(call.at, "switch needs its cases as MAP {1: 'a', ..}");
+  const branches = zip(keys.args, values.args).map(([when, result]) => ({ when, result }));
+  return bindExpr(
+    { kind: 'case', at: call.at, operand: call.args[place - 1], branches, otherwise: call.args[place + 1] },
+    context,
+  );
+};
+
 const FORMS: ReadonlyMap<string, Form> = new Map<string, Form>([
   ['[]', subscript],
   ['array', (call, context) => bindArrayOfSubquery(argument(call, 0), context)],
@@ -189,6 +216,7 @@ const FORMS: ReadonlyMap<string, Form> = new Map<string, Form>([
   ['struct_insert', withNamedArguments('struct_insert', 1)],
   ['struct_update', withNamedArguments('struct_update', 1)],
   ['union_value', withNamedArguments('union_value', 0)],
+  ['switch', switchForm],
   ['try', atMost(1, tryForm)],
   ['unnest', (call, context) => bindUnnest(call, context)],
 ]);

@@ -30,6 +30,10 @@ export interface Environment {
   readonly onUncertainName?: () => void;
   /** Hears that `now` is read. */
   readonly onClock?: () => void;
+  /** Absent where nobody would take the collations out of the plan, as in a table's definition. */
+  readonly collations?: { isUsed: boolean };
+  /** What a session has found for the next PIVOT that lists no values. */
+  readonly nextPivotValues?: () => readonly string[] | undefined;
   /** The views and macros being expanded, to catch one that refers to itself. */
   readonly expanding: readonly object[];
 }

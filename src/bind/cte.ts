@@ -8,6 +8,7 @@ import { ctesReadBy } from '../plan/properties.js';
 import type * as ast from '../syntax/ast.js';
 import { queryOf } from '../syntax/nodes.js';
 import { type Environment, fail, type Relation, relationOf, unsupported } from './context.js';
+import { PivotValuesNeeded } from './pivot-values.js';
 import { bindQuery } from './query.js';
 import { renamed } from './scope.js';
 import { branchOf } from './set-operation.js';
@@ -67,14 +68,20 @@ export function withCtes(
   }
   const isBound = (cte: ast.Cte): boolean => used.has(bindings.get(cte)?.name ?? bug('a CTE has no binding'));
   const names = [...bindings.values()].map(({ name }) => name);
-  const body = bindBody(env);
-  const plan = names.reduceRight((inner, cte): Plan => {
-    const relation = used.get(cte);
-    if (!relation) return inner;
-    const columns = relation.fields.map((field) => field.column);
-    return { kind: 'Sequence', producer: { kind: 'CteProducer', cte, columns, input: relation.plan }, body: inner };
-  }, body.plan);
-  return { plan, fields: body.fields };
+  const withProducers = ({ plan, fields }: Relation): Relation => ({
+    plan: names.reduceRight((body, cte): Plan => {
+      const relation = used.get(cte);
+      if (!relation) return body;
+      const columns = relation.fields.map((field) => field.column);
+      return { kind: 'Sequence', producer: { kind: 'CteProducer', cte, columns, input: relation.plan }, body };
+    }, plan),
+    fields,
+  });
+  try {
+    return withProducers(bindBody(env));
+  } catch (error) {
+    throw error instanceof PivotValuesNeeded ? new PivotValuesNeeded(withProducers(error.query)) : error;
+  }
 }
 
 export function cteNames({ ctes }: Environment): string[] {

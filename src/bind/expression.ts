@@ -10,6 +10,7 @@ import { resolveTypeName } from '../syntax/resolve-type.js';
 import { BOOLEAN, NULL, type SqlType } from '../types/type.js';
 import { bindCall } from './call.js';
 import { asPredicate, castTo, commonTypeOf, compare, compareWithList, orderingTypeOf } from './coerce.js';
+import { collate, collateLike } from './collation/collate.js';
 import { Collected } from './collected.js';
 import { type Context, type Environment, fail, type Local, within } from './context.js';
 import { castInDialect, comparedInDialect } from './dialects/index.js';
@@ -105,6 +106,8 @@ function bindByKind(expr: ast.Expr, context: Context): Expr {
       return bindCase(expr, context);
     case 'field':
       return memberOf(bind(expr.input), expr.name, expr.at);
+    case 'collate':
+      return collate(bind(expr.input), expr, context.env);
     case 'lambda':
       return fail(expr.at, 'A lambda can only be an argument of a function such as list_transform');
   }
@@ -151,8 +154,13 @@ function bindBetween(written: ast.Between, context: Context): Expr {
   const compared = comparedInDialect([input, low, high], written, context);
   const [value, from, to] = [compared(input), compared(low), compared(high)];
   const type = orderingTypeOf([value, from, to], at);
-  const test = (subject: Expr): Expr =>
-    build.and([build.comparison('>=', subject, castTo(from, type)), build.comparison('<=', subject, castTo(to, type))]);
+  const test = (drawn: Expr): Expr => {
+    const subject = collateLike(drawn, [from, to], context.env);
+    return build.and([
+      build.comparison('>=', subject, castTo(from, type)),
+      build.comparison('<=', subject, castTo(to, type)),
+    ]);
+  };
   return withOneDraw(castTo(value, type), test, at, context.env);
 }
 

@@ -1,3 +1,4 @@
+import { declaredCollation } from '../catalog/collation.js';
 import { qualifiedName, isView, type View } from '../catalog/definitions.js';
 import type { Table, TableColumn } from '../catalog/table.js';
 import { at as elementAt } from '../common/collections.js';
@@ -6,12 +7,14 @@ import { didYouMean } from '../common/names.js';
 import type { Column } from '../expr/expr.js';
 import type { Scan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
+import { noteCollation } from './collation/collate.js';
 import { type Environment, fail, NoSuchObject, type Relation, type Source } from './context.js';
 import { cteNames, readCte } from './cte.js';
 import { bindJoin } from './join.js';
 import { bindLateralView } from './lateral-view.js';
 import { bindPivot, bindUnpivot } from './pivot.js';
 import { bindQuery } from './query.js';
+import { sample } from './sample.js';
 import { renamed, Scope, sourceOf, UNNAMED } from './scope.js';
 import { bindTableFunction } from './table-function.js';
 import { lacksVersions, tableAt } from './time-travel.js';
@@ -30,6 +33,10 @@ export function bindFrom(table: ast.TableRef, env: Environment): Source {
       return bindJoin(table, env);
     case 'lateralView':
       return bindLateralView(table, env);
+    case 'sampled': {
+      const { plan, scope } = bindFrom(table.input, env);
+      return { plan: sample(table.sampling, plan, table.at), scope };
+    }
     case 'pivot':
       return sourceOf(bindPivot(table, env), 'unnamed_pivot');
     case 'unpivot':
@@ -51,6 +58,7 @@ function bindTableName({ parts, at, timeTravel }: ast.TableName, env: Environmen
   const scan = scanOf(timeTravel ? tableAt(relation, timeTravel, env) : relation, (source) =>
     env.columns.fresh(source.name, source.type),
   );
+  if (scan.plan.table.columns.some(declaredCollation)) noteCollation(env, at);
   const fields = scan.fields.map((field) => ({ name: field.name, expr: field.column }));
   const mayLackColumns = relation.lake?.listing !== undefined;
   const scope = Scope.of({ name: scan.plan.alias, schema: relation.schema, fields: renamed(fields), mayLackColumns });

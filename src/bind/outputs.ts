@@ -1,9 +1,10 @@
-import { getOrCreate } from '../common/collections.js';
+import { at, getOrCreate } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { allNamed } from '../common/names.js';
 import type { Expr } from '../expr/expr.js';
 import { keyOf } from '../expr/properties.js';
 import type * as ast from '../syntax/ast.js';
+import { collate } from './collation/collate.js';
 import type { Context } from './context.js';
 import { type Item, positionOf } from './select-list.js';
 import { bindRepeated } from './star.js';
@@ -26,15 +27,23 @@ export class OutputFinder {
   }
 
   find(expr: ast.Expr, context: Context): number[] {
-    const { selected, outputs } = this;
-    const position = positionOf(expr.kind === 'position' ? { ...expr, kind: 'number' } : expr, selected.length);
-    if (position !== undefined) return [position];
-    const namesakes = expr.kind === 'name' && expr.parts.length === 1 ? allNamed(selected, expr.parts.join()) : [];
-    const named = namesakes.findLast(({ isAliased }) => isAliased) ?? namesakes[0];
-    if (named) return [named.index];
+    const { outputs } = this;
+    const index = this.indexNamedBy(expr.kind === 'collate' ? expr.input : expr);
+    if (index !== undefined && expr.kind !== 'collate') return [index];
+    const keys =
+      index !== undefined && expr.kind === 'collate'
+        ? [collate(at(outputs, index).expr, expr, context.env)]
+        : bindRepeated(expr, context);
     const byKey = (this.byKey ??= new Map(outputs.map(({ expr }, index) => [keyOf(expr), index] as const).reverse()));
-    return bindRepeated(expr, context).map((bound) =>
+    return keys.map((bound) =>
       getOrCreate(byKey, keyOf(bound), () => outputs.push({ name: 'sort_key', expr: bound, at: expr.at }) - 1),
     );
+  }
+
+  private indexNamedBy(expr: ast.Expr): number | undefined {
+    const { selected } = this;
+    const position = positionOf(expr.kind === 'position' ? { ...expr, kind: 'number' } : expr, selected.length);
+    const namesakes = expr.kind === 'name' && expr.parts.length === 1 ? allNamed(selected, expr.parts.join()) : [];
+    return position ?? (namesakes.findLast(({ isAliased }) => isAliased) ?? namesakes[0])?.index;
   }
 }

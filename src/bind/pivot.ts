@@ -15,6 +15,7 @@ import { applyFunction, castTo, constantOf } from './coerce.js';
 import { type Context, type Environment, fail, type Relation, relationOf, within } from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
 import { bindFrom } from './from.js';
+import { findPivotValues } from './pivot-values.js';
 import type { Field } from './scope.js';
 import { repetitionsOf } from './star.js';
 import { generateFrom } from './unnest.js';
@@ -35,36 +36,42 @@ function fieldsNotReadBy(exprs: readonly Expr[], { scope }: Context): Field[] {
 export function bindPivot(pivot: ast.Pivot, env: Environment): Relation {
   const { plan, scope } = bindFrom(pivot.input, env);
   const context = clauseContext(env, 'PIVOT', scope, 'aggregate');
-  const aggregates = pivot.aggregates.length > 0 ? pivot.aggregates : [{ expr: call(pivot.at, 'count') }];
-  const width = pivot.dimensions.reduce((product, { values }) => product * values.length, aggregates.length);
-  checkLimit('width', width, pivot.at);
-  env.budget.expand(width * pivot.dimensions.length, pivot.at);
+  const isGroupingOnly = pivot.dimensions.length === 0 && pivot.groupBy !== undefined;
+  const aggregates =
+    pivot.aggregates.length > 0 || isGroupingOnly ? pivot.aggregates : [{ expr: call(pivot.at, 'count') }];
   const dimensionContext = within(context, "PIVOT's columns and values");
-  const cells = crossProduct(pivot.dimensions.map((dimension) => bindDimension(dimension, dimensionContext))).flatMap(
-    (coordinates) =>
-      aggregates.map(({ expr, alias }) => {
-        const isNamed = alias !== undefined || aggregates.length > 1;
-        const name = [
-          ...coordinates.map((coordinate) => coordinate.name),
-          ...(isNamed ? [alias ?? labelOf(expr)] : []),
-        ].join('_');
-        checkLimit('nameLength', name.length, pivot.at);
-        return {
-          name,
-          expr: bindExpr(expr, { ...context, aggregateFilter: and(coordinates.map((coordinate) => coordinate.expr)) }),
-        };
-      }),
+  const dimensions = pivot.dimensions.map((dimension) => bindDimension(dimension, plan, dimensionContext));
+  const width = dimensions.reduce((product, { values }) => product * values.length, aggregates.length);
+  checkLimit('width', width, pivot.at);
+  env.budget.expand(width * dimensions.length, pivot.at);
+  const cells = crossProduct(dimensions.map(({ values }) => values)).flatMap((coordinates) =>
+    aggregates.map(({ expr, alias }) => {
+      const isNamed = alias !== undefined || aggregates.length > 1 || dimensions.length === 0;
+      const name = [
+        ...coordinates.map((coordinate) => coordinate.name),
+        ...(isNamed ? [alias ?? labelOf(expr)] : []),
+      ].join('_');
+      checkLimit('nameLength', name.length, pivot.at);
+      return {
+        name,
+        expr: bindExpr(expr, { ...context, aggregateFilter: and(coordinates.map((coordinate) => coordinate.expr)) }),
+      };
+    }),
   );
   const { aggregates: calls } = context.collected;
-  if (calls.length === 0) fail(pivot.at, 'PIVOT needs an aggregate');
+  if (calls.length === 0 && width > 0) fail(pivot.at, 'PIVOT needs an aggregate');
   const groups =
     pivot.groupBy?.map(
       (name) => scope.field(name, pivot.at) ?? { name, expr: bindExpr(nameNode(pivot.at, name), context) },
     ) ??
-    fieldsNotReadBy(
-      calls.flatMap((aggregate) => operandsOfCall(aggregate.call)),
-      context,
-    );
+    (dimensions.length === 0
+      ? []
+      : fieldsNotReadBy(
+          [...dimensions.flatMap(({ subjects }) => subjects), ...operandsOfAggregates(aggregates, context)],
+          context,
+        ));
+  if (groups.length + width === 0)
+    fail(pivot.at, 'This PIVOT has no column, as it found no value and has nothing to group by');
   const keys = groups.map(({ name, expr }) => ({
     column: expr.kind === 'column' ? expr : env.columns.fresh(name, expr.type),
     expr,
@@ -82,9 +89,32 @@ export function bindPivot(pivot: ast.Pivot, env: Environment): Relation {
   );
 }
 
-/** For each listed value, its name and the test for its rows. As in DuckDB, values are compared as text. */
-function bindDimension({ expr, values }: ast.Pivot['dimensions'][number], context: Context): Field[] {
-  const subjects = rowMembers(expr).map((member) => castTo(bindExpr(member, context), VARCHAR));
+/** They are bound once more, as there may be no cell. */
+function operandsOfAggregates(aggregates: readonly ast.SelectItem[], { env, clause, scope }: Context): Expr[] {
+  const context = clauseContext(env, clause, scope, 'aggregate');
+  for (const { expr } of aggregates) bindExpr(expr, context);
+  return context.collected.aggregates.flatMap((aggregate) => operandsOfCall(aggregate.call));
+}
+
+interface Dimension {
+  /** As in DuckDB, they are compared with the values as text. */
+  readonly subjects: readonly Expr[];
+  /** Each value's name, and the test for its rows. */
+  readonly values: readonly Field[];
+}
+
+function bindDimension({ expr, values }: ast.PivotDimension, input: Plan, context: Context): Dimension {
+  const asText = (member: ast.Expr): Expr => castTo(bindExpr(member, context), VARCHAR);
+  if (values && !('kind' in values)) {
+    const subjects = rowMembers(expr).map(asText);
+    return { subjects, values: bindListedValues(values, subjects, context) };
+  }
+  const subject = asText(expr);
+  const found = findPivotValues(subject, input, values, expr.at, context.env);
+  return { subjects: [subject], values: found.map((name) => ({ name, expr: notDistinct(subject, text(name)) })) };
+}
+
+function bindListedValues(values: readonly ast.SelectItem[], subjects: readonly Expr[], context: Context): Field[] {
   return values.map(({ expr: value, alias }) => {
     const members = rowMembers(value).map((member) =>
       member.kind === 'name' ? text(member.parts.join('.')) : castTo(bindExpr(member, context), VARCHAR),

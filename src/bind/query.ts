@@ -14,6 +14,7 @@ import { BIGINT, DOUBLE, NULL } from '../types/type.js';
 import { castTo, constantOf } from './coerce.js';
 import { type Environment, fail, type Relation, relationOf, unsupported } from './context.js';
 import { withCtes } from './cte.js';
+import { bindDescribe, bindSummarize } from './describe.js';
 import { bindExpr, clauseContext } from './expression.js';
 import { Scope } from './scope.js';
 import { bindSelect } from './select.js';
@@ -56,12 +57,19 @@ function bindLimitedBody(query: ast.Query, env: Environment): Relation {
   };
 }
 
-function bindResult(body: ast.SetOperation | ast.Values | ast.Query, env: Environment): Relation {
+function bindResult(body: Exclude<ast.Query['body'], ast.Select>, env: Environment): Relation {
   switch (body.kind) {
     case 'setOperation':
       return bindSetOperation(body, env);
     case 'values':
       return bindValues(body, env);
+    case 'describe':
+      return bindDescribe(body, env);
+    case 'summarize':
+      return bindSummarize(body, env);
+    case 'explain':
+    case 'explainAnalyze':
+      return unsupported(body.at, 'EXPLAIN anywhere but at the start of a statement for a session');
     case 'query':
       return bindQuery(body, env);
   }

@@ -1,8 +1,10 @@
 /** Hides the rows of a table that fail a condition. */
+import { declaredCollation } from '../catalog/collation.js';
 import { filter } from '../plan/build.js';
 import type { Barrier, Scan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
 import { asPredicate } from './coerce.js';
+import { withoutCollations } from './collation/lower.js';
 import type { Environment } from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
 import { scanOf, withVirtualColumns } from './from.js';
@@ -20,8 +22,9 @@ export function bindRowFilter(conditions: readonly ast.Expr[], scan: Scan, env: 
     env,
   );
   // Were `tenant` in `may_see(tenant)` captured by a table inside the macro, every row could pass.
-  const context = clauseContext({ ...env, hasHygienicMacros: true }, 'a row filter', scope, 'subquery');
+  const collations = { isUsed: scan.table.columns.some(declaredCollation) };
+  const context = clauseContext({ ...env, hasHygienicMacros: true, collations }, 'a row filter', scope, 'subquery');
   const conjuncts = conditions.map((condition) => asPredicate(bindExpr(condition, context)));
-  const rows = context.collected.joinSubqueries(plan, conjuncts);
-  return { kind: 'Barrier', input: filter(conjuncts, rows) };
+  const visible = filter(conjuncts, context.collected.joinSubqueries(plan, conjuncts));
+  return { kind: 'Barrier', input: collations.isUsed ? withoutCollations(visible, env.columns) : visible };
 }

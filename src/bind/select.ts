@@ -17,6 +17,7 @@ import { clauseContext } from './expression.js';
 import { bindFrom } from './from.js';
 import { Grouping } from './grouping.js';
 import { type Output, OutputFinder } from './outputs.js';
+import { sample } from './sample.js';
 import { Scope } from './scope.js';
 import { aliasesOf, bindSelectList, expandItems, type Item, itemAliased } from './select-list.js';
 import { bindRepeated } from './star.js';
@@ -40,7 +41,8 @@ export function bindSelect(
 
   const rowContext: Context = { ...listContext, alias: aliasesOf(items, new Map()) };
   const where = bindPredicate(select.where, { ...within(rowContext, 'WHERE', 'subquery'), qualifiesNames: false });
-  const rows = filter(where, collected.joinSubqueries(source.plan, where));
+  const drawn = select.sampling ? sample(select.sampling, source.plan, select.at) : source.plan;
+  const rows = filter(where, collected.joinSubqueries(drawn, where));
 
   const grouping = new Grouping(rowContext, select.dialect ?? 'duckdb');
   if (select.groupBy) grouping.bindClause(select.groupBy, items, listContext);

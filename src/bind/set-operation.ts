@@ -10,11 +10,13 @@ import { labelOf } from '../syntax/label.js';
 import { commonTypeOfAll, forcedCommonType } from '../types/coercion.js';
 import { NULL } from '../types/type.js';
 import { castTo } from './coerce.js';
+import { collate } from './collation/collate.js';
 import { type Environment, fail, type Relation, type ResultField } from './context.js';
-import { bindExpr, clauseContext } from './expression.js';
+import { clauseContext } from './expression.js';
 import { bindQuery } from './query.js';
 import { sourceOf } from './scope.js';
 import { positionOf } from './select-list.js';
+import { bindRepeated } from './star.js';
 
 export function bindSetOperation(operation: ast.SetOperation, env: Environment): Relation {
   const inputs = operation.inputs.map((input) => bindQuery(input, env));
@@ -81,6 +83,7 @@ export function orderResult(result: Relation, orderBy: readonly ast.OrderItem[],
   };
   const exprsOf = (expr: ast.Expr): Expr[] => {
     if (expr.kind === 'star') return fields.map((field) => field.column);
+    if (expr.kind === 'collate') return exprsOf(expr.input).map((value) => collate(value, expr, env));
     const parts = expr.kind === 'name' ? expr.parts : [];
     const named = (): ResultField | undefined =>
       find(({ name }) => parts.length > 0 && sameName(name, elementAt(parts, -1)));
@@ -90,7 +93,7 @@ export function orderResult(result: Relation, orderBy: readonly ast.OrderItem[],
       fields[positionOf(expr, fields.length) ?? -1] ??
       (parts.length === 1 ? allNamed(fields, parts.join())[0] : undefined) ??
       (parts.length === 1 ? (named() ?? written()) : (written() ?? named()));
-    return [field?.column ?? bindExpr(expr, clauseContext(env, 'this ORDER BY', sourceOf(result, '').scope))];
+    return field ? [field.column] : bindRepeated(expr, clauseContext(env, 'this ORDER BY', sourceOf(result, '').scope));
   };
   return {
     plan: sort(

@@ -14,7 +14,7 @@ import { atom } from './sql.js';
 import type { Writer } from './writer.js';
 
 /** Each engine has its own way with these. */
-type Particular = op.Scan | op.TableFunction | op.Generate | op.Barrier | op.DependentJoin | op.AsofJoin;
+type Particular = op.Scan | op.TableFunction | op.Generate | op.Sample | op.Barrier | op.DependentJoin | op.AsofJoin;
 
 export function writeOperator(plan: Exclude<op.Plan, Particular>, w: Writer): Select {
   switch (plan.kind) {
@@ -80,12 +80,15 @@ export function writeTable({ table, alias, columns, implied }: op.Scan, w: Write
       'unsupported',
       `Only SQL for DuckDB can read the stored view "${table.name}". Plan without \`store\`.`,
     );
-  const path = table.schema === DEFAULT_SCHEMA ? [table.name] : [table.schema, table.name];
-  const select = w.source(item ?? path.map((name) => w.identifier(name)).join('.'), alias, [
+  const select = w.source(item ?? tablePath(table, w), alias, [
     ...columns.map(({ column, source }) => [column, source.name] as const),
     ...[...columnsOfAll(implied)].map((source) => [source, source.name] as const),
   ]);
   return { ...select, where: implied.map((conjunct) => w.exprs.write(conjunct)) };
+}
+
+export function tablePath({ schema, name }: op.Scan['table'], w: Writer): string {
+  return (schema === DEFAULT_SCHEMA ? [name] : [schema, name]).map((part) => w.identifier(part)).join('.');
 }
 
 function writeValues({ columns, rows }: op.Values, w: Writer): Select {

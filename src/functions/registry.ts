@@ -4,7 +4,7 @@ import { AGGREGATE_BEHAVIOURS } from './aggregates.js';
 import type { Argument, SqlFunction } from './definition.js';
 import { SCALAR_BEHAVIOURS } from './scalar/index.js';
 import { type Overload, parseOverload } from './signature.js';
-import { ALIASES, SIGNATURES, WITHHELD } from './signatures.generated.js';
+import { ALIASES, PARAMETER_NAMES, SIGNATURES, WITHHELD } from './signatures.generated.js';
 
 /** What DuckDB lists without a signature, as it is syntax or a macro there. */
 const OWN_SIGNATURES: ReadonlyMap<string, string> = new Map([
@@ -64,6 +64,12 @@ export function asCalledWith(fn: SqlFunction, args: readonly Argument[]): SqlFun
 export const overloadsOf = memoize((fn: SqlFunction): readonly Overload[] =>
   signatureOf(fn.name).slice(2).map(parseOverload),
 );
+
+/** For each overload that has them. A shorter one is left out where a longer one starts alike. */
+export function parameterNamesOf(name: string): string[][] {
+  const [overloads] = [...PARAMETER_NAMES].find(([, names]) => names.split(' ').includes(name)) ?? [];
+  return overloads?.split('|').map((overload) => overload.split(' ')) ?? [];
+}
 
 export function isWithheld(name: string): boolean {
   return WITHHELD.has(name);

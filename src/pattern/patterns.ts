@@ -16,6 +16,7 @@ interface Unaries<Input extends Plan> {
   Generate: op.Generate<Input>;
   Sort: op.Sort<Input>;
   Limit: op.Limit<Input>;
+  Sample: op.Sample<Input>;
   Barrier: op.Barrier<Input>;
   TopN: op.TopN<Input>;
   CteProducer: op.CteProducer<Input>;
@@ -92,6 +93,7 @@ export const logicalGenerate = unary('Generate');
 export const logicalSort = unary('Sort');
 export const logicalLimit = unary('Limit');
 export const logicalTopN = unary('TopN');
+export const logicalSample = unary('Sample');
 export const logicalBarrier = unary('Barrier');
 export const logicalCteProducer = unary('CteProducer');
 export const logicalResult = unary('Result');

@@ -4,6 +4,7 @@
  */
 import type { Selection, Table, TableColumn } from '../catalog/table.js';
 import type { AggregateCall, Column, Expr, SortKey, WindowCall } from '../expr/expr.js';
+import type { Sampling } from '../syntax/ast.js';
 
 /** A column and the expression that fills it. A column passes through where it is its own expression. */
 export interface Assignment {
@@ -96,6 +97,9 @@ export interface Limit<Input extends Plan = Plan> extends Unary<'Limit', Input> 
   readonly count?: bigint;
   readonly offset: bigint;
 }
+
+/** Draws rows at random, so two runs of it differ. */
+export interface Sample<Input extends Plan = Plan> extends Unary<'Sample', Input>, Sampling {}
 
 export interface TopN<Input extends Plan = Plan> extends Unary<'TopN', Input> {
   readonly keys: readonly SortKey[];
@@ -225,6 +229,7 @@ export type Plan =
   | Sort
   | Limit
   | TopN
+  | Sample
   | Barrier
   | Join
   | DependentJoin

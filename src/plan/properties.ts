@@ -77,6 +77,7 @@ export const outputOf = memoizeBriefly((plan: Plan): ColumnSet => {
     case 'Filter':
     case 'Sort':
     case 'Limit':
+    case 'Sample':
     case 'Barrier':
     case 'TopN':
       return outputOf(plan.input);
@@ -163,7 +164,7 @@ export function anywhere(test: (plan: Plan) => boolean): (plan: Plan) => boolean
 
 export const hasJoin = anywhere((plan) => plan.kind === 'Join');
 
-export const hasVolatile = anywhere((plan) => expressionsOf(plan).some(isVolatile));
+export const hasVolatile = anywhere((plan) => plan.kind === 'Sample' || expressionsOf(plan).some(isVolatile));
 
 /** Whether a plan reads any column that another produces. */
 export function dependsOn(plan: Plan, other: Plan): boolean {

@@ -1,4 +1,6 @@
-import type { Environment } from '../bind/context.js';
+import { withoutCollations } from '../bind/collation/lower.js';
+import type { Environment, Relation } from '../bind/context.js';
+import { PivotValuesNeeded } from '../bind/pivot-values.js';
 import { bindQuery } from '../bind/query.js';
 import { Budget } from '../common/limits.js';
 import { defaultCostModel } from '../cost/default-model.js';
@@ -6,6 +8,7 @@ import type { CostModel } from '../cost/model.js';
 import { ColumnFactory } from '../expr/expr.js';
 import type { PlannerContext, Rule } from '../pattern/rule.js';
 import type { Result } from '../plan/operators.js';
+import type { Query } from '../syntax/ast.js';
 import type { Statement } from '../syntax/statement.js';
 import { type Catalog, definitionsIn } from './catalog.js';
 import { allRules, type PlannerOptions, type PlanOptions } from './options.js';
@@ -15,6 +18,8 @@ import { withoutUnknownColumns } from './unknown-columns.js';
 export interface Options extends PlannerOptions, PlanOptions {
   /** The query's start in microseconds, which stays the same when it is planned again. */
   readonly now?: bigint;
+  /** What has been found so far for the PIVOTs that list no values, in the order in which they are bound. */
+  readonly pivotValues?: readonly (readonly string[])[];
   /** Hears of the plan just before and after views took the place of some of its scans. */
   readonly onViewsUsed?: (before: Result, after: Result) => void;
 }
@@ -28,6 +33,8 @@ export interface BoundQuery {
   /** Whether a name would mean something else if a lazy lake had further columns. */
   readonly hasUncertainNames: boolean;
   readonly readsClock: boolean;
+  /** Whether it is not the query yet, but the one that finds the values of its next PIVOT. */
+  readonly asksForPivotValues: boolean;
   readonly options: Options;
   readonly catalog: Catalog;
   readonly env: Environment;
@@ -52,7 +59,17 @@ export function bindAsWritten({ query }: Statement, catalog: Catalog, options: O
   const onUncertainName = (): void => {
     hasUncertainNames = true;
   };
-  const { plan: input, fields } = bindQuery(query, { ...env, onUncertainName, onClock });
+  const collations = { isUsed: false };
+  const found = options.pivotValues?.values();
+  const nextPivotValues = found && ((): readonly string[] | undefined => found.next().value);
+  const { plan, fields, asksForPivotValues } = bindOrAsk(query, {
+    ...env,
+    onUncertainName,
+    onClock,
+    collations,
+    nextPivotValues,
+  });
+  const input = collations.isUsed ? withoutCollations(plan, columns) : plan;
   const written = withoutUnknownColumns({ kind: 'Result', columns: fields.map((field) => field.column), input });
   return {
     plan: written,
@@ -60,6 +77,7 @@ export function bindAsWritten({ query }: Statement, catalog: Catalog, options: O
     labels: fields.map((field) => field.name),
     hasUncertainNames,
     readsClock,
+    asksForPivotValues,
     options,
     catalog,
     env,
@@ -67,4 +85,13 @@ export function bindAsWritten({ query }: Statement, catalog: Catalog, options: O
     model: options.costModel ?? defaultCostModel,
     searchRules: allRules(options.rules).filter((rule) => rule.promise !== 'rewrite'),
   };
+}
+
+function bindOrAsk(query: Query, env: Environment): Relation & Pick<BoundQuery, 'asksForPivotValues'> {
+  try {
+    return { ...bindQuery(query, env), asksForPivotValues: false };
+  } catch (error) {
+    if (error instanceof PivotValuesNeeded) return { ...error.query, asksForPivotValues: true };
+    throw error;
+  }
 }

@@ -24,6 +24,7 @@ import {
   logicalFilter,
   logicalGenerate,
   logicalProject,
+  logicalSample,
   logicalSequence,
   logicalSetOperation,
   logicalSort,
@@ -147,6 +148,15 @@ export const pushFilterBelowGenerate = logicalFilter(logicalGenerate())
 export const pushFilterBelowSort = logicalFilter(logicalSort())
   .thenApply(({ root }) => pushToInput(root, isSafeToMove))
   .toRule('PushFilterBelowSort');
+
+/**
+ * Under a percentage each row has the same chance whatever the others are, so a filter may run first, and prune.
+ * `USING SAMPLE 10 ROWS` would give more matches from fewer rows, and a seed would draw other ones.
+ */
+export const pushFilterBelowSample = logicalFilter(logicalSample())
+  .when(({ input }) => input.isPercent && input.method !== 'reservoir' && input.seed === undefined)
+  .thenApply(({ root }) => pushToInput(root, isSafeToMove))
+  .toRule('PushFilterBelowSample');
 
 export const pushFilterBelowSubplan = logicalFilter(logicalSubplan())
   .thenApply(({ root }) => pushToInput(root, (c) => !isVolatile(c)))

@@ -35,6 +35,7 @@ const PUSH_FILTERS: readonly Rule[] = [
   filters.pushFilterBelowWindow,
   filters.pushFilterBelowGenerate,
   filters.pushFilterBelowSort,
+  filters.pushFilterBelowSample,
   pushFilterBelowBarrier,
   filters.pushFilterBelowSubplan,
   filters.pushFilterBelowSequence,

@@ -44,6 +44,7 @@ const OWN_RELATIONS = {
   RecursiveCte: 'Substrait has no recursion.',
   Generate: 'Substrait has no relation that unnests a list.',
   TableFunction: 'Substrait has no table functions.',
+  Sample: 'Substrait has no relation that samples.',
   AsofJoin: 'Substrait has no join to the nearest row.',
   Barrier:
     'a row filter must run before any expression that may fail, or an error could show a hidden value. ' +

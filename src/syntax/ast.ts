@@ -117,6 +117,11 @@ export interface FieldAccess extends Node<'field'> {
   readonly input: Expr;
   readonly name: string;
 }
+export interface Collate extends Node<'collate'> {
+  readonly input: Expr;
+  /** In lower case. Several are joined by dots: `nocase.noaccent`. */
+  readonly collation: string;
+}
 export interface Lambda extends Node<'lambda'> {
   readonly parameters: readonly string[];
   readonly body: Expr;
@@ -138,6 +143,7 @@ export type Expr =
   | Cast
   | Case
   | FieldAccess
+  | Collate
   | Lambda;
 
 export interface OrderItem {
@@ -185,6 +191,22 @@ export interface Select extends Node<'select'> {
   readonly having?: Expr;
   readonly windows?: readonly { readonly name: string; readonly spec: WindowSpec }[];
   readonly qualify?: Expr;
+  /** USING SAMPLE is written last, but draws from the rows of FROM, before WHERE. */
+  readonly sampling?: Sampling;
+}
+
+export interface Sampling {
+  /** `reservoir` gives exactly the size. `bernoulli` draws each row by itself, and `system` whole runs of rows. */
+  readonly method: 'reservoir' | 'bernoulli' | 'system';
+  /** A number of rows, or a percentage. */
+  readonly size: number;
+  readonly isPercent: boolean;
+  readonly seed?: bigint;
+}
+
+/** A statement that tells about a query, in the place of its rows. */
+export interface Inspection extends Node<'describe' | 'summarize' | 'explain' | 'explainAnalyze'> {
+  readonly query: Query;
 }
 
 export interface SetOperation extends Node<'setOperation'> {
@@ -217,7 +239,7 @@ export interface OrderAndLimit {
 
 export interface Query extends Node<'query'>, OrderAndLimit {
   readonly ctes?: readonly Cte[];
-  readonly body: Select | SetOperation | Values | Query;
+  readonly body: Select | SetOperation | Values | Inspection | Query;
   /** What follows each closing parenthesis of `(SELECT .. LIMIT 5) ORDER BY x`. It still sees the SELECT's tables. */
   readonly afterwards?: readonly OrderAndLimit[];
 }
@@ -260,10 +282,19 @@ export interface LateralView extends Node<'lateralView'> {
   readonly alias?: string;
   readonly columns: readonly string[];
 }
+export interface Sampled extends Node<'sampled'> {
+  readonly input: TableRef;
+  readonly sampling: Sampling;
+}
+export interface PivotDimension {
+  readonly expr: Expr;
+  /** The values, or a query that gives them. Without either, they are all that the input has. */
+  readonly values?: readonly SelectItem[] | Query;
+}
 export interface Pivot extends Node<'pivot'> {
   readonly input: TableRef;
   readonly aggregates: readonly SelectItem[];
-  readonly dimensions: readonly { readonly expr: Expr; readonly values: readonly SelectItem[] }[];
+  readonly dimensions: readonly PivotDimension[];
   readonly groupBy?: readonly string[];
 }
 export interface Unpivot extends Node<'unpivot'> {
@@ -274,4 +305,5 @@ export interface Unpivot extends Node<'unpivot'> {
   readonly includeNulls: boolean;
 }
 
-export type TableRef = TableName | DerivedTable | TableFunction | Aliased | Join | LateralView | Pivot | Unpivot;
+export type TableRef =
+  TableName | DerivedTable | TableFunction | Aliased | Join | LateralView | Sampled | Pivot | Unpivot;

@@ -140,9 +140,15 @@ function parseChain(p: Cursor, first: ast.Expr, floor: number): ast.Expr {
 
 function levelOf(p: Cursor): number {
   if (p.inTableDefinition && p.isAny('DIV', 'MOD')) return Precedence.Product;
+  if (p.is('%') && endsLimit(p.peek())) return 0;
   if (p.is('AT') && !p.is('AT', 'TIME')) return 0;
   if (p.is('NOT') && !p.is('NOT', 'NULL') && LEVELS[p.dialect].get(p.peek().key) !== Precedence.Predicate) return 0;
   return LEVELS[p.dialect].get(p.token.key) ?? 0;
+}
+
+/** The `%` of `LIMIT 10%` is no operator. */
+function endsLimit({ kind, key }: Token): boolean {
+  return kind === 'end' || key === ')' || key === ';' || key === 'OFFSET';
 }
 
 function parsePrefix(p: Cursor): ast.Expr {
@@ -170,8 +176,11 @@ function parseInfix(p: Cursor, left: ast.Expr, level: number): ast.Expr {
   if (level === Precedence.Is) return parseIs(p, left);
   if (level === Precedence.Comparison) return parseComparison(p, left);
   if (level === Precedence.Predicate) return p.accept('NOT') ? not(parsePredicate(p, left)) : parsePredicate(p, left);
-  if (p.is('COLLATE')) p.unsupported('COLLATE');
+  // Other systems have collations of their own.
+  if (p.is('COLLATE') && p.dialect !== 'duckdb') p.unsupported('COLLATE');
   const at = p.advance();
+  if (at.key === 'COLLATE')
+    return { kind: 'collate', at, input: left, collation: p.qualifiedName().join('.').toLowerCase() };
   if (at.key === 'AT') {
     p.expect('TIME', 'ZONE');
     return call(at, 'timezone', parseExpr(p, level), left);

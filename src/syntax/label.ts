@@ -1,5 +1,6 @@
 import { at } from '../common/collections.js';
 import { quoteName, quoteText } from '../common/names.js';
+import type { SqlType } from '../types/type.js';
 import type * as ast from './ast.js';
 import { needsQuotes } from './keywords.js';
 
@@ -58,9 +59,18 @@ export function labelOf(expr: ast.Expr): string {
     }
     case 'field':
       return `(${labelOf(expr.input)}).${identifier(expr.name)}`;
+    case 'collate':
+      return `${labelOf(expr.input)} COLLATE ${identifier(expr.collation)}`;
     case 'lambda':
       return `(lambda ${expr.parameters.join(', ')}: ${labelOf(expr.body)})`;
   }
+}
+
+/** A type as DESCRIBE prints it. Its `name` quotes every field's, and this only those that need it. */
+export function typeAsPrinted({ name }: SqlType): string {
+  return name.replace(/'[^']*'|"((?:[^"]|"")*)" /g, (text, field?: string) =>
+    field === undefined || needsQuotes(field) ? text : `${field} `,
+  );
 }
 
 function identifier(name: string): string {

@@ -62,6 +62,7 @@ function subexpressions(expr: ast.Expr): readonly ast.Expr[] {
     case 'isNull':
     case 'cast':
     case 'field':
+    case 'collate':
       return [expr.input];
     case 'between':
       return [expr.input, expr.low, expr.high];

@@ -3,7 +3,7 @@ import type * as ast from './ast.js';
 import type { Cursor } from './cursor.js';
 import { parseExpr, Precedence } from './expression.js';
 import { parseTableRef } from './from.js';
-import { parseSelectItem, startsQuery } from './query.js';
+import { parseQuery, parseSelectItem, startsQuery } from './query.js';
 
 export function parsePivotClause(p: Cursor, input: ast.TableRef): ast.TableRef {
   const at = p.advance();
@@ -41,8 +41,7 @@ export function parsePivotStatement(p: Cursor): ast.TableRef {
   p.wildcards++;
   const input = parseTableRef(p);
   if (at.key === 'PIVOT') {
-    if (!p.accept('ON')) p.unsupported('PIVOT without ON');
-    const dimensions = p.list(() => parseDimension(p));
+    const dimensions = p.accept('ON') ? p.list(() => parseDimension(p)) : [];
     const aggregates = p.accept('USING') ? parseItems(p) : [];
     return { kind: 'pivot', at, input, dimensions, aggregates, groupBy: parseGroups(p) };
   }
@@ -53,13 +52,11 @@ export function parsePivotStatement(p: Cursor): ast.TableRef {
   return { kind: 'unpivot', at, input, entries, nameColumn, valueColumns, includeNulls: false };
 }
 
-function parseDimension(p: Cursor): ast.Pivot['dimensions'][number] {
+function parseDimension(p: Cursor): ast.PivotDimension {
   const expr = parseExpr(p, Precedence.Predicate);
-  const listed = p.accept('IN', '(') && !startsQuery(p);
-  if (!listed) p.unsupported('PIVOT without a list of values after IN', expr.at);
-  const values = parseItems(p);
-  p.expect(')');
-  return { expr, values };
+  if (!p.accept('IN')) return { expr };
+  if (!p.is('(')) p.unsupported('PIVOT over the labels of a named type');
+  return { expr, values: p.inParentheses(() => (startsQuery(p) ? parseQuery(p) : parseItems(p))) };
 }
 
 function parseItems(p: Cursor): ast.SelectItem[] {

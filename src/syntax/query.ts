@@ -1,20 +1,22 @@
 import { words } from '../common/collections.js';
 import { checkLimit } from '../common/limits.js';
 import type * as ast from './ast.js';
-import { parseOrderBy, parseOrderItem, parseWindowSpec } from './call.js';
+import { parseOrderBy, parseWindowSpec } from './call.js';
 import type { Cursor } from './cursor.js';
-import { parseExpr, Precedence } from './expression.js';
+import { parseExpr } from './expression.js';
 import { parseFrom, parseTableName } from './from.js';
 import { parseGroupBy } from './group-by.js';
+import { INSPECTING_WORDS, parseInspection } from './inspection.js';
 import { queryOf, selectAllFrom, star } from './nodes.js';
 import { parsePivotStatement } from './pivot.js';
+import { parseSampling } from './sample.js';
 
 const OTHER_STATEMENTS = words(`
-  ALTER ANALYZE ATTACH BEGIN CALL CHECKPOINT COMMENT COMMIT COPY CREATE DELETE DETACH DROP EXECUTE EXPLAIN EXPORT IMPORT
-  INSERT INSTALL LOAD MERGE PRAGMA PREPARE RESET ROLLBACK SET SHOW TRUNCATE UPDATE USE VACUUM`);
+  ALTER ANALYZE ATTACH BEGIN CALL CHECKPOINT COMMENT COMMIT COPY CREATE DELETE DETACH DROP EXECUTE EXPORT IMPORT
+  INSERT INSTALL LOAD MERGE PRAGMA PREPARE RESET ROLLBACK SET TRUNCATE UPDATE USE VACUUM`);
 
 export function startsQuery(p: Cursor): boolean {
-  return p.isAny('SELECT', 'FROM', 'WITH', 'TABLE', 'PIVOT', 'UNPIVOT', 'DESCRIBE', 'SUMMARIZE') || p.is('VALUES', '(');
+  return p.isAny('SELECT', 'FROM', 'WITH', 'TABLE', 'PIVOT', 'UNPIVOT', ...INSPECTING_WORDS) || p.is('VALUES', '(');
 }
 
 /** Whether what was parsed so far is only the start of a larger query. */
@@ -48,8 +50,7 @@ function parseCte(p: Cursor, recursive: boolean): ast.Cte {
 /** Parses set operations, ORDER BY and LIMIT after a first term. */
 export function continueQuery(p: Cursor, first: ast.Query): ast.Query {
   const query = parseSetOperations(p, first, false);
-  const at = p.token;
-  const orderBy = p.accept('ORDER', 'BY', 'ALL') ? [parseOrderItem(p, star(at))] : parseOrderBy(p);
+  const orderBy = parseOrderBy(p);
   const limits = parseLimits(p);
   if (!orderBy && !limits.limit && !limits.offset) return query;
   const isOpen = !query.limit && !query.offset && !query.afterwards && !(orderBy && query.orderBy);
@@ -101,9 +102,7 @@ function parseLimits(p: Cursor): Omit<ast.OrderAndLimit, 'orderBy'> {
   for (;;) {
     if (!limit && p.accept('LIMIT')) {
       if (p.accept('ALL')) continue;
-      const next = p.peek(2);
-      const percentSign = p.peek().key === '%' && (next.kind === 'end' || [')', ';', 'OFFSET'].includes(next.key));
-      limit = parseExpr(p, percentSign ? Precedence.Product : Precedence.Any);
+      limit = parseExpr(p);
       limitIsPercent = p.acceptAny('%', 'PERCENT') !== undefined;
       if (p.dialect === 'doris' && p.accept(',')) [offset, limit] = [limit, parseExpr(p)];
     } else if (!offset && p.accept('OFFSET')) {
@@ -127,7 +126,8 @@ function parseQueryTerm(p: Cursor): ast.Query {
   if (p.is('TABLE')) p.wildcards++;
   if (p.accept('TABLE')) return selectAllFrom(parseTableName(p));
   if (p.isAny('PIVOT', 'UNPIVOT')) return selectAllFrom(parsePivotStatement(p));
-  if (p.isAny('DESCRIBE', 'SUMMARIZE') || OTHER_STATEMENTS.has(at.key)) p.unsupported(at.key);
+  if (p.isAny('EXPLAIN', 'DESC', ...INSPECTING_WORDS)) return parseInspection(p);
+  if (OTHER_STATEMENTS.has(at.key)) p.unsupported(at.key);
   return p.expected('a query');
 }
 
@@ -156,9 +156,9 @@ function parseSelect(p: Cursor): ast.Select {
     having: clause('HAVING'),
     windows: p.accept('WINDOW') ? p.list(() => parseNamedWindow(p)) : undefined,
     qualify: clause('QUALIFY'),
+    sampling: p.accept('USING', 'SAMPLE') ? parseSampling(p) : undefined,
   };
   if (select.where) p.conditions.push(select.where);
-  if (p.is('USING', 'SAMPLE')) p.unsupported('USING SAMPLE');
   return select;
 }
 

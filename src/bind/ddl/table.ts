@@ -11,6 +11,7 @@ import type { Origin } from '../../syntax/ddl/origin.js';
 import { resolveTypeName } from '../../syntax/resolve-type.js';
 import { BIT, decimalType, GEOMETRY, SMALLINT, type SqlType, VARCHAR } from '../../types/type.js';
 import { TYPES_BY_NAME } from '../../types/type-names.js';
+import { checkCollation } from '../collation/names.js';
 import { type Context, type Environment, fail, failUnknownColumn, unsupported } from '../context.js';
 import { bindExpr, clauseContext, findUserType } from '../expression.js';
 import { bindPartitioning } from '../partitioning/index.js';
@@ -44,14 +45,16 @@ export function bindTable(statement: ddl.CreateTable, origin: Origin, env: Envir
       Scope.of({ ...name, fields: columns.map((expr) => ({ name: expr.name, expr })) }),
     );
   for (const { name, type: written, expr, isGenerated, notNull, collation = '', at } of statement.columns) {
-    if ((origin.postgres ? NAMED_COLLATION : DUCKDB_COLLATION).test(collation))
-      unsupported(at, `The collation ${collation}`);
+    const isCollated = (origin.postgres ? NAMED_COLLATION : DUCKDB_COLLATION).test(collation);
+    if (isCollated) checkCollation(collation, at);
     const type = written
       ? bindDeclaredType(written, origin, env)
       : bindExpr(expr ?? fail(at, `"${name}" needs a type`), context()).type;
+    if (isCollated && type.kind !== 'VARCHAR') unsupported(at, `A collation on ${type.name}`);
     const nullable = isUnknownType(type) || (!notNull && !required.includes(foldCase(name)));
     columns.push({
       ...tableColumn(columns.length, name, type, nullable),
+      ...(isCollated && { collation }),
       ...(isGenerated && !isUnknownType(type) && { isGenerated }),
       ...(written?.kind === 'named' && isUnconstrained(written, origin) && { isUnconstrained: true }),
     });

@@ -84,6 +84,10 @@ export class Estimator {
         return estimateWindow(plan, this.estimate(plan.input));
       case 'Generate':
         return withOwnColumns(plan, this.estimate(plan.input).rows * ELEMENTS_PER_LIST, this.estimate(plan.input));
+      case 'Sample': {
+        const { rows, column } = this.estimate(plan.input);
+        return estimateOf(plan.isPercent ? (rows * plan.size) / 100 : Math.min(rows, plan.size), column);
+      }
       case 'Limit':
       case 'TopN': {
         const input = this.estimate(plan.input);

@@ -1,4 +1,5 @@
 /** Plan to DuckDB SQL. */
+import { declaredCollation } from '../../catalog/collation.js';
 import { type Split, splitsToRead } from '../../catalog/split.js';
 import { call, caseWhen, comparison, literal } from '../../expr/build.js';
 import type { Column, Expr } from '../../expr/expr.js';
@@ -12,7 +13,7 @@ import { BIGINT, listType } from '../../types/type.js';
 import { writeJoin, writeJoinClause } from '../joins.js';
 import { fence, writeBarrier } from './barrier.js';
 import { findHazards, type Hazards } from './hazards.js';
-import { inputOf, writeOperator, writeSelectedRows, writeTable } from '../operators.js';
+import { inputOf, tablePath, writeOperator, writeSelectedRows, writeTable } from '../operators.js';
 import { Clause, type Select } from '../select.js';
 import { atom, Binding, Has } from '../sql.js';
 import type { Target } from '../target.js';
@@ -61,6 +62,8 @@ function writePlan(plan: Exclude<op.Plan, op.Scan>, w: Writer, hazards: Hazards)
     }
     case 'Generate':
       return writeGenerate(plan, w);
+    case 'Sample':
+      return writeSample(plan, w);
     case 'Barrier':
       return writeBarrier(plan, w, hazards.unconverted);
     case 'DependentJoin':
@@ -110,13 +113,28 @@ function writeScan(
   { answerableByFooter, unconverted }: Hazards,
 ): Select {
   const { table, columns } = scan;
-  if (!table.lake) return writeTable(scan, w, fromOf?.(scan) ?? table.external?.from);
+  if (!table.lake) return writeTable(scan, w, withoutCollations(scan, fromOf?.(scan) ?? table.external?.from, w));
   const sources = columns.map(({ source }) => source);
   const use = {
     isBelowMinMax: answerableByFooter.has(scan),
     unconverted: columns.filter(({ column }) => unconverted.has(column)).map(({ source }) => source),
   };
   return writeSelectedRows(scan, splitsSource(table, splitsOf(scan), sources, use), w);
+}
+
+/** The plan spells out what a column's collation does, so DuckDB must not apply it again. */
+function withoutCollations({ table }: op.Scan, item: string | undefined, w: Writer): string | undefined {
+  const names = table.columns.filter(declaredCollation).map(({ name }) => w.identifier(name));
+  if (names.length === 0) return item;
+  const replaced = names.map((name) => `${name} COLLATE C AS ${name}`);
+  return `(SELECT * REPLACE (${replaced.join(', ')}) FROM ${item ?? tablePath(table, w)})`;
+}
+
+function writeSample({ method, size, isPercent, seed, input }: op.Sample, w: Writer): Select {
+  const select = w.nest(w.select(input), input);
+  const repeatable = seed === undefined ? '' : ` REPEATABLE (${seed})`;
+  const sampling = `${method}(${size} ${isPercent ? 'PERCENT' : 'ROWS'})${repeatable}`;
+  return { ...select, from: `${select.from ?? ''} TABLESAMPLE ${sampling}` };
 }
 
 /** UNNEST in a select list copies only the listed columns to each generated row. */

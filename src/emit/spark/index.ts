@@ -1,11 +1,12 @@
 /** Plan to Spark SQL that gives DuckDB's rows. What has no such form is refused. */
 import { at } from '../../common/collections.js';
+import { call, comparison, literal } from '../../expr/build.js';
 import type { Column } from '../../expr/expr.js';
-import { ONE_ROW, project } from '../../plan/build.js';
+import { filter, ONE_ROW, project } from '../../plan/build.js';
 import type * as op from '../../plan/operators.js';
 import { ctesReadBy, definedBy } from '../../plan/properties.js';
 import { childrenOf } from '../../plan/traverse.js';
-import { isNested } from '../../types/type.js';
+import { DOUBLE, isNested } from '../../types/type.js';
 import { writeJoin } from '../joins.js';
 import { inputOf, writeOperator, writeSelectedRows, writeTable } from '../operators.js';
 import { Clause, type Select } from '../select.js';
@@ -74,6 +75,8 @@ function write(plan: op.Plan, w: Writer, relationOf: SparkSetting['relationOf'])
         plan.mark || plan.type === 'single' ? { ...plan, left: { kind: 'Barrier', input: plan.left } } : plan,
         w,
       );
+    case 'Sample':
+      return w.select(byRandomNumbers(plan));
     case 'Barrier':
       return writeBarrier(plan, w);
     case 'Limit':
@@ -123,6 +126,21 @@ function writeAggregate(aggregate: op.Aggregate, w: Writer): Select {
   if (lowered) return w.select(lowered);
   requireEquality(aggregate.keys, 'GROUP BY or DISTINCT');
   return writeOperator(aggregate, w);
+}
+
+/** Spark's own sample of some rows is only a LIMIT. */
+function byRandomNumbers({ method, size, isPercent, seed, input }: op.Sample): op.Plan {
+  if (seed !== undefined) refuse('A sample with a seed');
+  const draw = call('random');
+  if (isPercent && method === 'reservoir') refuse('A reservoir sample of a percentage');
+  if (isPercent) return filter([comparison('<', draw, literal(size / 100, DOUBLE))], input);
+  return {
+    kind: 'TopN',
+    keys: [{ expr: draw, descending: false, nullsFirst: false }],
+    count: BigInt(size),
+    offset: 0n,
+    input,
+  };
 }
 
 /** Spark drops OFFSET 0, but moves no condition past one that it takes to be volatile. */

@@ -74,7 +74,8 @@ function sameValues(left: readonly Column[], right: readonly Column[]): Expr[] {
 /** What cannot be unnested stays a dependent join, which the engine evaluates. */
 function canUnnest(plan: Plan, outer: Plan): boolean {
   if (!dependsOn(plan, outer)) return true;
-  if (['TableFunction', 'RecursiveCte', 'CteProducer', 'AsofJoin', 'DependentJoin'].includes(plan.kind)) return false;
+  if (['TableFunction', 'RecursiveCte', 'CteProducer', 'AsofJoin', 'DependentJoin', 'Sample'].includes(plan.kind))
+    return false;
   if (plan.kind === 'Aggregate' && plan.groupingSets?.some((set) => set.length === 0)) return false;
   if (plan.kind === 'Limit' && plan.input.kind !== 'Sort' && hasOrder(plan.input)) return false;
   return childrenOf(plan).every((child) => canUnnest(child, outer));
