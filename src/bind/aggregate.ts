@@ -99,12 +99,8 @@ function bindParts(fn: SqlFunction, written: ast.Call, context: Context): { call
     written.at,
   );
   const filter = written.filter && asPredicate(bindExpr(written.filter, context));
-  // ORDER BY ALL stands for the arguments.
-  const order = written.orderBy?.flatMap((item) =>
-    item.expr.kind === 'star' ? written.args.map((expr) => ({ ...item, expr })) : item,
-  );
   return {
-    call: { fn, args, distinct: written.distinct ?? false, filter, orderBy: bindSortKeys(order, context) },
+    call: { fn, args, distinct: written.distinct ?? false, filter, orderBy: bindSortKeys(written.orderBy, context) },
     type,
   };
 }

@@ -18,6 +18,7 @@ import { bindNumber, bindParameter, bindString } from './literal.js';
 import { bindName, memberOf } from './name.js';
 import { withOneDraw, withoutDoubling } from './repeats.js';
 import { Scope } from './scope.js';
+import { bindArguments } from './star.js';
 import { bindAny, bindSubquery, compareWithElements } from './subquery.js';
 
 /** A place for an expression outside a select list. */
@@ -167,7 +168,7 @@ function bindBetween(written: ast.Between, context: Context): Expr {
 function bindInList(written: ast.InList, context: Context): Expr {
   const { input, items, at } = written;
   const value = bindExpr(input, context);
-  const bound = items.map((item) => bindExpr(item, context));
+  const bound = bindArguments(items, context).map(({ expr }) => expr);
   const [first] = bound;
   // `x IN (?)` with a list for the parameter.
   if (bound.length === 1 && first?.type.kind === 'LIST' && value.type.kind !== 'LIST')

@@ -3,11 +3,14 @@ import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { allNamed } from '../common/names.js';
 import { compileRegex } from '../common/regex.js';
-import { text } from '../expr/build.js';
+import { FALSE, text, TRUE } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
+import { transformUp } from '../expr/traverse.js';
+import { findFunction } from '../functions/registry.js';
 import type * as ast from '../syntax/ast.js';
 import { labelOf } from '../syntax/label.js';
 import { findExpr } from '../syntax/nodes.js';
+import type { Value } from '../types/value.js';
 import { constantOf, membersOf } from './coerce.js';
 import { type Context, fail, failUnknownColumn, unsupported } from './context.js';
 import { bindExpr } from './expression.js';
@@ -67,52 +70,77 @@ function expandColumns({ selector, at }: ast.Columns, context: Context): StarCol
 function selectColumns(selector: ast.Expr, all: StarColumn[], context: Context): StarColumn[] {
   const { at } = selector;
   if (selector.kind === 'star') return expandStar(selector, context);
-  const holds = (test: ast.Expr, use: Context): boolean => {
-    const value = constantOf(bindExpr(test, use));
-    return value === undefined ? unsupported(at, 'This test on column names') : value === true;
-  };
-  if (selector.kind === 'lambda') {
-    const parameter = elementAt(selector.parameters, 0).toLowerCase();
-    return all.filter(({ name }) =>
-      holds(selector.body, {
-        ...context,
-        locals: new Map([[parameter, { kind: 'argument', bind: () => text(name) }]]),
+  if (selector.kind === 'lambda') return all.filter(({ name }) => appliedTo(name, selector, context) === true);
+  const names = listedNames(selector, context);
+  if (names) {
+    const named = new Set(
+      names.flatMap((name) => {
+        const columns = allNamed(all, name);
+        return columns.length > 0 ? columns : failUnknownColumn(at, name, all);
       }),
     );
+    return all.filter((column) => named.has(column));
   }
   const tested = findExpr(selector, (expr) => expr.kind === 'star');
-  if (tested)
-    return expandStar(tested, context).filter(({ name }) => holds(selector, { ...context, starColumn: text(name) }));
-
-  const bound = bindExpr(selector, context);
-  const names = membersOf(bound, 'list_value')?.map((member) => constantText(member, at));
-  if (!names) return matchNames(constantText(bound, at), all, at, context);
-  const named = new Set(
-    names.flatMap((name) => {
-      const columns = allNamed(all, name);
-      return columns.length > 0 ? columns : failUnknownColumn(at, name, all);
-    }),
-  );
-  return all.filter((column) => named.has(column));
+  if (tested) {
+    const passes = ({ name }: StarColumn): boolean =>
+      valueOf(selector, { ...context, starColumn: text(name) }) === true;
+    return expandStar(tested, context).filter(passes);
+  }
+  const match = matcherOf(asName(constantOf(bindExpr(selector, context)), at), at, context);
+  return all.flatMap((column) => {
+    const captures = match(column.name);
+    return captures ? [{ ...column, captures }] : [];
+  });
 }
 
-function constantText(expr: Expr, at: Located): string {
-  const value = constantOf(expr);
+/** The names in a list, in which a star stands for all, as in `[c FOR c IN (*) IF c <> 'id']`. */
+function listedNames(list: ast.Expr, context: Context): string[] | undefined {
+  const { at } = list;
+  if (list.kind === 'star') return expandStar(list, context).map(({ name }) => name);
+  const [input, lambda] = list.kind === 'call' ? list.args : [];
+  if (list.kind === 'call' && input && lambda?.kind === 'lambda') {
+    const names = listedNames(input, context);
+    const fn = findFunction(list.name)?.name;
+    if (fn === 'list_filter') return names?.filter((name) => appliedTo(name, lambda, context) === true);
+    if (fn === 'list_transform') return names?.map((name) => asName(appliedTo(name, lambda, context), at));
+  }
+  if (findExpr(list, (expr) => expr.kind === 'star')) return undefined;
+  return membersOf(bindExpr(list, context), 'list_value')?.map((member) => asName(constantOf(member), at));
+}
+
+function asName(value: Value | undefined, at: Located): string {
   return typeof value === 'string' ? value : fail(at, 'COLUMNS needs a star, a pattern, a list of names or a lambda');
+}
+
+function appliedTo(name: string, { parameters, body }: ast.Lambda, context: Context): Value {
+  const parameter = elementAt(parameters, 0).toLowerCase();
+  return valueOf(body, { ...context, locals: new Map([[parameter, { kind: 'argument', bind: () => text(name) }]]) });
+}
+
+/** Regular expressions are matched here, as the planner leaves those of a query's rows to the engine. */
+function valueOf(written: ast.Expr, context: Context): Value {
+  const matched = transformUp(bindExpr(written, context), (expr) => {
+    if (expr.kind !== 'call' || !/^regexp_(matches|full_match)$/.test(expr.fn.name) || expr.args.length > 2)
+      return expr;
+    const [name, pattern] = expr.args.map(constantOf);
+    if (typeof name !== 'string' || typeof pattern !== 'string') return expr;
+    const match = matcherOf(expr.fn.name === 'regexp_matches' ? pattern : `^(?:${pattern})$`, written.at, context);
+    return match(name) ? TRUE : FALSE;
+  });
+  const value = constantOf(matched);
+  return value === undefined ? unsupported(written.at, 'This test on column names') : value;
 }
 
 /** A step of matching costs far less than one of binding. */
 const MATCHING_STEP = 0.1;
 
-function matchNames(pattern: string, all: StarColumn[], at: Located, { env }: Context): StarColumn[] {
+function matcherOf(pattern: string, at: Located, { env }: Context): (name: string) => StarColumn['captures'] {
   const match = compileRegex(pattern) ?? unsupported(at, 'This regular expression in COLUMNS');
   const step = (): void => {
     env.budget.expand(MATCHING_STEP, at);
   };
-  return all.flatMap((column) => {
-    const captures = match(column.name, step);
-    return captures ? [{ ...column, captures }] : [];
-  });
+  return (name) => match(name, step);
 }
 
 function repeatsExpression(expr: ast.Expr): expr is ast.Columns {
@@ -155,8 +183,11 @@ export function bindArguments(
   names?: readonly (string | undefined)[],
 ): { expr: Expr; name?: string }[] {
   return args.flatMap((arg, i) => {
-    if (arg.kind === 'columns' && arg.unpacked)
-      return expandColumns(arg, context).map(({ name, bind }) => ({ name, expr: bind(context) }));
+    if (arg.kind === 'columns' && arg.unpacked) {
+      const spread = (starColumn: Expr): Expr =>
+        arg.each ? bindExpr(arg.each, { ...context, starColumn }) : starColumn;
+      return expandColumns(arg, context).map(({ name, bind }) => ({ name, expr: spread(bind(context)) }));
+    }
     return [{ expr: bindExpr(arg, context), name: names?.[i] ?? (arg.kind === 'name' ? arg.parts.at(-1) : undefined) }];
   });
 }

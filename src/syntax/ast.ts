@@ -53,6 +53,8 @@ export interface Columns extends Node<'columns'> {
   readonly selector: Expr;
   /** `*COLUMNS(..)` spreads into the arguments around it, and does not repeat the whole expression. */
   readonly unpacked: boolean;
+  /** `UNPACK(COLUMNS(*)::TEXT)` spreads this expression, once for each column. */
+  readonly each?: Expr;
 }
 export interface Call extends Node<'call'> {
   /** A function's name in lower case, or an operator's symbol. */

@@ -3,7 +3,7 @@ import type * as ast from './ast.js';
 import type { Cursor } from './cursor.js';
 import { parseExpr, Precedence } from './expression.js';
 import type { Token } from './lexer.js';
-import { atom, call, star } from './nodes.js';
+import { atom, call } from './nodes.js';
 
 /** Parses from the `(` after a function's name. In `x.f(y)`, `x` is the receiver. */
 export function parseCall(p: Cursor, at: Token, receiver?: ast.Expr): ast.Call {
@@ -96,8 +96,6 @@ function parseKeywordArguments(p: Cursor, at: Token): ast.Call | undefined {
 }
 
 export function parseOrderBy(p: Cursor): ast.OrderItem[] | undefined {
-  const at = p.token;
-  if (p.accept('ORDER', 'BY', 'ALL')) return [parseOrderItem(p, star(at))];
   return p.accept('ORDER', 'BY') ? p.list(() => parseOrderItem(p, parseExpr(p))) : undefined;
 }
 

@@ -5,7 +5,7 @@ import { parseCall } from './call.js';
 import type { Cursor } from './cursor.js';
 import { parseExpr, Precedence } from './expression.js';
 import type { Token } from './lexer.js';
-import { atom, call, cast, name, star } from './nodes.js';
+import { atom, call, cast, findExpr, name, star } from './nodes.js';
 import { continueQuery, continuesQuery, parseQuery, startsQuery } from './query.js';
 import { parseAdjacentStrings, parseTypedNumber } from './spark-literals.js';
 import { isIntervalUnit, parseTypeName } from './type-name.js';
@@ -261,7 +261,8 @@ function parseColumns(p: Cursor): ast.Columns {
   const at = p.advance();
   const selector = parseInParentheses(p);
   if (at.key === 'COLUMNS') return { kind: 'columns', at, selector, unpacked: false };
-  return selector.kind === 'columns' ? { ...selector, unpacked: true } : p.unsupported('UNPACK of an expression', at);
+  const columns = findExpr(selector, (expr) => expr.kind === 'columns') ?? p.unsupported('UNPACK without COLUMNS', at);
+  return { ...columns, unpacked: true, each: selector };
 }
 
 function parseStarModifiers(p: Cursor, plain: ast.Star): ast.Star {

@@ -1,7 +1,7 @@
 import { words } from '../common/collections.js';
 import { checkLimit } from '../common/limits.js';
 import type * as ast from './ast.js';
-import { parseOrderBy, parseWindowSpec } from './call.js';
+import { parseOrderBy, parseOrderItem, parseWindowSpec } from './call.js';
 import type { Cursor } from './cursor.js';
 import { parseExpr } from './expression.js';
 import { parseFrom, parseTableName } from './from.js';
@@ -50,7 +50,8 @@ function parseCte(p: Cursor, recursive: boolean): ast.Cte {
 /** Parses set operations, ORDER BY and LIMIT after a first term. */
 export function continueQuery(p: Cursor, first: ast.Query): ast.Query {
   const query = parseSetOperations(p, first, false);
-  const orderBy = parseOrderBy(p);
+  const at = p.token;
+  const orderBy = p.accept('ORDER', 'BY', 'ALL') ? [parseOrderItem(p, star(at))] : parseOrderBy(p);
   const limits = parseLimits(p);
   if (!orderBy && !limits.limit && !limits.offset) return query;
   const isOpen = !query.limit && !query.offset && !query.afterwards && !(orderBy && query.orderBy);

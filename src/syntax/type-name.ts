@@ -55,7 +55,7 @@ function parseBaseType(p: Cursor): TypeName {
 
 function parseArguments(p: Cursor): string[] {
   if (p.inTableDefinition && p.is('<')) skipAngleBrackets(p);
-  if (!p.is('(') || (p.inTableDefinition && p.accept('(', ')'))) return [];
+  if (!p.is('(') || p.accept('(', ')')) return [];
   return p.parenthesizedList(() => {
     if (p.inTableDefinition && p.token.kind === 'word') return p.textFrom(parseTypeName(p).at);
     return p.inTableDefinition && p.accept('-') ? `-${p.text()}` : p.text();
