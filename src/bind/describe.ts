@@ -1,4 +1,6 @@
 /** DESCRIBE and SUMMARIZE, each with a row for every column of a query, and with DuckDB's columns. */
+import { primaryKeyOf } from '../catalog/primary-key.js';
+import { isUnknownType } from '../catalog/unknown-type.js';
 import { at as elementAt } from '../common/collections.js';
 import { literal, text } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
@@ -29,7 +31,7 @@ export function bindDescribe({ query }: ast.Inspection, env: Environment): Relat
     const key = origin && keyLabel(origin);
     return [
       text(name),
-      text(typeAsPrinted(column.type)),
+      text(isUnknownType(column.type) ? 'UNKNOWN' : typeAsPrinted(column.type)),
       text(isRequired ? 'NO' : 'YES'),
       key ? text(key) : none,
       none,
@@ -49,10 +51,8 @@ function originBeforeRenaming(column: Column, plan: Plan): Origin | undefined {
   return originOf(column, plan);
 }
 
-/** The primary key is taken to be the first key that holds no NULL. */
 function keyLabel({ scan: { table }, source }: Origin): string | undefined {
-  const primary = table.keys.find((key) => key.every(({ nullable }) => !nullable));
-  if (primary?.includes(source)) return 'PRI';
+  if (primaryKeyOf(table)?.includes(source)) return 'PRI';
   return table.keys.some((key) => key.includes(source)) ? 'UNI' : undefined;
 }
 

@@ -2,9 +2,9 @@
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
-import { isNotNull } from '../expr/build.js';
-import type { Expr } from '../expr/expr.js';
-import { distinct, filter, limit, project, sort } from '../plan/build.js';
+import { aggregateCall, isNotNull } from '../expr/build.js';
+import type { Column, Expr } from '../expr/expr.js';
+import { distinct, filter, limit, project, sort, withRowCounter } from '../plan/build.js';
 import type { Plan } from '../plan/operators.js';
 import { outerColumnsOf } from '../plan/properties.js';
 import type * as ast from '../syntax/ast.js';
@@ -38,8 +38,20 @@ export function findPivotValues(
   const expr = listed ? castTo(elementAt(listed.fields, 0).column, VARCHAR) : subject;
   const texts = filter([isNotNull(column)], project([{ column, expr }], listed?.plan ?? input));
   if (outerColumnsOf(texts).size > 0) unsupported(at, 'Finding the values of a PIVOT that depends on an outer query');
-  const order = [{ expr: column, descending: false, nullsFirst: false }];
+  const plan = listed ? inOrderOfArrival(column, texts, env) : ascending(column, distinct([column], texts));
   // One more than a query can have columns is enough to refuse it.
-  const plan = listed ? texts : limit(BigInt(LIMITS.width.max + 1), sort(order, distinct([column], texts)));
-  throw new PivotValuesNeeded(relationOf(plan, [column]));
+  throw new PivotValuesNeeded(relationOf(limit(BigInt(LIMITS.width.max + 1), plan), [column]));
+}
+
+function inOrderOfArrival(value: Column, rows: Plan, { columns }: Environment): Plan {
+  const [number, numbered] = withRowCounter('row_number', { partitionBy: [], orderBy: [] }, rows, columns);
+  const first = columns.fresh('first_row', number.type);
+  return ascending(first, {
+    ...distinct([value], numbered),
+    aggregates: [{ column: first, call: aggregateCall('min', number) }],
+  });
+}
+
+function ascending(key: Column, input: Plan): Plan {
+  return sort([{ expr: key, descending: false, nullsFirst: false }], input);
 }

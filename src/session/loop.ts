@@ -12,7 +12,8 @@ import type { Opening } from '../sources/source.js';
 import type { Store } from '../store/store.js';
 import { Execution, type Run } from './execution.js';
 import { type Narrowed, narrow } from './narrow.js';
-import { type Planned, Planning, type PlanningOptions } from './planning.js';
+import { type PlannedWithPivots, planWithPivots } from './pivots.js';
+import { Planning, type PlanningOptions } from './planning.js';
 import type { Description } from './result.js';
 import type { PruningAids } from './scan-pruning.js';
 import { Snapshots } from './snapshots.js';
@@ -24,30 +25,25 @@ export interface Request {
   /** Absent for a query that must read the tables themselves. */
   readonly store?: Store;
   readonly aids?: PruningAids;
+  /** What finds the values of a PIVOT, for a query that is only planned. */
+  readonly engines?: Engines;
   readonly options: PlanningOptions;
 }
 
 export interface Outcome<T> {
   readonly value: T;
-  readonly planned: Planned;
+  readonly planned: PlannedWithPivots;
   readonly narrowed: Narrowed;
 }
 
 /** `run` may be called several times, and only its last call counts. */
-export async function runQuery<T>(
-  { sql, tables, store, aids, options }: Request,
-  engines: Engines,
-  run: Run<T>,
-): Promise<Outcome<T>> {
-  throwIfCancelled(options.signal);
-  const planning = new Planning(sql, options, aids);
-  const snapshots = new Snapshots(tables, planning.statement, options.signal, store);
-  const execution = new Execution(engines, snapshots, options.signal);
+export async function runQuery<T>(request: Request, engines: Engines, run: Run<T>): Promise<Outcome<T>> {
+  const { planning, snapshots } = begin(request);
+  const execution = new Execution(engines, snapshots, request.options.signal);
   engines.openAhead();
   for (;;) {
     try {
-      const catalog = await snapshots.catalog();
-      const planned = await planning.plan(catalog, snapshots);
+      const planned = await planWithPivots(planning, await snapshots.catalog(), snapshots, execution);
       await execution.checkCanRun(planned.query);
       const narrowed = await narrow(planned, execution);
       const value = await execution.runAndCheck(narrowed, run);
@@ -60,13 +56,12 @@ export async function runQuery<T>(
 }
 
 /** The same way, up to a plan that holds for the files as they are. Without `opening`, it opens no file that a log names. */
-export async function planQuery({ sql, tables, store, aids, options }: Request, opening?: Opening): Promise<Query> {
-  throwIfCancelled(options.signal);
-  const planning = new Planning(sql, options, aids);
-  const snapshots = new Snapshots(tables, planning.statement, options.signal, store);
+export async function planQuery(request: Request, opening?: Opening): Promise<Query> {
+  const { planning, snapshots } = begin(request);
+  const execution = request.engines && new Execution(request.engines, snapshots, request.options.signal);
   for (;;) {
     try {
-      const { bound, query, pruner } = await planning.plan(await snapshots.catalog(), snapshots);
+      const { bound, query, pruner } = await planWithPivots(planning, await snapshots.catalog(), snapshots, execution);
       await snapshots.requireFilesOf(findAll(query.plan, 'Scan'));
       await snapshots.confirmGuesses();
       const opened = opening ? await snapshots.openFiles(query.plan, opening) : query.plan;
@@ -80,10 +75,18 @@ export async function planQuery({ sql, tables, store, aids, options }: Request, 
   }
 }
 
+function begin({ sql, tables, store, aids, options }: Request): { planning: Planning; snapshots: Snapshots } {
+  const { signal, timeZone } = options;
+  throwIfCancelled(signal);
+  const planOwn = (own: string): Promise<Query> => planQuery({ sql: own, tables, options: { timeZone, signal } });
+  const planning = new Planning(sql, options, aids, { tables, planOwn });
+  return { planning, snapshots: new Snapshots(tables, planning.statement, signal, store) };
+}
+
 export function descriptionOf({ planned, narrowed }: Outcome<unknown>): Description {
   return {
     columns: planned.query.columns,
-    scans: [...narrowed.query.scans, ...narrowed.questionScans],
+    scans: [...narrowed.query.scans, ...narrowed.questionScans, ...planned.pivotScans],
     get hints() {
       return planned.query.hints;
     },

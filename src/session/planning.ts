@@ -21,11 +21,13 @@ import {
   optimize,
   type Options,
   parse,
+  tablesNamedBy,
 } from '../planner/pipeline.js';
 import type { Query } from '../planner/query.js';
 import { scansWithoutHiddenRows } from '../planner/runtime/index-scans.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
 import { matchingWith } from '../planner/views.js';
+import { fillInformationSchema, type Listing, withInformationSchema } from './information-schema/fill.js';
 import { type PruningAids, ScanPruner } from './scan-pruning.js';
 import type { Snapshots } from './snapshots.js';
 
@@ -46,20 +48,30 @@ export class Planning {
     sql: string,
     private readonly options: PlanningOptions,
     private readonly aids: PruningAids | undefined,
+    private readonly listing: Pick<Listing, 'tables' | 'planOwn'>,
   ) {
-    this.statement = parse(sql, options);
+    const parsed = parse(sql, options);
+    const { body } = parsed.query;
+    // The plan of EXPLAIN is that of its query.
+    this.statement =
+      body.kind === 'explain' || body.kind === 'explainAnalyze' ? { ...parsed, query: body.query } : parsed;
   }
 
-  async plan(catalog: Catalog, snapshots: Snapshots): Promise<Planned> {
+  async plan(own: Catalog, snapshots: Snapshots, pivotValues: Options['pivotValues']): Promise<Planned> {
     this.steps.length = 0;
+    const catalog = withInformationSchema(own, tablesNamedBy(this.statement, own));
     // A column that only a new file has would change the result, wherever that file is.
     if (mayReadAnyColumn(this.statement, catalog)) await snapshots.requireAllColumns();
-    const bound = await this.bind(catalog, snapshots);
+    const bound = await this.bind(catalog, snapshots, pivotValues);
     if (bound.hasUncertainNames) await snapshots.requireAllColumns();
     const { query, dropped } = optimizeAndFindDropped(bound);
     await snapshots.requireForRewrites(query.plan, dropped);
     const pruner = await ScanPruner.open(bound, this.aids, this.options.signal);
     let plan = await pruner.byConstants(query.plan);
+    if (catalog !== own) {
+      const listing = { ...this.listing, catalog: own, timeZone: bound.env.timeZone, signal: this.options.signal };
+      plan = await fillInformationSchema(plan, listing);
+    }
     if (hasGuards(this.options)) {
       if (useMetadata(plan, bound.context) === plan) await guardUnindexed(plan, bound, snapshots);
       await snapshots.requireFilesOf(findAll(plan, 'Scan'));
@@ -75,12 +87,18 @@ export class Planning {
     for (const step of this.steps) this.options.onStep?.(step);
   }
 
-  private async bind(catalog: Catalog, snapshots: Snapshots): Promise<BoundQuery> {
+  private async bind(catalog: Catalog, snapshots: Snapshots, pivotValues: Options['pivotValues']): Promise<BoundQuery> {
     const { statement, options, now } = this;
     try {
       const onStep = options.onStep && ((step: Step): void => void this.steps.push(step));
       const stored = snapshots.storedViews(catalog, now);
-      return bind(statement, catalog, { ...options, now, onStep, views: stored && matchingWith(() => stored) });
+      return bind(statement, catalog, {
+        ...options,
+        now,
+        onStep,
+        pivotValues,
+        views: stored && matchingWith(() => stored),
+      });
     } catch (error) {
       if (error instanceof VersionNotLoaded) await snapshots.requireVersion(error.table, error.value);
       if (!(error instanceof CoppiceError) || error instanceof NoSuchObject) throw error;

@@ -36,7 +36,7 @@ function parseListing(p: Cursor): string | undefined {
   if (p.accept('DATABASES')) return 'SELECT DISTINCT catalog_name AS database_name FROM information_schema.schemata';
   if (p.accept('SCHEMAS'))
     return `SELECT catalog_name AS database_name, schema_name, schema_name = 'main' AS current
-      FROM information_schema.schemata WHERE schema_name <> 'information_schema' ORDER BY ALL`;
+      FROM information_schema.schemata ORDER BY ALL`;
   if (!p.accept('TABLES')) return undefined;
   const schema = p.acceptAny('FROM', 'IN') ? p.qualifiedName().at(-1) : undefined;
   return `SELECT table_name AS name FROM information_schema.tables

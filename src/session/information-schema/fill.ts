@@ -1,0 +1,111 @@
+/**
+ * `information_schema` is planned like any tables. Each scan of it then gives way to its rows, and only the tables that
+ * pass the scan's filter are looked at: `WHERE table_name = 'events'` indexes no other lake.
+ */
+import { DEFAULT_SCHEMA, Definitions, isView, type View } from '../../catalog/definitions.js';
+import type { Table } from '../../catalog/table.js';
+import { uniqueBy } from '../../common/collections.js';
+import { CoppiceError } from '../../common/errors.js';
+import { quoteQualified, sameName } from '../../common/names.js';
+import { literal } from '../../expr/build.js';
+import { evaluate } from '../../expr/evaluate.js';
+import type { Expr } from '../../expr/expr.js';
+import { substitute } from '../../expr/traverse.js';
+import type { Plan, Result, Scan, Values } from '../../plan/operators.js';
+import { findAll, transformPlan } from '../../plan/traverse.js';
+import { type Catalog, catalogOf, definitionsIn } from '../../planner/catalog.js';
+import type { Query } from '../../planner/query.js';
+import type { TableNames } from '../../sources/source.js';
+import type { Value } from '../../types/value.js';
+import type { Tables } from '../tables.js';
+import { INFORMATION_SCHEMA, informationSchema } from './definitions.js';
+import { DATABASE, type NamedValues, namesOf, ROWS } from './rows.js';
+
+export interface Listing {
+  readonly tables: Tables;
+  readonly catalog: Catalog;
+  readonly timeZone: string;
+  readonly signal?: AbortSignal;
+  /** Plans one of Coppice's own statements, without the session's dialect, rules and guards. */
+  readonly planOwn: (sql: string) => Promise<Query>;
+}
+
+/** It is the same catalog for a query that names none of these tables. A user's own of such a name comes first. */
+export function withInformationSchema(catalog: Catalog, names: TableNames): Catalog {
+  if (!names.some((parts) => sameName(parts.at(-2) ?? '', INFORMATION_SCHEMA))) return catalog;
+  return catalogOf(new Definitions(informationSchema(), definitionsIn(catalog)));
+}
+
+export async function fillInformationSchema(root: Result, listing: Listing): Promise<Result> {
+  const filled = new Map<Plan, Values>();
+  for (const scan of findAll(root, 'Scan')) {
+    if (informationSchema().relations.get(scan.table) !== scan.table) continue;
+    const conjuncts = findAll(root, 'Filter').find(({ input }) => input === scan)?.conjuncts ?? [];
+    const rows = await rowsOf(scan, conjuncts, listing);
+    filled.set(scan, {
+      kind: 'Values',
+      columns: scan.columns.map(({ column }) => column),
+      rows: rows.map((row) => scan.columns.map(({ source }) => literal(row[source.name] ?? null, source.type))),
+    });
+  }
+  return filled.size === 0 ? root : { ...root, input: transformPlan(root.input, (plan) => filled.get(plan) ?? plan) };
+}
+
+async function rowsOf(scan: Scan, conjuncts: readonly Expr[], listing: Listing): Promise<NamedValues[]> {
+  const relations = await listRelations(listing);
+  const rowsFor = ROWS[scan.table.name];
+  if (!rowsFor) return schemaRows(relations);
+  const rows: NamedValues[] = [];
+  for (const relation of relations) {
+    const names = namesOf(relation);
+    if (rulesOut(conjuncts, scan, names, listing.timeZone)) continue;
+    const foreignKeys = definitionsIn(listing.catalog).foreignKeys.filter(
+      ({ table }) => sameName(table.schema, relation.schema) && sameName(table.name, relation.name),
+    );
+    for (const row of await rowsFor({ relation, foreignKeys, describe: () => describe(relation, listing) }))
+      rows.push({ ...names, ...row });
+  }
+  return rows;
+}
+
+function schemaRows(relations: readonly (Table | View)[]): NamedValues[] {
+  const schemas = uniqueBy([DEFAULT_SCHEMA, ...relations.map(({ schema }) => schema)], (schema) =>
+    schema.toLowerCase(),
+  );
+  return schemas.map((schema) => ({ catalog_name: DATABASE, schema_name: schema }));
+}
+
+function rulesOut(conjuncts: readonly Expr[], { columns }: Scan, known: NamedValues, timeZone: string): boolean {
+  const values = new Map(
+    columns.flatMap(({ column, source }) => {
+      const value = known[source.name];
+      return value === undefined ? [] : [[column, literal(value, source.type)] as const];
+    }),
+  );
+  return conjuncts.some((conjunct) => evaluate(substitute(conjunct, values), timeZone) === false);
+}
+
+/** A path that a query has named is no table to list. */
+async function listRelations({ tables, catalog, signal }: Listing): Promise<(Table | View)[]> {
+  const { relations } = definitionsIn(catalog);
+  const own = relations
+    .all()
+    .filter((relation) => !relation.needsSchema && (isView(relation) || relation.alias === undefined));
+  const external = ((await tables.external?.tableNames(signal)) ?? [])
+    .filter((name) => relations.get(name)?.needsSchema ?? !relations.get(name))
+    .map((name): Table => ({ ...name, needsSchema: true, columns: [], keys: [] }));
+  const order = ({ schema, name }: Table | View): string => `${schema}\0${name}`;
+  return [...own, ...external].sort((left, right) => (order(left) < order(right) ? -1 : 1));
+}
+
+/** A declaration that cannot be bound has no columns. Files that cannot be read are an error, as they do have some. */
+async function describe({ schema, name }: Table | View, { planOwn }: Listing): Promise<Value[][]> {
+  try {
+    const { plan } = await planOwn(`DESCRIBE ${quoteQualified(schema, name)}`);
+    const rows = findAll(plan, 'Values').flatMap((values) => values.rows);
+    return rows.map((row) => row.map((expr) => (expr.kind === 'literal' ? expr.value : null)));
+  } catch (error) {
+    if (error instanceof CoppiceError && ['syntax', 'bind', 'unsupported'].includes(error.code)) return [];
+    throw error;
+  }
+}

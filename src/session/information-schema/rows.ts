@@ -1,0 +1,104 @@
+/** What each table of `information_schema` says of one of the session's tables or views. */
+import { type ForeignKey, isView, type View } from '../../catalog/definitions.js';
+import { primaryKeyOf } from '../../catalog/primary-key.js';
+import type { Table } from '../../catalog/table.js';
+import type { Value } from '../../types/value.js';
+
+/** A column that it lacks is NULL. */
+export type NamedValues = Readonly<Record<string, Value>>;
+
+export interface Listed {
+  readonly relation: Table | View;
+  readonly foreignKeys: readonly ForeignKey[];
+  /** The rows of DESCRIBE. For a lake that takes its footers. */
+  readonly describe: () => Promise<readonly (readonly Value[])[]>;
+}
+
+export const DATABASE = 'memory';
+
+export function namesOf({ schema, name }: Table | View): NamedValues {
+  return { table_catalog: DATABASE, table_schema: schema, table_name: name };
+}
+
+const READ_ONLY = { is_updatable: 'NO', is_insertable_into: 'NO' };
+
+export const ROWS: Readonly<Record<string, (listed: Listed) => NamedValues[] | Promise<NamedValues[]>>> = {
+  tables: ({ relation }) => [{ ...READ_ONLY, table_type: isView(relation) ? 'VIEW' : 'BASE TABLE', is_typed: 'NO' }],
+  views: ({ relation }) => (isView(relation) ? [viewRow(relation)] : []),
+  columns: async ({ describe }) => (await describe()).map(columnRow),
+  table_constraints: (listed) =>
+    constraintsOf(listed).map(({ names, type }) => ({
+      ...names,
+      constraint_type: type,
+      is_deferrable: 'NO',
+      initially_deferred: 'NO',
+      enforced: 'NO',
+      nulls_distinct: 'YES',
+    })),
+  key_column_usage: (listed) =>
+    constraintsOf(listed).flatMap(({ names, type, columns }) =>
+      columns.map((column, i) => ({
+        ...names,
+        column_name: column,
+        ordinal_position: BigInt(i + 1),
+        position_in_unique_constraint: type === 'FOREIGN KEY' ? BigInt(i + 1) : null,
+      })),
+    ),
+};
+
+function viewRow({ text }: View): NamedValues {
+  const triggers = { is_trigger_updatable: 'NO', is_trigger_deletable: 'NO', is_trigger_insertable_into: 'NO' };
+  return { ...READ_ONLY, ...triggers, view_definition: text ?? null, check_option: 'NONE' };
+}
+
+function columnRow([name = null, type = null, nullable = null]: readonly Value[], index: number): NamedValues {
+  return {
+    column_name: name,
+    ordinal_position: BigInt(index + 1),
+    is_nullable: nullable,
+    data_type: type,
+    is_generated: 'NEVER',
+    ...precisionOf(String(type)),
+  };
+}
+
+const BITS = new Map(
+  Object.entries({ TINYINT: 8n, SMALLINT: 16n, INTEGER: 32n, BIGINT: 64n, HUGEINT: 128n, FLOAT: 24n, DOUBLE: 53n }),
+);
+
+function precisionOf(type: string): NamedValues {
+  const [, width, scale] = /^DECIMAL\((\d+),(\d+)\)$/.exec(type) ?? [];
+  if (width && scale)
+    return { numeric_precision: BigInt(width), numeric_precision_radix: 10n, numeric_scale: BigInt(scale) };
+  const bits = BITS.get(type);
+  return bits ? { numeric_precision: bits, numeric_precision_radix: 2n, numeric_scale: 0n } : {};
+}
+
+interface Constraint {
+  readonly names: NamedValues;
+  readonly type: 'PRIMARY KEY' | 'UNIQUE' | 'FOREIGN KEY';
+  readonly columns: readonly string[];
+}
+
+/** They are named as DuckDB names them. */
+function constraintsOf({ relation, foreignKeys }: Listed): Constraint[] {
+  if (isView(relation)) return [];
+  const named = (...parts: string[]): NamedValues => ({
+    constraint_catalog: DATABASE,
+    constraint_schema: relation.schema,
+    constraint_name: [relation.name, ...parts].join('_'),
+  });
+  const keys = relation.keys.map((key): Constraint => {
+    const columns = key.map(({ name }) => name);
+    const isPrimary = key === primaryKeyOf(relation);
+    return {
+      names: named(...columns, isPrimary ? 'pkey' : 'key'),
+      type: isPrimary ? 'PRIMARY KEY' : 'UNIQUE',
+      columns,
+    };
+  });
+  const references = foreignKeys.map(({ columns, parentColumns }): Constraint => {
+    return { names: named(...columns, ...parentColumns, 'fkey'), type: 'FOREIGN KEY', columns };
+  });
+  return [...keys, ...references];
+}
