@@ -167,6 +167,12 @@ const datePart = withTwo((part, input, { at }) => {
     : applyFunction('date_part', [part, input], at);
 });
 
+const castToType: Form = (call, context) => {
+  const result = withTwo((value, model) => castTo(value, model.type))(call, context);
+  const mayBeCollated = context.env.collations?.isUsed && result.type.name.includes('VARCHAR');
+  return mayBeCollated ? unsupported(call.at, 'cast_to_type beside a collation') : result;
+};
+
 const tryForm: Form = (call, context) => {
   const input = bindExpr(argument(call, 0), within(context, 'TRY'));
   return { kind: 'call', type: input.type, fn: TRY, args: [input] };
@@ -203,7 +209,7 @@ const switchForm: Form = (call, context) => {
 const FORMS: ReadonlyMap<string, Form> = new Map<string, Form>([
   ['[]', subscript],
   ['array', (call, context) => bindArrayOfSubquery(argument(call, 0), context)],
-  ['cast_to_type', withTwo((value, model) => castTo(value, model.type))],
+  ['cast_to_type', castToType],
   ['current_date', clock(t.DATE)],
   ['current_localtimestamp', clock(t.TIMESTAMP)],
   ['now', clock(t.TIMESTAMPTZ)],

@@ -16,7 +16,7 @@ import { type Environment, type Relation, relationOf } from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
 import { parsedTemplate } from './macro.js';
 import { bindQuery } from './query.js';
-import { renamed, sourceOf } from './scope.js';
+import { sourceOf } from './scope.js';
 import { generateFrom } from './unnest.js';
 
 const DESCRIPTION = ['column_name', 'column_type', 'null', 'key', 'default', 'extra'];
@@ -76,7 +76,7 @@ const STATISTICS: readonly [name: string, sql: string, appliesTo?: (type: SqlTyp
 /** One aggregate computes everything. Each statistic is then a list with an element for each column, and is unnested. */
 export function bindSummarize({ query, at }: ast.Inspection, env: Environment): Relation {
   const relation = bindQuery(query, env);
-  const fields = renamed(relation.fields);
+  const { fields } = relation;
   const context = clauseContext(env, 'SUMMARIZE', sourceOf(relation, '').scope, 'aggregate');
   const listOf = (name: string, valueOf: (column: Column, index: number) => Expr): { name: string; list: Expr } => ({
     name,

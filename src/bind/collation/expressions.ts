@@ -1,14 +1,13 @@
 /** Which collation each expression has, and the same expression without any. */
 import { at, words } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
-import { isCallOf } from '../../expr/build.js';
 import type { AggregateCall, Call, Column, Expr, SortKey, WindowCall } from '../../expr/expr.js';
 import { mapAggregateCall, mapOperands, mapWindowCall, operandsOf } from '../../expr/traverse.js';
 import { builtin } from '../../functions/registry.js';
 import { isNested } from '../../types/type.js';
 import { constantOf } from '../coerce.js';
 import { COLLATE, COLLATE_LIKE } from './collate.js';
-import { folded, sortKey } from './names.js';
+import { searchKey, sortKey } from './names.js';
 
 /** Of text that has passed through a list or a struct, or that comes from texts of different collations. */
 export const INDETERMINATE = 'indeterminate';
@@ -27,6 +26,9 @@ const COLLECTORS =
   string_agg`);
 /** These compare only their second argument. */
 const BY_SECOND = words('arg_max arg_max_null arg_max_nulls_last arg_min arg_min_null arg_min_nulls_last');
+
+/** Their text has no collation. That of every other function has its arguments'. */
+const GIVE_PLAIN_TEXT = words('split_part string_agg typeof');
 
 export function refuseCollated(what: string): never {
   throw new CoppiceError('unsupported', `${what} is not supported on text with a collation`);
@@ -47,7 +49,8 @@ export class Collations {
 
   of(expr: Expr): string | undefined {
     if (expr.kind === 'column') return this.ofColumns.get(expr);
-    if (isCallOf(expr, COLLATE)) return String(constantOf(at(expr.args, 1)));
+    if (expr.kind === 'call' && expr.fn === COLLATE) return String(constantOf(at(expr.args, 1)));
+    if (expr.kind === 'call' && GIVE_PLAIN_TEXT.has(expr.fn.name)) return undefined;
     if (expr.kind === 'case')
       return this.resultOf(expr, [...expr.branches.map(({ result }) => result), expr.otherwise]);
     return this.resultOf(expr, operandsOf(expr));
@@ -89,6 +92,7 @@ export class Collations {
 
   /** The arguments from which an aggregate's values come. */
   static sourcesOf({ fn, args }: AggregateCall): readonly Expr[] {
+    if (GIVE_PLAIN_TEXT.has(fn.name)) return [];
     return BY_SECOND.has(fn.name) ? args.slice(0, 1) : args;
   }
 
@@ -100,7 +104,9 @@ export class Collations {
     if (fn.name === 'greatest' || fn.name === 'least' || args.some(({ type }) => isNested(type)))
       refuseCollated(fn.name);
     const collation = SEARCHES.has(fn.name) ? this.forComparing(args) : undefined;
-    return mapOperands(call, (arg) => (collation === undefined ? this.lower(arg) : folded(this.lower(arg), collation)));
+    return mapOperands(call, (arg) =>
+      collation === undefined ? this.lower(arg) : searchKey(this.lower(arg), collation),
+    );
   }
 
   private keyUnder(collation: string | undefined, expr: Expr): Expr {

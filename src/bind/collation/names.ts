@@ -6,7 +6,7 @@ import type { Expr } from '../../expr/expr.js';
 import { LOCALES } from '../../functions/signatures.generated.js';
 import { fail } from '../context.js';
 
-/** These map text to text, so they can be combined, and also serve LIKE. */
+/** These map text to text, so they can be combined. */
 const FOLDINGS: ReadonlyMap<string, string> = new Map([
   ['nocase', 'lower'],
   ['noaccent', 'strip_accents'],
@@ -25,14 +25,22 @@ export function checkCollation(collation: string, at: Located): void {
   if (locales.length > 1) fail(at, `The collations ${locales.join(' and ')} cannot be combined`);
 }
 
-/** The text without what the collation ignores. A locale changes only the order, and has no part in this. */
-export function folded(value: Expr, collation: string): Expr {
-  const foldings = collation.split('.').flatMap((part) => FOLDINGS.get(part) ?? []);
+/** What LIKE searches in. As in DuckDB, neither a language nor `nfc` has a part in it. */
+export function searchKey(value: Expr, collation: string): Expr {
+  return folded(
+    value,
+    collation.split('.').filter((part) => part !== 'nfc'),
+  );
+}
+
+function folded(value: Expr, parts: readonly string[]): Expr {
+  const foldings = parts.flatMap((part) => FOLDINGS.get(part) ?? []);
   return foldings.reduceRight((inner, name) => call(name, inner), value);
 }
 
 export function sortKey(value: Expr, collation: string): Expr {
-  const locale = collation.split('.').find((part) => LOCALES.has(part));
-  const key = folded(value, collation);
+  const parts = collation.split('.');
+  const locale = parts.find((part) => LOCALES.has(part));
+  const key = folded(value, parts);
   return locale === undefined ? key : call('icu_sort_key', key, text(locale));
 }

@@ -25,7 +25,9 @@ const READ_ONLY = { is_updatable: 'NO', is_insertable_into: 'NO' };
 export const ROWS: Readonly<Record<string, (listed: Listed) => NamedValues[] | Promise<NamedValues[]>>> = {
   tables: ({ relation }) => [{ ...READ_ONLY, table_type: isView(relation) ? 'VIEW' : 'BASE TABLE', is_typed: 'NO' }],
   views: ({ relation }) => (isView(relation) ? [viewRow(relation)] : []),
-  columns: async ({ describe }) => (await describe()).map(columnRow),
+  // As in DuckDB, a view promises nothing about NULL.
+  columns: async ({ relation, describe }) =>
+    (await describe()).map(columnRow).map((row) => (isView(relation) ? { ...row, is_nullable: 'YES' } : row)),
   table_constraints: (listed) =>
     constraintsOf(listed).map(({ names, type }) => ({
       ...names,
