@@ -2,9 +2,9 @@ import { getOrCreate, memoize } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import { AGGREGATE_BEHAVIOURS } from './aggregates.js';
 import type { Argument, SqlFunction } from './definition.js';
+import { ALIASES, PARAMETER_NAMES, SIGNATURES, WITHHELD, withTypeNames } from './listing.js';
 import { SCALAR_BEHAVIOURS } from './scalar/index.js';
 import { type Overload, parseOverload } from './signature.js';
-import { ALIASES, PARAMETER_NAMES, SIGNATURES, WITHHELD } from './signatures.generated.js';
 
 /** What DuckDB lists without a signature, as it is syntax or a macro there. */
 const OWN_SIGNATURES: ReadonlyMap<string, string> = new Map([
@@ -62,13 +62,16 @@ export function asCalledWith(fn: SqlFunction, args: readonly Argument[]): SqlFun
 }
 
 export const overloadsOf = memoize((fn: SqlFunction): readonly Overload[] =>
-  signatureOf(fn.name).slice(2).map(parseOverload),
+  signatureOf(fn.name).slice(2).map(withTypeNames).map(parseOverload),
 );
 
 /** For each overload that has them. A shorter one is left out where a longer one starts alike. */
 export function parameterNamesOf(name: string): string[][] {
-  const [overloads] = [...PARAMETER_NAMES].find(([, names]) => names.split(' ').includes(name)) ?? [];
-  return overloads?.split('|').map((overload) => overload.split(' ')) ?? [];
+  return (
+    PARAMETER_NAMES.get(name)
+      ?.split('|')
+      .map((overload) => overload.split(' ')) ?? []
+  );
 }
 
 export function isWithheld(name: string): boolean {

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { findFunction, functionNames, overloadsOf } from '../../src/functions/registry.js';
-import { LOCALES } from '../../src/functions/signatures.generated.js';
+import { LOCALES } from '../../src/functions/listing.js';
 import { errorOf, openOracle, sorted } from '../support/oracle.js';
 
 const ROWS = `(1, 'Ana'), (2, 'ana'), (3, 'ÁNA'), (4, 'Éva'), (5, 'eva'), (6, NULL), (7, ''), (8, 'Zoe'), (9, 'åsa'), (10, 'aa'),

@@ -3,7 +3,7 @@ import type { Located } from '../../common/errors.js';
 import { didYouMean } from '../../common/names.js';
 import { call, text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
-import { LOCALES } from '../../functions/signatures.generated.js';
+import { LOCALES } from '../../functions/listing.js';
 import { fail } from '../context.js';
 
 /** These map text to text, so they can be combined. */
