@@ -6,7 +6,7 @@ import { needsQuotes } from './keywords.js';
 
 const MAX_REPEATED_LENGTH = 500;
 
-/** The label of a result column without an alias, made up as DuckDB does: `sum(cents)`, `(a + 1)`. */
+/** The label of a result column without an alias, made up much as DuckDB does: `sum(cents)`, `(a + 1)`. */
 export function labelOf(expr: ast.Expr): string {
   switch (expr.kind) {
     case 'name':

@@ -94,7 +94,6 @@ test.each(
     "list_aggregate(['threads'], 'current_setting')",
     "list_transform(['threads'], lambda x: current_setting(x))",
     "'::1'::INET",
-    "'a' COLLATE de",
     `(FROM '${other}')`,
     `(FROM read_text('${other}'))`,
     `(FROM glob('${folder}/*'))`,
@@ -133,8 +132,10 @@ test('a session runs nothing but a query of its tables', async () => {
     'LOAD json',
     'PRAGMA database_list',
     'CALL duckdb_settings()',
-    'SHOW ALL TABLES',
-    'FROM (DESCRIBE t)',
+    `DESCRIBE '${other}'`,
+    `SUMMARIZE '${other}'`,
+    'DESCRIBE pg_catalog.pg_settings',
+    `EXPLAIN ANALYZE COPY t TO '${written}'`,
   ]) {
     await expect(session.query(sql), sql).rejects.toMatchObject({
       code: expect.stringMatching(/^(syntax|bind|unsupported)$/),

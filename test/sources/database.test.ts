@@ -17,8 +17,8 @@ const SHOP = `
   CREATE MACRO above(least) AS TABLE SELECT id FROM sales.orders WHERE cents > least;
   CREATE VIEW sales.large (n) AS SELECT id FROM orders WHERE euros(cents) > 1;
   CREATE VIEW settings AS FROM duckdb_settings();
-  CREATE VIEW summary AS SUMMARIZE sales.orders;
-  CREATE TABLE people (name VARCHAR COLLATE nocase);
+  CREATE TABLE people (name VARCHAR COLLATE nocase CHECK (name <> ''), born DATE DEFAULT today());
+  INSERT INTO people (name) VALUES ('a'), ('b');
   CREATE TABLE copied AS SELECT 'a' COLLATE nocase AS name;
   CREATE TABLE notes (" COLLATE " VARCHAR DEFAULT ' COLLATE ');
   CREATE VIEW all_notes AS FROM notes;`;
@@ -56,13 +56,16 @@ test('knows NOT NULL and keys', async () => {
   expect(query.toSql('duckdb')).not.toMatch(/DISTINCT|GROUP BY/);
 });
 
-test.each([
-  ['people', /"people".*collation/],
-  ['copied', /"copied".*collation/],
-  ['summary', /"summary"/],
-  ['settings', /duckdb_settings/],
-])('refuses %s when it is used', async (name, message) => {
-  await expect((await open({ database: await makeDatabase() })).query(`FROM ${name}`)).rejects.toThrow(message);
+test('refuses a view in SQL that is not supported when it is used', async () => {
+  await expect((await open({ database: await makeDatabase() })).query('FROM settings')).rejects.toThrow(
+    /duckdb_settings/,
+  );
+});
+
+test.each(['people', 'copied'])('the collation of a column of %s holds', async (table) => {
+  const session = await open({ database: await makeDatabase() });
+  const { rows } = await session.query(`SELECT name, name COLLATE C = 'A' FROM ${table} WHERE name = 'A'`);
+  expect(rows).toEqual([['a', false]]);
 });
 
 test.each([

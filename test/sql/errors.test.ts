@@ -53,9 +53,8 @@ test.each([
   ["SELECT current_setting('home_directory')", 'unsupported', 'The function current_setting'],
   ['DELETE FROM emp', 'unsupported', 'DELETE is not supported'],
   ['SELECT 1; SELECT 2', 'unsupported', 'More than one statement'],
-  ['FROM emp USING SAMPLE 1', 'unsupported', 'USING SAMPLE'],
+  ['EXPLAIN FROM emp', 'unsupported', 'EXPLAIN'],
   ['PIVOT emp ON dept', 'unsupported', 'PIVOT without a list of values'],
-  ["SELECT 'a' COLLATE nocase", 'unsupported', 'COLLATE'],
 ])('%s', (sql, code, message) => {
   const error = errorOf(() => oracle.plan(sql));
   expect([error.code, error.message, error.position.line]).toEqual([code, expect.stringContaining(message), 1]);
@@ -66,7 +65,7 @@ test.each([
   ['CREATE TABLE t (a INT, PRIMARY KEY (b))', 'There is no column "b"'],
   ['CREATE TABLE t (a INT); CREATE VIEW t AS SELECT 1', '"t" is defined twice'],
   ['CREATE TABLE t (a INT) CREATE TABLE u (a INT)', 'Expected ";"'],
-  ['CREATE TABLE t (a TEXT COLLATE nocase)', 'The collation nocase is not supported'],
+  ['CREATE TABLE t (a TEXT[] COLLATE nocase)', 'A collation on VARCHAR[] is not supported'],
 ])('%s', (ddl, message) => {
   expect(errorOf(() => Catalog.fromDdl(ddl)).message).toContain(message);
 });

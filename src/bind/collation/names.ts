@@ -16,11 +16,19 @@ const FOLDINGS: ReadonlyMap<string, string> = new Map([
 /** These are the order of bytes, and undo a column's own collation. */
 const BINARY = ['binary', 'c', 'posix'];
 
+export function isFolding(name: string): boolean {
+  return FOLDINGS.has(name);
+}
+
+export function isLocale(name: string): boolean {
+  return LOCALES.has(name);
+}
+
 export function checkCollation(collation: string, at: Located): void {
   if (BINARY.includes(collation)) return;
   const parts = collation.split('.');
-  const locales = parts.filter((part) => !FOLDINGS.has(part));
-  for (const name of locales.filter((locale) => !LOCALES.has(locale)))
+  const locales = parts.filter((part) => !isFolding(part));
+  for (const name of locales.filter((locale) => !isLocale(locale)))
     fail(at, `There is no collation "${name}".${didYouMean(name, [...FOLDINGS.keys()])}`);
   if (locales.length > 1) fail(at, `The collations ${locales.join(' and ')} cannot be combined`);
 }
@@ -40,7 +48,7 @@ function folded(value: Expr, parts: readonly string[]): Expr {
 
 export function sortKey(value: Expr, collation: string): Expr {
   const parts = collation.split('.');
-  const locale = parts.find((part) => LOCALES.has(part));
+  const locale = parts.find(isLocale);
   const key = folded(value, parts);
   return locale === undefined ? key : call('icu_sort_key', key, text(locale));
 }

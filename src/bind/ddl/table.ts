@@ -11,17 +11,12 @@ import type { Origin } from '../../syntax/ddl/origin.js';
 import { resolveTypeName } from '../../syntax/resolve-type.js';
 import { BIT, decimalType, GEOMETRY, SMALLINT, type SqlType, VARCHAR } from '../../types/type.js';
 import { TYPES_BY_NAME } from '../../types/type-names.js';
-import { checkCollation } from '../collation/names.js';
+import { checkCollation, isFolding, isLocale } from '../collation/names.js';
 import { type Context, type Environment, fail, failUnknownColumn, unsupported } from '../context.js';
 import { bindExpr, clauseContext, findUserType } from '../expression.js';
 import { bindPartitioning } from '../partitioning/index.js';
 import { Scope } from '../scope.js';
 import { isPaddedText } from './padded-text.js';
-
-/** DuckDB's own collations change what `=` means. Those of other systems only place rows, as queries mean DuckDB's `=`. */
-const DUCKDB_COLLATION = /^(nocase|noaccent|nfc|[a-z]{2})(\.|$)/;
-/** In PostgreSQL, two letters are a locale or a schema. */
-const NAMED_COLLATION = /^(nocase|noaccent|nfc)(\.|$)/;
 
 /** Types that only a column can have. */
 const COLUMN_TYPES = new Map<string, SqlType>([
@@ -45,7 +40,7 @@ export function bindTable(statement: ddl.CreateTable, origin: Origin, env: Envir
       Scope.of({ ...name, fields: columns.map((expr) => ({ name: expr.name, expr })) }),
     );
   for (const { name, type: written, expr, isGenerated, notNull, collation = '', at } of statement.columns) {
-    const isCollated = (origin.postgres ? NAMED_COLLATION : DUCKDB_COLLATION).test(collation);
+    const isCollated = changesComparisons(collation, origin);
     if (isCollated) checkCollation(collation, at);
     const type = written
       ? bindDeclaredType(written, origin, env)
@@ -71,6 +66,15 @@ export function bindTable(statement: ddl.CreateTable, origin: Origin, env: Envir
   const isFixedLength = (column: TableColumn): boolean => isPaddedText(statement.columns[column.id]?.type);
   const partitioning = bindPartitioning(partitionBy, { ...name, columns, collationOf, isFixedLength }, context());
   return { ...name, columns, keys, partitioning };
+}
+
+/**
+ * DuckDB's own collations change what `=` means. Those of other systems only place rows, as queries mean DuckDB's `=`.
+ * A locale in PostgreSQL's DDL is one of those.
+ */
+function changesComparisons(collation: string, origin: Origin): boolean {
+  const [first = ''] = collation.split('.');
+  return isFolding(first) || (!origin.postgres && (isLocale(first) || first === 'icu_noaccent'));
 }
 
 function bindHiveLayout({ name, hiveKeys, location, locatedPartitions = [] }: ddl.CreateTable): HiveLayout | undefined {

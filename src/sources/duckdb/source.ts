@@ -17,8 +17,6 @@ interface Definition {
   readonly schema: string;
   readonly name: string;
   readonly ddl: string;
-  /** Why it cannot be used, even if its DDL can be read. */
-  readonly obstacle?: string;
 }
 
 export class DatabaseSource implements Source {
@@ -72,9 +70,8 @@ export class DatabaseSource implements Source {
 
   /** Each is parsed by itself, so that one which cannot be is refused only when it is used. */
   private define(definition: Definition, version: string): Definitions {
-    const { kind, schema, name, ddl, obstacle } = definition;
+    const { kind, schema, name, ddl } = definition;
     try {
-      if (obstacle !== undefined) throw new Error(obstacle);
       const catalog = Catalog.fromDdl(ddl);
       const from = quoteQualified(this.name, schema, name);
       return definitionsIn(
@@ -105,14 +102,9 @@ async function tablesOf(database: string, ask: Ask): Promise<Definition[]> {
   return rows.map((row) => {
     const [schema, name] = [textOf(row[0]), textOf(row[1])];
     const isCollated = /\bCOLLATE\b/.test(textOf(row[2]).replace(/'[^']*'|"[^"]*"/g, ''));
-    const obstacle = isCollated ? 'a column has a collation, which changes how its text compares' : undefined;
-    return {
-      kind: 'table',
-      schema,
-      name,
-      ddl: `CREATE TABLE ${quoteQualified(schema, name)} (${textOf(row[3])})`,
-      obstacle,
-    };
+    // Only the table's own statement tells a column's collation.
+    const ddl = isCollated ? textOf(row[2]) : `CREATE TABLE ${quoteQualified(schema, name)} (${textOf(row[3])})`;
+    return { kind: 'table', schema, name, ddl };
   });
 }
 
