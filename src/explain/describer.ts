@@ -131,6 +131,12 @@ export class Describer {
         return [this.writer.sortKeys(plan.keys, true).join(', ')];
       case 'Barrier':
         return [];
+      case 'Sample':
+        return [
+          `${plan.size}${plan.isPercent ? '%' : ' rows'}`,
+          plan.method,
+          plan.seed !== undefined && `seed ${plan.seed}`,
+        ];
       case 'Limit':
         return [plan.count?.toString(), plan.offset > 0n && `offset ${plan.offset}`];
       case 'TopN':
