@@ -1,3 +1,4 @@
+import type { Table } from '../catalog/table.js';
 import { at as elementAt } from '../common/collections.js';
 import { integer } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
@@ -17,6 +18,7 @@ import {
   unsupported,
 } from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
+import { scanOf, withVirtualColumns } from './from.js';
 import { enterMacro } from './macro.js';
 import { bindQuery } from './query.js';
 import { Scope, sourceOf } from './scope.js';
@@ -37,6 +39,8 @@ export function bindTableFunction(node: ast.TableFunction, env: Environment): So
   const { call } = node;
   const context = clauseContext(env, `the arguments of ${call.name}`, Scope.EMPTY, 'subquery');
   const macro = env.definitions.macros.find([call.name], env.schema);
+  const table = macro ? undefined : env.definitions.tableOfCall?.(call, (arg) => bindExpr(arg, context));
+  if (table) return bindReader(table, node, env);
   const { plan, fields } = macro ? bindTableMacro(enterMacro(macro, call, context), call) : bindBuiltIn(node, context);
   const answers = context.collected.joinSubqueries(
     ONE_ROW,
@@ -50,6 +54,12 @@ export function bindTableFunction(node: ast.TableFunction, env: Environment): So
     },
     call.name,
   );
+}
+
+function bindReader(table: Table, { call, withOrdinality, at }: ast.TableFunction, env: Environment): Source {
+  const scan = scanOf(table, ({ name, type }) => env.columns.fresh(name, type));
+  if (withOrdinality) return sourceOf(numbered(scan, env), call.name);
+  return withVirtualColumns(scan.plan, sourceOf(scan, call.name).scope, at.source, env);
 }
 
 function bindTableMacro({ body, context }: ReturnType<typeof enterMacro>, { name, at }: ast.Call): Relation {
@@ -94,9 +104,12 @@ function callFunction(
   const columns = Object.entries(types).map(([column, type]) => env.columns.fresh(column, type));
   const plan: Plan = { kind: 'TableFunction', name, args, columns };
   const fields = columns.map((column) => ({ name: column.name, column }));
-  if (!withOrdinality) return { plan, fields };
-  const [column, numbered] = withRowCounter('row_number', { partitionBy: [], orderBy: [] }, plan, env.columns);
-  return { plan: numbered, fields: [...fields, { name: 'ordinality', column }] };
+  return withOrdinality ? numbered({ plan, fields }, env) : { plan, fields };
+}
+
+function numbered({ plan, fields }: Relation, env: Environment): Relation {
+  const [column, counted] = withRowCounter('row_number', { partitionBy: [], orderBy: [] }, plan, env.columns);
+  return { plan: counted, fields: [...fields, { name: 'ordinality', column }] };
 }
 
 function elementsOf(name: string, list: Expr, withOrdinality: boolean, { at }: ast.Call, env: Environment): Relation {

@@ -1,7 +1,8 @@
 import { at, memoize } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { didYouMean, foldCase, sameName } from '../common/names.js';
-import type { Query } from '../syntax/ast.js';
+import type { Expr } from '../expr/expr.js';
+import type * as ast from '../syntax/ast.js';
 import type { MacroOverload } from '../syntax/ddl/ast.js';
 import type { SqlType } from '../types/type.js';
 import type { TableStatistics } from './statistics.js';
@@ -17,7 +18,7 @@ interface Entry {
 
 export interface View extends Entry {
   readonly columns: readonly string[];
-  readonly query: Query;
+  readonly query: ast.Query;
   /** Its CREATE statement. */
   readonly text?: string;
   /** Those that its query names, as it writes them. */
@@ -138,6 +139,8 @@ export class Definitions {
   indexes: readonly Index[];
   foreignKeys: readonly ForeignKey[];
   skipped: readonly SkippedStatement[];
+  /** The table that a call such as `read_parquet(..)` stands for, which only a session can tell. */
+  tableOfCall?: (call: ast.Call, bind: (argument: ast.Expr) => Expr) => Table | undefined;
 
   constructor(...sources: Definitions[]) {
     this.relations = new Namespace(sources.map((source) => source.relations));
@@ -150,6 +153,7 @@ export class Definitions {
     this.indexes = joinLists(sources.map((source) => source.indexes));
     this.foreignKeys = joinLists(sources.map((source) => source.foreignKeys));
     this.skipped = joinLists(sources.map((source) => source.skipped));
+    this.tableOfCall = sources.findLast((source) => source.tableOfCall)?.tableOfCall;
   }
 
   /** The table that an option names. A misspelt name must not leave a table unguarded. */

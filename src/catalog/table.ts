@@ -15,6 +15,8 @@ export interface TableColumn extends Column {
   readonly isGenerated?: boolean;
   /** It is no column of the data, but the path of each row's file. */
   readonly isFileName?: boolean;
+  /** It is no column of the data, but each row's number in its file. */
+  readonly isRowNumber?: boolean;
   /** It is PostgreSQL's NUMERIC without a precision, for which the type in its files is better than `type`. */
   readonly isUnconstrained?: boolean;
   /** Where its name and type do not tell which values it has, what does: a table format's field ids and defaults. */
@@ -76,6 +78,8 @@ export interface RowGroup extends Fragment {
 
 export interface DataFile extends Fragment {
   readonly path: string;
+  /** What `filename` gives, where that is not `path`: a reader keeps a relative path relative. */
+  readonly writtenPath?: string | undefined;
   readonly bytes: number;
   /** With its path and keys, it differs whenever its rows do. It is absent where that is not sure, as just after a write. */
   readonly version?: string | undefined;
@@ -110,8 +114,8 @@ export interface DataFile extends Fragment {
 }
 
 /** The one value that a column has throughout a file, where its path gives that. */
-export function keyOf({ path, hiveKeys }: DataFile, { name, isFileName }: TableColumn): HiveKey | undefined {
-  return isFileName ? { name, value: path } : hiveKeys.get(foldCase(name));
+export function keyOf(file: DataFile, { name, isFileName }: TableColumn): HiveKey | undefined {
+  return isFileName ? { name, value: file.writtenPath ?? file.path } : file.hiveKeys.get(foldCase(name));
 }
 
 /** What has been listed of a lake that is indexed lazily, or read of a table's manifests. */

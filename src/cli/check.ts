@@ -2,10 +2,11 @@ import { Command } from 'commander';
 import { CoppiceError, messageOf } from '../common/errors.js';
 import type { Session } from '../session/session.js';
 import { count, counted } from '../common/counts.js';
+import { isSessionStatement } from '../syntax/session-statement.js';
 import { readText } from './input.js';
 import { type CommonOptions, examples, withPlanOptions } from './options.js';
 import { note, print } from './output.js';
-import { type Run, withSession } from './session.js';
+import { type Run, withFreshSession, withSession } from './session.js';
 import { sqlFilesAt, statementsIn } from './sql-files.js';
 
 export const checkCommand = withPlanOptions(new Command('check'))
@@ -38,23 +39,32 @@ async function check(paths: string[], options: CommonOptions): Promise<void> {
   });
 }
 
-async function failuresIn(file: string, session: Session, { dialect }: CommonOptions, run: Run): Promise<string[]> {
+async function failuresIn(file: string, session: Session, options: CommonOptions, run: Run): Promise<string[]> {
   let text: string;
   try {
     text = await readText(file);
   } catch (error) {
     return [`${file}: error: ${messageOf(error)}`];
   }
-  const failures: string[] = [];
-  for (const { sql, line } of statementsIn(text, dialect)) {
-    try {
+  const statements = statementsIn(text, options.dialect);
+  const changesSession = (sql: string): boolean => isSessionStatement(sql, options.dialect);
+  const checkAll = async (checking: Session): Promise<string[]> => {
+    const failures: string[] = [];
+    for (const { sql, line } of statements) {
       // The blank lines make an error's line that of the file.
-      const { hints } = await session.plan('\n'.repeat(line - 1) + sql, run);
-      for (const { message } of hints) note(`${file}:${line}: hint: ${message}`, 'yellow');
-    } catch (error) {
-      if (!(error instanceof CoppiceError) || run.signal.aborted) throw error;
-      failures.push(`${file}:${error.position?.line ?? line}: ${error.code}: ${error.message}`);
+      const placed = '\n'.repeat(line - 1) + sql;
+      try {
+        if (changesSession(sql)) await checking.execute(placed, { ...run, planOnly: true });
+        else
+          for (const { message } of (await checking.plan(placed, run)).hints)
+            note(`${file}:${line}: hint: ${message}`, 'yellow');
+      } catch (error) {
+        if (!(error instanceof CoppiceError) || run.signal.aborted) throw error;
+        failures.push(`${file}:${error.position?.line ?? line}: ${error.code}: ${error.message}`);
+      }
     }
-  }
-  return failures;
+    return failures;
+  };
+  // What one script makes must not reach the next.
+  return statements.some(({ sql }) => changesSession(sql)) ? withFreshSession(options, checkAll) : checkAll(session);
 }

@@ -1,11 +1,14 @@
 import { Command, Option } from 'commander';
+import { counted } from '../common/counts.js';
 import type { Session } from '../session/session.js';
+import { isSessionStatement } from '../syntax/session-statement.js';
 import { type Format, FORMATS } from './formats.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { note, print, printHints, printSummary } from './output.js';
 import { type SaveFlags, saveRows, withSaveOptions } from './save-rows.js';
 import { type Run, withSession } from './session.js';
+import { statementsOfScript } from './statements.js';
 import { reportVerification } from './verify.js';
 
 interface QueryOptions extends CommonOptions, SaveFlags {
@@ -22,7 +25,7 @@ export function fallbackOption(): Option {
 }
 
 export const queryCommand = withSaveOptions(withRunOptions(withQueryOptions(new Command('query'))))
-  .description('run a query and print its rows')
+  .description('run a query, or a script of several statements, and print the rows')
   .addOption(formatOption())
   .addOption(fallbackOption().conflicts('output'))
   .addOption(
@@ -42,12 +45,25 @@ export const queryCommand = withSaveOptions(withRunOptions(withQueryOptions(new 
   .action(query);
 
 async function query(argument: string | undefined, options: QueryOptions): Promise<void> {
-  const sql = await readSql(argument, options);
-  await withSession(options, (session, run) => {
-    const { output } = options;
-    if (output !== undefined) return saveRows(session, sql, { ...options, output }, run);
-    return (options.verify ? verify : showRows)(session, sql, options.format, run);
+  const { output, dialect, format } = options;
+  const statements = statementsOfScript(await readSql(argument, options), dialect);
+  const lastQuery = statements.findLastIndex((sql) => !isSessionStatement(sql, dialect));
+  if (output !== undefined && lastQuery < 0) throw new Error('--output needs a query, whose rows it saves');
+  await withSession(options, async (session, run) => {
+    for (const [index, sql] of statements.entries()) {
+      if (isSessionStatement(sql, dialect)) await execute(session, sql, run);
+      else if (output !== undefined && index === lastQuery) await saveRows(session, sql, { ...options, output }, run);
+      else await (options.verify ? verify : showRows)(session, sql, format, run);
+    }
   });
+}
+
+export async function execute(session: Session, sql: string, run: Run): Promise<void> {
+  const startedAt = performance.now();
+  const { rowCount, scans } = await session.execute(sql, run);
+  if (rowCount === undefined) return;
+  note(`Kept ${counted(rowCount, 'row')}`);
+  printSummary(scans, performance.now() - startedAt);
 }
 
 export async function showRows(session: Session, sql: string, format: Format, run: Run): Promise<void> {

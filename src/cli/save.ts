@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf } from '../common/errors.js';
 import { wouldHold } from '../sources/files/membership.js';
+import { readerCallsIn } from '../sources/readers/written.js';
 import { parse } from '../planner/pipeline.js';
 import { isUrl } from '../storage/storage.js';
 import type { CommonOptions } from './options.js';
@@ -19,7 +20,7 @@ export async function saveFile(
     const existing = await stat(path).catch(() => undefined);
     // Renaming would put a plain file in the place of a pipe or a device.
     if (existing && !existing.isFile()) throw new Error('it is not a regular file');
-    const { paths } = parse(sql, { dialect });
+    const paths = [...parse(sql, { dialect }).paths, ...readerCallsIn(sql, dialect).flatMap((call) => call.paths)];
     for (const location of [...Object.values(table), ...paths, ...ddl, database ?? [], file ?? []].flat()) {
       if (await wouldHold(location, path)) throw new Error(`it would overwrite or add a file of "${location}"`);
     }

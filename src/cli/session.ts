@@ -40,6 +40,16 @@ export async function withSession(
   }
 }
 
+/** A further session with the same flags, for work that `withSession` already watches over. */
+export async function withFreshSession<T>(options: CommonOptions, work: (session: Session) => Promise<T>): Promise<T> {
+  const session = await connect(await sessionOptionsOf(options));
+  try {
+    return await work(session);
+  } finally {
+    await session.close();
+  }
+}
+
 async function sessionOptionsOf(options: CommonOptions): Promise<SessionOptions> {
   const { database, cache, dialect, timeZone, cteThreshold, pinJoinOrder } = options;
   const { maxScanBytes, rowFilter, fallback, memoryLimit, threads, timeout } = options;

@@ -1,11 +1,15 @@
 import { CoppiceError } from '../common/errors.js';
 import { sessionClosed } from '../common/cancellation.js';
+import { quoteName } from '../common/names.js';
 import type { DuckDbFor } from '../sources/inquiry.js';
+import { withOriginalPaths } from '../sources/remote-file.js';
 import type { FetchCache } from '../storage/fetch-cache.js';
 import type { Row } from '../types/row.js';
+import type { Field } from '../types/type.js';
 import type { DuckDbEngine, DuckDbOptions } from './duckdb/engine.js';
-import type { Engine } from './engine.js';
-import { FetchingEngine, type FetchProgress } from './fetching.js';
+import { sqlOf } from './duckdb/sql.js';
+import type { Engine, Job } from './engine.js';
+import { Copies, FetchingEngine, type FetchProgress } from './fetching.js';
 import { type Endpoint, parseConnectionString } from './spark/connection-string.js';
 import { ClusterPaths } from './spark/paths.js';
 
@@ -32,16 +36,24 @@ export class Engines {
   constructor(
     { engine = 'duckdb', enginePaths, onFetch, ...options }: EngineOptions & DuckDbOptions,
     readonly cache: FetchCache,
+    /** Those whose DuckDB and cluster these use, in another time zone. */
+    private readonly home?: Engines,
   ) {
     this.onFetch = onFetch;
-    this.#endpoint = engine === 'duckdb' ? undefined : parseConnectionString(engine);
-    this.paths = new ClusterPaths(enginePaths);
+    const endpoint = engine === 'duckdb' ? undefined : parseConnectionString(engine);
+    this.#endpoint = home ? home.#endpoint : endpoint;
+    this.paths = home?.paths ?? new ClusterPaths(enginePaths);
     this.options = options;
     if (options.database !== undefined) this.requireDuckDb('Reading a DuckDB file');
   }
 
   get isRemote(): boolean {
     return this.#endpoint !== undefined;
+  }
+
+  /** The same engines, running their jobs in another zone. They must be closed before these are. */
+  inZone(timeZone: string): Engines {
+    return new Engines({ ...this.options, onFetch: this.onFetch, timeZone }, this.cache, this);
   }
 
   /** The engine that runs the session's queries. */
@@ -74,15 +86,37 @@ export class Engines {
     return (await this.duckDb()).runSql(sql, signal);
   }
 
+  /** Keeps a job's rows, in their order, as a table in DuckDB's memory. Resolves to their number. */
+  keep(job: Job, table: string, columns: readonly Field[], signal?: AbortSignal): Promise<number> {
+    const labels = columns.map(({ name }) => quoteName(name));
+    return this.cache.withLease(async (lease) => {
+      const copies = new Copies(lease, { signal, onFetch: this.onFetch });
+      const rows = `FROM (\n${sqlOf(await copies.fetch(job))}\n) AS result (${labels.join(', ')})`;
+      try {
+        const [written] = await this.askDuckDb(`CREATE OR REPLACE TABLE ${quoteName(table)} AS ${rows}`, signal);
+        return Number(written?.[0]);
+      } catch (error) {
+        throw withOriginalPaths(error, copies.originals);
+      }
+    });
+  }
+
+  /** Frees what `keep` has kept. */
+  async discard(table: string): Promise<void> {
+    await this.askDuckDb(`DROP TABLE IF EXISTS ${quoteName(table)}`);
+  }
+
   /** For a source that only DuckDB can read. */
   readonly duckDbFor: DuckDbFor = (activity, signal) => async (sql) => {
     this.requireDuckDb(activity);
     return this.askDuckDb(sql, signal);
   };
 
-  private duckDb(): Promise<DuckDbEngine> {
+  duckDb(): Promise<DuckDbEngine> {
     this.checkOpen();
-    this.local ??= import('./duckdb/engine.js').then(({ DuckDbEngine }) => DuckDbEngine.open(this.options));
+    this.local ??=
+      this.home?.duckDb().then((engine) => engine.inZone(this.options.timeZone)) ??
+      import('./duckdb/engine.js').then(({ DuckDbEngine }) => DuckDbEngine.open(this.options));
     return this.local.catch((error: unknown) => {
       // A database that is locked now may be free for the next query.
       this.local = undefined;

@@ -9,16 +9,19 @@ import { findAll } from '../plan/traverse.js';
 import { definitionsIn } from '../planner/catalog.js';
 import { hasGuards } from '../planner/guards.js';
 import type { PlannerOptions } from '../planner/options.js';
+import type { Query } from '../planner/query.js';
 import { toDuckDbSql } from '../emit/duckdb/index.js';
 import type { DuckDbOptions } from '../engines/duckdb/engine.js';
-import type { PlainAnswer } from '../engines/duckdb/plain.js';
+import type { CopiedTable, PlainAnswer } from '../engines/duckdb/plain.js';
 import { type Job, jobOf } from '../engines/engine.js';
 import { Copies } from '../engines/fetching.js';
 import type { Engines } from '../engines/open.js';
 import { isUrl } from '../storage/storage.js';
 import type { Ask } from '../sources/inquiry.js';
 import { withOriginalPaths } from '../sources/remote-file.js';
-import type { Source } from '../sources/source.js';
+import { readerCallsIn } from '../sources/readers/written.js';
+import type { NamedSource, Source } from '../sources/source.js';
+import { planQuery } from './loop.js';
 import { planWhole } from './relations.js';
 import type { QueryOptions } from './options.js';
 import { baseCatalog } from './snapshots.js';
@@ -44,53 +47,105 @@ export function checkMayRunPlainly(activity: string, options: PlannerOptions): v
 }
 
 /** SQL for all the rows of a table. `own` gives that of Coppice's plan. */
-type Reading = (source: Source, table: Table, own: () => Promise<string>) => Promise<string>;
+type Reading = (own: () => Promise<string>, of?: { source: Source; table: Table }) => Promise<string>;
 
-export const OWN_READING: Reading = (_source, _table, own) => own();
+export const OWN_READING: Reading = (own) => own();
 
 /** Where DuckDB cannot read a table by itself, it at least gets to skip nothing by filters or by footers' bounds. */
 export function independentReading(ask: Ask): Reading {
-  return async (source, table, own) =>
-    (await source.referenceSql?.(table, ask)) ?? `SELECT try(COLUMNS(*)) FROM (${await own()}) OFFSET 0`;
+  return async (own, of) =>
+    (await of?.source.referenceSql?.(of.table, ask)) ?? `SELECT try(COLUMNS(*)) FROM (${await own()}) OFFSET 0`;
 }
+
+type PlainOptions = DuckDbOptions & QueryOptions & { readonly signal: AbortSignal };
 
 export async function runAsWritten(
   sql: string,
   tables: Tables,
-  { cache, onFetch }: Engines,
+  engines: Engines,
   reading: Reading,
-  options: DuckDbOptions & QueryOptions & { readonly signal: AbortSignal },
+  options: PlainOptions,
 ): Promise<PlainAnswer> {
-  const { timeZone, params, signal } = options;
+  const { params, signal } = options;
   const declared = await baseCatalog(tables, signal);
   tables.admit(pathsThatDuckDbCannotRead(sql), declared);
   await tables.discover([...qualifiedNamesIn(sql), ...definitionsIn(declared).indirectTables], declared, signal);
-  const definitions = declaredIn(definitionsIn(tables.declarations));
-  return cache.withLease(async (lease) => {
-    const copies = new Copies(lease, { signal, onFetch, isWhole: true });
-    const jobs: Job[] = [];
-    for (const { declared: table, source } of tables.given) {
-      if (!mayRead(sql, table, definitionsIn(declared))) continue;
-      const { plan, columns } = await planWhole(table, tables, { timeZone, signal }, 'to run');
-      const scanned = findAll(plan, 'Scan')[0]?.table;
-      const labels = columns.map(({ name }) => name);
-      const own = async (): Promise<string> => {
-        const job = await copies.fetch(jobOf(plan));
-        jobs.push(job);
-        return toDuckDbSql(plan, labels, job);
-      };
-      const rows = await (scanned ? reading(source, scanned, own) : own());
-      definitions.push(schemaSql(table), `CREATE VIEW ${quoteQualified(table.schema, table.name)} AS ${rows}`);
+  const isUsed = ({ name }: { name: string }): boolean => mayRead(sql, name, definitionsIn(declared));
+
+  const copied: CopiedTable[] = [];
+  for (const { relation, keptAs } of tables.temporary.tables)
+    if (isUsed(relation)) copied.push({ name: relation.name, keptAs, engine: await engines.duckDb() });
+
+  return engines.cache.withLease(async (lease) => {
+    const copies = new Copies(lease, { signal, onFetch: engines.onFetch, isWhole: true });
+    const standIns = new StandIns(tables, copies, reading, options);
+    for (const given of tables.given) if (isUsed(given.declared)) await standIns.addTable(given);
+    const definitions = typesIn(definitionsIn(tables.declarations));
+    for (const entry of [definitionsIn(tables.declarations), tables.temporary.definitions].flatMap(writtenIn)) {
+      if (entry.text === undefined) continue;
+      definitions.push(schemaSql(entry), isUsed(entry) ? await standIns.replaceRemoteReaders(entry.text) : entry.text);
     }
+    const local = await standIns.replaceRemoteReaders(sql);
+    definitions.push(...standIns.definitions);
     const { runPlainly } = await import('../engines/duckdb/plain.js');
-    return runPlainly({ definitions, jobs, sql, params }, options, signal).catch((error: unknown) => {
+    const statement = { tables: copied, definitions, jobs: standIns.jobs, sql: local, params };
+    return runPlainly(statement, options, signal).catch((error: unknown) => {
       throw withOriginalPaths(error, copies.originals);
     });
   });
 }
 
+/** The views that stand for what plain DuckDB cannot find by itself. */
+class StandIns {
+  readonly definitions: string[] = [];
+  readonly jobs: Job[] = [];
+
+  constructor(
+    private readonly tables: Tables,
+    private readonly copies: Copies,
+    private readonly reading: Reading,
+    private readonly options: PlainOptions,
+  ) {}
+
+  async addTable({ declared, source }: NamedSource): Promise<void> {
+    const { timeZone, signal } = this.options;
+    const whole = await planWhole(declared, this.tables, { timeZone, signal }, 'to run');
+    const table = findAll(whole.plan, 'Scan')[0]?.table;
+    const rows = await (table ? this.reading(() => this.sqlOf(whole), { source, table }) : this.sqlOf(whole));
+    this.definitions.push(
+      schemaSql(declared),
+      `CREATE VIEW ${quoteQualified(declared.schema, declared.name)} AS ${rows}`,
+    );
+  }
+
+  /** The text, with a view in the place of each call such as `read_csv('s3://..')`. */
+  async replaceRemoteReaders(text: string): Promise<string> {
+    const { timeZone, params, signal } = this.options;
+    const remote = readerCallsIn(text).filter(({ paths }) => paths.some(isUrl));
+    let replaced = text;
+    for (const { offset, text: call } of remote.reverse()) {
+      const whole = await planQuery({
+        sql: `FROM ${call}`,
+        tables: this.tables,
+        options: { timeZone, params, signal },
+      });
+      const view = `coppice_reader_${this.definitions.length}`;
+      this.definitions.push(`CREATE VIEW ${view} AS ${await this.reading(() => this.sqlOf(whole))}`);
+      replaced = replaced.slice(0, offset) + view + replaced.slice(offset + call.length);
+    }
+    return replaced;
+  }
+
+  private async sqlOf({ plan, columns }: Query): Promise<string> {
+    const labels = columns.map(({ name }) => name);
+    const job = await this.copies.fetch(jobOf(plan));
+    this.jobs.push(job);
+    return toDuckDbSql(plan, labels, job);
+  }
+}
+
 /** The text may be one that Coppice cannot parse, so a table counts if its name is anywhere in it as a word. */
-function mayRead(sql: string, { name }: Table, { indirectTables }: Definitions): boolean {
+function mayRead(sql: string, name: string, { indirectTables }: Definitions): boolean {
   const spaced = (text: string): string =>
     ` ${foldCase(text)
       .split(/[^\p{L}\p{N}_]+/u)
@@ -110,17 +165,17 @@ function qualifiedNamesIn(sql: string): string[][] {
   return Array.from(sql.matchAll(QUALIFIED_NAME), ([, name = '']) => name.replaceAll('"', '').split('.'));
 }
 
-function declaredIn({ relations, macros, types }: Definitions): string[] {
-  const written: (View | Macro)[] = [...relations.all().filter(isView), ...macros.all()];
-  return [
-    ...types
-      .all()
-      .flatMap((entry) => [
-        schemaSql(entry),
-        `CREATE TYPE ${quoteQualified(entry.schema, entry.name)} AS ${entry.type.name}`,
-      ]),
-    ...written.flatMap((entry) => [schemaSql(entry), entry.text ?? []].flat()),
-  ];
+function typesIn({ types }: Definitions): string[] {
+  return types
+    .all()
+    .flatMap((entry) => [
+      schemaSql(entry),
+      `CREATE TYPE ${quoteQualified(entry.schema, entry.name)} AS ${entry.type.name}`,
+    ]);
+}
+
+function writtenIn({ relations, macros }: Definitions): (View | Macro)[] {
+  return [...relations.all().filter(isView), ...macros.all()];
 }
 
 function schemaSql({ schema }: Pick<Table, 'schema'>): string {

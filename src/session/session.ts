@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import type { SkippedStatement } from '../catalog/definitions.js';
 import type { TableStatistics } from '../catalog/statistics.js';
 import type { VersionDescription } from '../catalog/versions.js';
+import { untilCancelled } from '../common/cancellation.js';
 import { CoppiceError } from '../common/errors.js';
 import { allRules, checkOptions, type PlanOptions, withQueryOptions } from '../planner/options.js';
 import type { Query } from '../planner/query.js';
@@ -17,14 +18,17 @@ import { type SavedResult, type SaveOptions, saveResult } from './save.js';
 import { checkMayRunPlainly, independentReading, OWN_READING, runAsWritten } from './plain.js';
 import { describeRelations, type RelationDescription } from './relations.js';
 import { type Description, QueryResult, type Row } from './result.js';
-import { cacheFolderOf, checkCounts, checkFreshness, type QueryOptions, type SessionOptions } from './options.js';
+import { cacheFolderOf, checkCounts, type QueryOptions, type SessionOptions } from './options.js';
 import type { Advice } from './suggest.js';
-import { Tables } from './tables.js';
+import { create, drop, type Executed, NOTHING_READ } from './statements.js';
+import type { Tables } from './tables.js';
 import { Storages } from '../storage/open.js';
 import { withoutContent } from '../storage/unreadable.js';
-import { Store } from '../store/store.js';
+import { parseSessionStatement, type SessionStatement } from '../syntax/session-statement.js';
 import { compareRows, type Verification } from './verify.js';
 import { versionsOf } from './versions.js';
+import { checkFiltersIgnoreZone, checkNoInstantIn } from './zoned-filters.js';
+import { type Zone, Zones } from './zones.js';
 
 type CallOptions = Pick<QueryOptions, 'signal' | 'timeout'>;
 
@@ -42,6 +46,11 @@ export interface DescribeOptions extends CallOptions {
   readonly load?: readonly string[];
 }
 
+export interface ExecuteOptions extends QueryOptions {
+  /** Whether the query of a temporary table is only planned, which leaves the table empty. It is for checking scripts. */
+  readonly planOnly?: boolean;
+}
+
 export interface MaterializeOptions extends CallOptions, MaterializeChoices {}
 
 /** Opens a session. No file is read until a query names its table. */
@@ -54,10 +63,11 @@ export function connect(options: SessionOptions = {}): Promise<Session> {
 /** Plans queries over files, and runs them. */
 export class Session {
   private readonly options: SessionOptions & { readonly timeZone: string };
-  private readonly tables: Tables;
   private readonly storages: Storages;
-  private readonly engines: Engines;
-  private readonly store: Store | undefined;
+  private readonly zones: Zones;
+  /** The one in which the next query runs. */
+  private zone: Zone;
+  private lastStatement: Promise<unknown> = Promise.resolve();
   private readonly calls: Calls;
   private closed: Promise<void> | undefined;
 
@@ -81,21 +91,9 @@ export class Session {
     this.calls = new Calls(hasRowFilters ? withoutContent : undefined);
     const cacheFolder = cacheFolderOf(options);
     this.storages = new Storages({ cacheFolder, cacheBytes: options.cacheBytes, s3 });
-    this.engines = new Engines({ ...this.options, engine }, this.storages.cache);
-    this.store = options.store === undefined ? undefined : new Store(options.store, timeZone);
-    this.tables = new Tables(
-      { ...this.options, tables, icebergCatalog },
-      {
-        storages: this.storages,
-        timeZone,
-        freshness: checkFreshness(options.freshness),
-        lazy: options.lazy,
-        externalPaths: options.externalPaths,
-        cacheFolder,
-        onProgress: options.onProgress,
-        duckDbFor: this.engines.duckDbFor,
-      },
-    );
+    const engines = new Engines({ ...this.options, engine }, this.storages.cache);
+    this.zones = new Zones({ ...this.options, tables, icebergCatalog }, this.storages, engines);
+    this.zone = this.zones.home;
     for (const warning of this.tables.declarations.warnings()) process.emitWarning(warning, 'CoppiceWarning');
   }
 
@@ -117,6 +115,19 @@ export class Session {
       } catch (error) {
         return this.fallBack(error, sql, options, signal);
       }
+    });
+  }
+
+  /**
+   * Carries out a statement that changes the session for all later queries: CREATE VIEW, CREATE TEMP TABLE AS, their
+   * DROPs, or SET TimeZone. Statements take effect one at a time, in the order of their calls.
+   */
+  execute(sql: string, options: ExecuteOptions = {}): Promise<Executed> {
+    return this.call(options, (signal) => {
+      const statement = parseSessionStatement(sql, this.options.dialect);
+      const done = untilCancelled(this.lastStatement, signal).then(() => this.carryOut(statement, options, signal));
+      this.lastStatement = Promise.allSettled([this.lastStatement, done]).then(() => undefined);
+      return done;
     });
   }
 
@@ -154,13 +165,15 @@ export class Session {
   verify(sql: string, options: QueryOptions = {}): Promise<Verification> {
     return this.call(options, async (signal) => {
       checkMayRunPlainly('verify', this.options);
+      const { tables, engines, timeZone } = this.zone;
       const startedAt = performance.now();
       const outcome = await this.run(sql, options, signal, fetchRows);
       const result = new QueryResult(descriptionOf(outcome), outcome.value);
       const halfway = performance.now();
-      const reading = independentReading((question) => this.engines.askDuckDb(question, signal));
-      const plain = await runAsWritten(sql, this.tables, this.engines, reading, {
+      const reading = independentReading((question) => engines.askDuckDb(question, signal));
+      const plain = await runAsWritten(sql, tables, engines, reading, {
         ...this.options,
+        timeZone,
         params: options.params,
         signal,
       });
@@ -171,7 +184,7 @@ export class Session {
 
   /** The tables and views, with their columns. It indexes each lake. */
   describe({ load = [], ...options }: DescribeOptions = {}): Promise<RelationDescription[]> {
-    const { timeZone } = this.options;
+    const { timeZone } = this.zone;
     return this.call(options, (signal) => describeRelations(this.tables, load, { timeZone, signal }));
   }
 
@@ -187,7 +200,7 @@ export class Session {
 
   /** Gathers statistics for some tables, by default all that have rows, and keeps them for later queries and sessions. */
   analyze({ tables, ...options }: AnalyzeOptions = {}): Promise<Record<string, TableStatistics>> {
-    const { timeZone } = this.options;
+    const { timeZone } = this.zone;
     return this.call(options, (signal) => analyzeTables(this.tables, tables, { timeZone, signal }, this.engines));
   }
 
@@ -210,10 +223,10 @@ export class Session {
       const { tables, engines } = this;
       engines.requireDuckDb('Suggesting views');
       const { suggest } = await import('./suggest.js');
-      return suggest(queries, withQueryOptions(this.options, options), {
+      return suggest(queries, this.optionsWith(options), {
         tables,
         engines,
-        timeZone: this.options.timeZone,
+        timeZone: this.zone.timeZone,
         signal,
       });
     });
@@ -222,7 +235,7 @@ export class Session {
   /** Brings every lake that has been used up to date, which only `freshness: 'snapshot'` needs. */
   refresh(options: CallOptions = {}): Promise<void> {
     return this.call(options, async (signal) => {
-      for (const source of this.tables.sources) await source.refresh?.(signal);
+      for (const source of this.zones.all.flatMap(({ tables }) => tables.sources)) await source.refresh?.(signal);
     });
   }
 
@@ -230,13 +243,32 @@ export class Session {
   close(): Promise<void> {
     return (this.closed ??= this.calls
       .close()
-      .then(() => this.engines.close())
+      .then(() => this.zones.close())
       .then(() => this.storages.close()));
   }
 
+  private get tables(): Tables {
+    return this.zone.tables;
+  }
+
+  private get engines(): Engines {
+    return this.zone.engines;
+  }
+
+  private async carryOut(statement: SessionStatement, options: ExecuteOptions, signal: AbortSignal): Promise<Executed> {
+    if (statement.kind === 'create')
+      return create(statement, this.request(statement.query, options, signal), this.engines, options.planOnly);
+    if (statement.kind === 'drop') return drop(statement, this.tables, this.engines, signal);
+    const { home } = this.zones;
+    const zone = statement.zone === undefined ? home : await this.zones.named(statement.zone, signal);
+    if (zone !== home) await checkFiltersIgnoreZone(withQueryOptions(this.options, options), { ...home, signal });
+    this.zone = zone;
+    return NOTHING_READ;
+  }
+
   private materializer(signal: AbortSignal): Materializer {
-    const { store, tables, engines } = this;
-    if (store) return new Materializer(store, { tables, engines, timeZone: this.options.timeZone, signal });
+    const { store, tables, engines } = this.zone;
+    if (store) return new Materializer(store, { tables, engines, timeZone: this.zone.timeZone, signal });
     throw new CoppiceError(
       'bind',
       'Materialized views and indexes need a folder. Give it in `store`, or with --store.',
@@ -253,14 +285,21 @@ export class Session {
   }
 
   private request(sql: string, options: QueryOptions, signal: AbortSignal, optimize = true): Request {
+    const { tables, engines, store } = this.zone;
     return {
       sql,
-      tables: this.tables,
+      tables,
       // A cluster cannot reach the store.
-      store: this.engines.isRemote ? undefined : this.store,
-      aids: { askDuckDb: (question) => this.engines.askDuckDb(question, signal), store: this.store },
-      options: { ...withQueryOptions(this.options, { ...options, optimize }), signal },
+      store: engines.isRemote ? undefined : store,
+      aids: { askDuckDb: (question) => engines.askDuckDb(question, signal), store },
+      options: { ...this.optionsWith({ ...options, optimize }), signal },
     };
+  }
+
+  private optionsWith(options: PlanOptions): SessionOptions & PlanOptions {
+    const merged = { ...withQueryOptions(this.options, options), timeZone: this.zone.timeZone };
+    if (this.zone !== this.zones.home) checkNoInstantIn(merged);
+    return merged;
   }
 
   private run<T>(sql: string, options: QueryOptions, signal: AbortSignal, run: Run<T>): Promise<Outcome<T>> {
@@ -276,6 +315,7 @@ export class Session {
     if (!(this.options.fallback && refusal instanceof CoppiceError && refusal.code === 'unsupported')) throw refusal;
     const { columns, rows } = await runAsWritten(sql, this.tables, this.engines, OWN_READING, {
       ...this.options,
+      timeZone: this.zone.timeZone,
       params,
       signal,
     });

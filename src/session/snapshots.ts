@@ -13,6 +13,7 @@ import type { Opening, Snapshot, Source, TableNames } from '../sources/source.js
 import { FileChanged } from '../storage/changes.js';
 import type { StoreSnapshot } from '../store/snapshot.js';
 import type { Store } from '../store/store.js';
+import { ReaderNotOpen } from './readers.js';
 import type { Tables } from './tables.js';
 
 /** How many times files may change under a query before it gives up. */
@@ -33,6 +34,8 @@ interface Naming {
 export class Snapshots {
   private readonly taken = new Map<Source, Snapshot>();
   private readonly broughtIn: (readonly string[])[] = [];
+  /** The sources of the calls such as `read_parquet` that binding has met. */
+  private readonly readers = new Set<Source>();
   private stored: StoreSnapshot | undefined;
   private readsFurtherTables = false;
   private retries = 0;
@@ -68,6 +71,10 @@ export class Snapshots {
 
   /** Returns if the error only means that the query must go round again, and throws it otherwise. */
   async recoverFrom(thrown: unknown): Promise<void> {
+    if (thrown instanceof ReaderNotOpen && !this.readers.has(thrown.source)) {
+      this.readers.add(thrown.source);
+      return;
+    }
     this.rounds++;
     const error = thrown instanceof Outdated ? thrown : await this.causeOf(thrown);
     if (error instanceof Outdated) return;
@@ -144,7 +151,7 @@ export class Snapshots {
 
   private async take(names: TableNames): Promise<void> {
     const request = { names, isRetry: this.retries > 0, signal: this.signal };
-    for (const source of this.tables.sourcesNamedBy(names))
+    for (const source of [...this.tables.sourcesNamedBy(names), ...this.readers])
       if (!this.taken.has(source)) this.taken.set(source, await source.snapshot(request));
   }
 

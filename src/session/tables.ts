@@ -9,7 +9,9 @@ import { Catalog, catalogOf, definitionsIn } from '../planner/catalog.js';
 import { type LakeTable, openCatalog, openDatabase, openTable, type SourceSetting } from '../sources/open.js';
 import type { ExternalCatalog, NamedSource, Snapshot, Source, TableNames } from '../sources/source.js';
 import type { SessionOptions } from './options.js';
+import { Readers } from './readers.js';
 import { StatisticsStore } from './statistics.js';
+import { TemporaryObjects } from './temporary.js';
 
 export class Tables {
   readonly declarations: Catalog;
@@ -23,13 +25,17 @@ export class Tables {
   /** A user's rule may look up a table that its query does not name, and finds it as it was last seen. */
   private readonly lastSeen = new Map<Source, Definitions>();
   /** The tables that row filters and guards name, which must exist whatever a query reads. */
-  private readonly guarded: TableNames;
+  readonly guarded: TableNames;
   private readonly allowsPaths: boolean;
+  private readonly readers: Readers;
   private catalog: Catalog | undefined;
+  /** The temporary objects that the catalog was assembled with. */
+  private temporaryInCatalog: Definitions | undefined;
 
   constructor(
     options: SessionOptions,
     private readonly setting: SourceSetting,
+    readonly temporary = new TemporaryObjects(),
   ) {
     const {
       tables = {},
@@ -44,6 +50,7 @@ export class Tables {
     this.guarded = [...Object.keys(rowFilters), ...filtered].map((name) => name.split('.'));
     this.external = icebergCatalog === undefined ? undefined : openCatalog(icebergCatalog, setting);
     this.allowsPaths = options.allowPaths ?? false;
+    this.readers = new Readers(this.allowsPaths, setting);
     this.declarations = Catalog.fromDdl(ddl, { dialect });
     this.names = Object.keys(tables);
     this.statistics = new StatisticsStore(setting.cacheFolder, (table) => this.sourceOf(table)?.identify(table));
@@ -59,21 +66,23 @@ export class Tables {
     return [...this.byId.values()];
   }
 
-  get sources(): Source[] {
-    return [...this.databases, ...this.given.map(({ source }) => source)];
+  /** All that the session reads from. A reader counts once for each of its paths. */
+  get sources(): Pick<Source, 'path' | 'refresh'>[] {
+    return [...this.namedSources, ...this.readers.fileSets];
   }
 
   sourceOf(table: Table): Source | undefined {
+    if (this.temporary.get(table.name)?.relation === table) return undefined;
     return this.byId.get(idOf(table))?.source ?? this.databases[0];
   }
 
   sourcesNamedBy(names: TableNames): Source[] {
-    return this.sources.filter((source) => source.isNamedBy(names));
+    return this.namedSources.filter((source) => source.isNamedBy(names));
   }
 
   /** Makes a table of each quoted name in a query that is none yet, if the session allows that. */
   admit(paths: readonly string[], known: Catalog): void {
-    for (const path of this.allowsPaths ? paths : []) {
+    for (const path of this.allowsPaths ? [...paths, ...this.temporary.paths] : []) {
       const name = { schema: DEFAULT_SCHEMA, name: path };
       const earlier = this.byId.get(idOf(name))?.declared;
       if (earlier?.alias !== undefined && earlier.name !== path)
@@ -105,15 +114,24 @@ export class Tables {
   /** The catalog in which these sources are as their snapshots have them. It is the same object for as long as they are. */
   catalogWith(snapshots: ReadonlyMap<Source, Snapshot>): Catalog {
     const unread: Definitions[] = [];
-    for (const [source, { definitions, isUnreadable }] of snapshots) {
-      if (isUnreadable) unread.push(definitions);
+    const ofReaders = new Map<Source, Snapshot>();
+    for (const [source, snapshot] of snapshots) {
+      const { definitions, isUnreadable } = snapshot;
+      if (this.readers.has(source)) ofReaders.set(source, snapshot);
+      else if (isUnreadable) unread.push(definitions);
       else if (this.lastSeen.get(source) !== definitions) {
         this.lastSeen.set(source, definitions);
         this.catalog = undefined;
       }
     }
+    if (this.temporaryInCatalog !== this.temporary.definitions) this.catalog = undefined;
     this.catalog ??= this.assembleCatalog();
-    return unread.length === 0 ? this.catalog : catalogOf(new Definitions(definitionsIn(this.catalog), ...unread));
+    if (unread.length + ofReaders.size === 0) return this.catalog;
+    return catalogOf(new Definitions(definitionsIn(this.catalog), ...unread, this.readers.definitionsWith(ofReaders)));
+  }
+
+  private get namedSources(): Source[] {
+    return [...this.databases, ...this.given.map(({ source }) => source)];
   }
 
   private assembleCatalog(): Catalog {
@@ -121,7 +139,10 @@ export class Tables {
     // A table that has never been read still holds its name, so that a name means the same in every query.
     const declared = this.declarations.withTables(this.given.map((given) => given.declared));
     const seen = seenOf(this.given.map(({ source }) => source));
-    const definitions = new Definitions(...seenOf(this.databases), definitionsIn(declared), ...seen);
+    this.temporaryInCatalog = this.temporary.definitions;
+    // The temporary objects come first, so that they can hide nothing.
+    const own = [this.temporaryInCatalog, this.readers.definitionsWith(new Map())];
+    const definitions = new Definitions(...own, ...seenOf(this.databases), definitionsIn(declared), ...seen);
     definitions.hasExternalCatalog = this.external !== undefined;
     return catalogOf(definitions);
   }

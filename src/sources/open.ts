@@ -10,6 +10,10 @@ import { isIcebergMetadata, type TableFormat } from './files/table-formats.js';
 import { checkCatalogOptions, type IcebergCatalogOptions } from './iceberg/rest/options.js';
 import type { DuckDbFor } from './inquiry.js';
 import { type LakeSetting, ParquetSource } from './parquet/source.js';
+import type { ReaderCall } from './readers/call.js';
+import type { FileSet } from './readers/file-set.js';
+import { ParquetReader } from './readers/parquet.js';
+import { TextReader } from './readers/text.js';
 import { RecognisedSource } from './recognised.js';
 import type { ExternalCatalog, Source } from './source.js';
 import { isTextLocation, TextSource } from './text/source.js';
@@ -35,6 +39,8 @@ export interface LakeTable {
 export interface SourceSetting extends Omit<LakeSetting, 'storage' | 'derivedKeys'> {
   readonly storages: Storages;
   readonly duckDbFor: DuckDbFor;
+  /** Refuses an activity in a session that runs on another engine. */
+  readonly requireDuckDb: (activity: string) => void;
   readonly externalPaths?: readonly string[];
 }
 
@@ -72,6 +78,17 @@ async function openVersioned(
       : new (await import('./delta/log.js')).DeltaLog(files);
   const { VersionedSource } = await import('./versioned/source.js');
   return new VersionedSource(declared, path, files, log, setting);
+}
+
+/** `sets` has the files of each of the call's paths. */
+export function openReader(
+  declared: Table,
+  call: ReaderCall,
+  sets: readonly FileSet[],
+  setting: SourceSetting,
+): Source {
+  const Reader = call.format === 'parquet' ? ParquetReader : TextReader;
+  return new Reader(declared, call, sets, setting);
 }
 
 export function openDatabase(path: string, { storages, duckDbFor }: SourceSetting): Source {

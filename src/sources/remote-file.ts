@@ -3,6 +3,7 @@ import type { Split } from '../catalog/split.js';
 import type { TableColumn } from '../catalog/table.js';
 import { CoppiceError } from '../common/errors.js';
 import type { Download } from '../storage/download.js';
+import { type FileEntry, isRemote, type Storage } from '../storage/storage.js';
 import { UnreadableFile } from '../storage/unreadable.js';
 
 export interface RemoteFile {
@@ -16,6 +17,12 @@ export interface RemoteFile {
 
 export function isRemoteFile<T extends { readonly isRemote?: boolean }>(file: T): file is T & RemoteFile {
   return file.isRemote === true && 'fetchWhole' in file;
+}
+
+/** A file that DuckDB reads whole, with the means to fetch it if it is remote. */
+export function fetchable(storage: Storage, entry: FileEntry): FileEntry | (FileEntry & RemoteFile) {
+  if (!isRemote(storage)) return entry;
+  return { ...entry, isRemote: true, fetchWhole: (download) => download.whole(storage, entry) };
 }
 
 /** An error about local copies, as one about the files that the user knows. `originals` has those by the copies' paths. */

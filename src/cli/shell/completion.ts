@@ -6,7 +6,7 @@ import type { RelationDescription } from '../../session/relations.js';
 import type { Dialect } from '../../syntax/ast.js';
 import { CLAUSE_WORDS, RESERVED } from '../../syntax/keywords.js';
 
-const KEYWORDS = [...RESERVED, ...CLAUSE_WORDS, 'BETWEEN', 'EXISTS', 'EXPLAIN'];
+const KEYWORDS = [...RESERVED, ...CLAUSE_WORDS, 'BETWEEN', 'EXISTS', 'EXPLAIN', 'DROP', 'REPLACE', 'TEMP', 'VIEW'];
 
 interface Vocabulary {
   readonly relations: readonly RelationDescription[];
@@ -29,7 +29,9 @@ export function complete(text: string, { relations, commands, dialect = 'duckdb'
   const tables = relations.map(({ name }) => name.split('.').map(written).join('.'));
   const named = relations.filter(({ name }) => bare(`${name}.`) === bare(qualifier));
   const mentioned = relations.filter(({ name }) => foldCase(text).includes(foldCase(name)));
-  const wantsTable = /(?:\b(?:from|join)|^\.schema)\s+$/i.test(text.slice(0, text.length - typed.length));
+  const wantsTable = /(?:\b(?:from|join|drop\s+(?:view|table))|^\.schema)\s+$/i.test(
+    text.slice(0, text.length - typed.length),
+  );
   const offers = wantsTable
     ? tables
     : [...columnsOf([named, mentioned].find((some) => some.length > 0) ?? relations), ...tables];

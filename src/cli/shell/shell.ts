@@ -2,11 +2,12 @@
 import type { RelationDescription } from '../../session/relations.js';
 import type { Session } from '../../session/session.js';
 import { counted } from '../../common/counts.js';
+import { isSessionStatement } from '../../syntax/session-statement.js';
 import { explain } from '../explain.js';
 import type { Format } from '../formats.js';
 import type { CommonOptions } from '../options.js';
 import { isClosedPipe, note, print, printError } from '../output.js';
-import { showRows } from '../query.js';
+import { execute, showRows } from '../query.js';
 import type { Run } from '../session.js';
 import { splitScript } from '../statements.js';
 import { complete } from './completion.js';
@@ -120,10 +121,17 @@ class Shell {
   }
 
   private statement(sql: string, run: Run): Promise<void> {
+    if (isSessionStatement(sql, this.options.dialect)) return this.change(sql, run);
     const [prefix, analyze] = /^explain\b\s*(analy[sz]e\b\s*)?/i.exec(sql) ?? [];
     if (prefix === undefined) return showRows(this.session, sql, this.format, run);
     const options = { ...this.options, format: undefined, analyze: analyze !== undefined };
     return explain(this.session, sql.slice(prefix.length), options, run);
+  }
+
+  /** Only a terminal has Tab, which must then offer the new names. */
+  private async change(sql: string, run: Run): Promise<void> {
+    await execute(this.session, sql, run);
+    if (this.history) await this.describe(run);
   }
 
   /** Reports a failure and carries on. Resolves to false if the work was interrupted. */

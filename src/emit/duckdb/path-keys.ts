@@ -44,7 +44,8 @@ function layoutInPath(file: DataFile, columns: readonly TableColumn[]): KeyLayou
   const folders = file.path.split('/').slice(0, -1);
   const sources = columns.map((column): KeySource | undefined => {
     const key = keyOf(file, column);
-    return column.isFileName ? { kind: 'path' } : key && sourceOf(key, column, folders);
+    if (column.isFileName) return file.writtenPath === undefined ? { kind: 'path' } : LISTED;
+    return key && sourceOf(key, column, folders);
   });
   if (sources.includes(LISTED)) return undefined;
   const hiveNames = agreesWithHive(folders, columns, sources)
@@ -69,7 +70,8 @@ function sourceOf({ name, value }: HiveKey, { type }: TableColumn, folders: read
   return place < 0 ? LISTED : { kind: 'folder', name, place };
 }
 
-function hiveName(folder: string): string | undefined {
+/** The key that DuckDB finds in a folder's name. */
+export function hiveName(folder: string): string | undefined {
   return /^([^=?\n]+)=[^=?\n]*$/.exec(folder)?.[1];
 }
 

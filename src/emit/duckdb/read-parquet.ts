@@ -48,7 +48,9 @@ const PATH_COLUMN = 'coppice_file_path';
 export function readParquet(run: Run, use: Use): Call {
   const { table, columns, files, paths, layout } = run;
   const schemas = [...new Set(files.map(({ stored }) => stored))];
-  const stored = columns.map((column, index) => (layout.sources[index] ? undefined : storedIn(schemas, column)));
+  const stored = columns.map((column, index) =>
+    layout.sources[index] || column.isRowNumber ? undefined : storedIn(schemas, column),
+  );
   const fields = stored.filter((field) => field !== undefined);
   const keys = columns.filter((_, index) => layout.sources[index]);
   const varies = fields.some((field) => field.varies);
@@ -62,7 +64,7 @@ export function readParquet(run: Run, use: Use): Call {
     !usesHive && paths.some((path) => path.includes('=')) && 'hive_partitioning = false',
     !usesHive && layout.sources.some((source) => source && source.kind !== 'listed') && `filename = '${PATH_COLUMN}'`,
     varies && `schema = ${schemaOption(fields)}`,
-    run.rowGroups && 'file_row_number = true',
+    (run.rowGroups !== undefined || columns.some(({ isRowNumber }) => isRowNumber)) && 'file_row_number = true',
     // Writers leave NaN out of their bounds, and DuckDB would skip row groups that hold one.
     readsFloat && 'can_have_nan = true',
   ];

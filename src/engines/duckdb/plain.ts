@@ -1,8 +1,8 @@
 /** Runs a user's own text on a DuckDB that lasts for that one statement, so that nothing it sets or creates stays. */
-import type { DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBMaterializedResult } from '@duckdb/node-api';
 import type { Parameters } from '../../bind/literal.js';
 import { zip } from '../../common/collections.js';
-import { quoteText } from '../../common/names.js';
+import { quoteName, quoteText } from '../../common/names.js';
 import { Catalog } from '../../planner/catalog.js';
 import { Planner } from '../../planner/planner.js';
 import type { ColumnDescription } from '../../planner/query.js';
@@ -13,7 +13,15 @@ import { traceToFile } from './corruption.js';
 import { DuckDbEngine, type DuckDbOptions } from './engine.js';
 import { type Bindings, bindingsFor } from './parameters.js';
 
+/** A table of another DuckDB, of which the statement gets a copy. */
+export interface CopiedTable {
+  readonly name: string;
+  readonly engine: DuckDbEngine;
+  readonly keptAs: string;
+}
+
 interface PlainStatement {
+  readonly tables: readonly CopiedTable[];
   /** CREATE statements, in any order. One that DuckDB does not take is left out. */
   readonly definitions: readonly string[];
   /** What those definitions read, among which a corrupt file is looked for. */
@@ -38,6 +46,7 @@ export async function runPlainly(
   const engine = await DuckDbEngine.open({ ...options, pinJoinOrder: false });
   try {
     const { columns, ddl } = await engine.withConnection(signal, async (connection) => {
+      for (const table of statement.tables) await copyTable(table, connection, signal);
       await define(statement.definitions, connection);
       throwIfCancelled(signal);
       return storeAnswer(statement.sql, bindings, connection);
@@ -69,16 +78,48 @@ async function storeAnswer(
 ): Promise<{ columns: ColumnDescription[]; ddl: string }> {
   const result = await connection.run(sql, bindings.values, bindings.types);
   try {
-    const types = result.columnTypes().map((type) => type.alias ?? String(type));
-    const ddl = `CREATE TABLE memory.main.${ANSWER} (${types.map((type, index) => `c${index} ${type}`).join(', ')})`;
-    await connection.run(ddl);
-    const appender = await connection.createAppender(ANSWER, 'main', 'memory');
-    for (let index = 0; index < result.chunkCount; index++) appender.appendDataChunk(result.getChunk(index));
-    appender.closeSync();
+    const types = typesOf(result);
+    const ddl = await store(
+      result,
+      ANSWER,
+      Array.from(types.keys(), (index) => `c${index}`),
+      connection,
+    );
     return { columns: zip(result.columnNames(), types).map(([name, type]) => ({ name, type, nullable: true })), ddl };
   } finally {
     result.closeSync();
   }
+}
+
+function copyTable({ name, engine, keptAs }: CopiedTable, to: DuckDBConnection, signal: AbortSignal): Promise<void> {
+  return engine.withConnection(signal, async (from) => {
+    const result = await from.run(`FROM ${quoteName(keptAs)}`);
+    try {
+      await store(result, name, result.columnNames(), to);
+    } finally {
+      result.closeSync();
+    }
+  });
+}
+
+/** Makes a table of a result, and resolves to its DDL. */
+async function store(
+  result: DuckDBMaterializedResult,
+  table: string,
+  names: readonly string[],
+  connection: DuckDBConnection,
+): Promise<string> {
+  const columns = zip(names, typesOf(result)).map(([name, type]) => `${quoteName(name)} ${type}`);
+  const ddl = `CREATE TABLE memory.main.${quoteName(table)} (${columns.join(', ')})`;
+  await connection.run(ddl);
+  const appender = await connection.createAppender(table, 'main', 'memory');
+  for (let index = 0; index < result.chunkCount; index++) appender.appendDataChunk(result.getChunk(index));
+  appender.closeSync();
+  return ddl;
+}
+
+function typesOf(result: DuckDBMaterializedResult): string[] {
+  return result.columnTypes().map((type) => type.alias ?? String(type));
 }
 
 /** A bare name finds a table in any schema, as it does in a planned query. */

@@ -159,10 +159,11 @@ class Walk {
     const entry = this.remote ? folderAt(path) : await this.storage.stat(path);
     if (entry?.kind !== 'folder') return withEntries(known, folderAt(path), []);
     const entries = await (this.remote?.list(known) ?? this.storage.list(path));
-    await refuseTableFormat(this.storage, path, entries, this.check.signal);
-    const { matches, mayLeadToMatch } = this.location;
+    const { matches, mayLeadToMatch, isLiteral = false } = this.location;
+    if (!isLiteral) await refuseTableFormat(this.storage, path, entries, this.check.signal);
     const belongs = (child: Entry): boolean =>
-      !isHidden(child) && (child.kind === 'folder' ? mayLeadToMatch(child.path, depth) : matches(child.path));
+      (isLiteral || !isHidden(child)) &&
+      (child.kind === 'folder' ? mayLeadToMatch(child.path, depth) : matches(child.path));
     const members = entries.filter(belongs);
     const files = new Set(
       this.location.isGlob ? [] : members.flatMap(({ kind, path }) => (kind === 'file' ? path : [])),

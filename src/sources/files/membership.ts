@@ -5,6 +5,7 @@ import { CoppiceError } from '../../common/errors.js';
 import { LocalStorage, storagePath } from '../../storage/local.js';
 import { childPath, type Entry, isUrl, nameOf } from '../../storage/storage.js';
 import { listFiles } from './list.js';
+import { locateLiterally } from './location.js';
 import { startsAsParquet } from './magic.js';
 import { isNamedAsData, mayBeParquet } from './names.js';
 
@@ -18,7 +19,10 @@ export async function wouldHold(location: string, path: string): Promise<boolean
     const existing = await new LocalStorage().stat(storagePath(path));
     const isParquet = existing?.kind === 'file' && (await startsAsParquet(storage, existing));
     const files = await listFiles(storage, storagePath(location), isParquet ? mayBeParquet : isNamedAsData);
-    return files.some((file) => realPath(file.path) === target);
+    if (files.some((file) => realPath(file.path) === target)) return true;
+    // A reader such as `read_csv` takes the hidden files that its glob matches too.
+    const literal = await locateLiterally(storage, storagePath(location), '*.parquet');
+    return existing !== undefined && existing.path.startsWith(literal.root) && literal.matches(existing.path);
   } catch (error) {
     if (!(error instanceof CoppiceError)) throw error;
     // A table that cannot be listed, such as a Delta table, keeps its whole folder.

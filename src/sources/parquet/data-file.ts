@@ -34,13 +34,18 @@ export function isReadable(file: IndexedFile): file is ReadableFile {
 export interface Placement {
   readonly hiveKeys: ReadonlyMap<string, HiveKey>;
   readonly partition: string | undefined;
-  /** The folded names of the keys that DDL declares, and that the folder does not give. */
+  /** The folded names of the columns that a file must store, such as declared keys that the folder does not give. */
   readonly missingKeys: readonly string[];
+  /** The error for a file that lacks one of those, where they are no keys. */
+  readonly describeLack?: (column: string, path: string) => string;
   readonly timeZone: string;
+  /** For a placement of one file. */
+  readonly writtenPath?: string | undefined;
 }
 
 export abstract class LakeFile {
   readonly path: string;
+  readonly writtenPath: string | undefined;
   readonly bytes: number;
   readonly hiveKeys: Placement['hiveKeys'];
   readonly partition: string | undefined;
@@ -50,6 +55,7 @@ export abstract class LakeFile {
     protected readonly placement: Placement,
   ) {
     this.path = entry.path;
+    this.writtenPath = placement.writtenPath;
     this.bytes = entry.bytes;
     this.hiveKeys = placement.hiveKeys;
     this.partition = placement.partition;
@@ -61,7 +67,8 @@ export abstract class LakeFile {
 
   /** The values of a column that the path gives. */
   protected valuesInPath(column: Column): ValueSet | undefined {
-    if ('isFileName' in column) return only(this.path);
+    if ('isFileName' in column) return only(this.writtenPath ?? this.path);
+    if ('isRowNumber' in column) return allValues(column.type);
     const key = this.hiveKeys.get(foldCase(column.name));
     return key && keyValues(key.value, column.type, this.placement.timeZone);
   }
@@ -129,11 +136,8 @@ export class ParquetFile extends LakeFile implements DataFile {
     if (this.placement.missingKeys.length === 0) return;
     const unknown = columns.find(({ name }) => this.lacksKey(foldCase(name)));
     if (!unknown) return;
-    throw new CoppiceError(
-      'data',
-      `The partition key "${unknown.name}" has no value for "${this.path}". Put the file in a folder ${unknown.name}=.., ` +
-        'or declare its folder with ALTER TABLE .. ADD PARTITION .. LOCATION.',
-    );
+    const { describeLack = describeMissingKey } = this.placement;
+    throw new CoppiceError('data', describeLack(unknown.name, this.path));
   }
 
   /** Nothing for a column that the file lacks, or that its path gives. */
@@ -178,6 +182,13 @@ export class ParquetFile extends LakeFile implements DataFile {
     if (nulls === 'all') return at(this.footer.sizes, group);
     return nulls === 'none' ? 0 : nullCount;
   }
+}
+
+function describeMissingKey(key: string, path: string): string {
+  return (
+    `The partition key "${key}" has no value for "${path}". Put the file in a folder ${key}=.., ` +
+    'or declare its folder with ALTER TABLE .. ADD PARTITION .. LOCATION.'
+  );
 }
 
 /** Only its path bounds it, so it fails the queries that its path does not rule it out of, and no others. */

@@ -13,7 +13,7 @@ import { inspectCsv } from './csv.js';
 import { listFiles } from '../files/list.js';
 import { type Ask, askingAbout, type DuckDbFor, unreadable } from '../inquiry.js';
 import { definitionsWith, refusedRelation } from '../refusals.js';
-import { type RemoteFile, withOriginalPaths } from '../remote-file.js';
+import { fetchable, withOriginalPaths } from '../remote-file.js';
 import { completeSnapshot, type Snapshot, type SnapshotRequest } from '../source.js';
 import { TableSource } from '../table-source.js';
 import { inspectJson } from './json.js';
@@ -90,19 +90,12 @@ export class TextSource extends TableSource {
       columns,
       external: {
         from: sourceOf(files, columns),
-        files: entries.map((entry) => this.described(entry)),
+        files: entries.map((entry) => fetchable(this.storage, entry)),
         fromCopies,
         rowCount,
         version: versionOfAll(entries),
       },
     };
-  }
-
-  private described(entry: FileEntry): FileEntry | (FileEntry & RemoteFile) {
-    const { storage } = this;
-    return isRemote(storage)
-      ? { ...entry, isRemote: true, fetchWhole: (download) => download.whole(storage, entry) }
-      : entry;
   }
 
   /** Remote files are fetched side by side, and their copies last as long as the work. */

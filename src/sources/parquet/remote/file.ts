@@ -25,8 +25,10 @@ export class RemoteParquetFile extends ParquetFile implements RemoteFile {
     return download.whole(this.storage, this.entry);
   }
 
+  /** An excerpt numbers its rows anew, so one that is asked for their numbers has all the row groups. */
   fetchSplit(split: Split, columns: readonly TableColumn[], download: Download): Promise<Split> {
-    return withCopy(split, this, this.storage, columns, download);
+    const keepsNumbers = columns.some(({ isRowNumber }) => isRowNumber);
+    return withCopy(keepsNumbers ? { ...split, rowGroups: undefined } : split, this, this.storage, columns, download);
   }
 }
 

@@ -1,0 +1,80 @@
+/**
+ * A session as it is in each time zone. The zone decides what a folder's key or a footer's bound means, what DuckDB
+ * computes, and which stored pieces hold. So each zone has tables, engines and a store of its own, and a query takes
+ * all three from one zone when it starts.
+ */
+import { getOrCreate } from '../common/collections.js';
+import { CoppiceError } from '../common/errors.js';
+import { didYouMean, sameName } from '../common/names.js';
+import type { Engines } from '../engines/open.js';
+import { checkOptions } from '../planner/options.js';
+import { textOf } from '../sources/inquiry.js';
+import type { Storages } from '../storage/open.js';
+import { Store } from '../store/store.js';
+import { cacheFolderOf, checkFreshness, type SessionOptions } from './options.js';
+import { Tables } from './tables.js';
+import { TemporaryObjects } from './temporary.js';
+
+export interface Zone {
+  readonly timeZone: string;
+  readonly tables: Tables;
+  readonly engines: Engines;
+  readonly store: Store | undefined;
+}
+
+export class Zones {
+  /** The one that the session began in. */
+  readonly home: Zone;
+  private readonly others = new Map<string, Zone>();
+  private readonly temporary = new TemporaryObjects();
+  /** Hidden from `console.log`, as they may hold secrets. */
+  readonly #options: SessionOptions;
+
+  constructor(
+    options: SessionOptions & { readonly timeZone: string },
+    private readonly storages: Storages,
+    engines: Engines,
+  ) {
+    this.#options = options;
+    this.home = this.assemble(options.timeZone, engines);
+  }
+
+  get all(): Zone[] {
+    return [this.home, ...this.others.values()];
+  }
+
+  /** The name may be in any case. Both DuckDB and the planner must know it. */
+  async named(name: string, signal: AbortSignal): Promise<Zone> {
+    if (sameName(name, this.home.timeZone)) return this.home;
+    const known = (await this.home.engines.askDuckDb('SELECT name FROM pg_timezone_names()', signal))
+      .flat()
+      .map(textOf);
+    const timeZone = known.find((candidate) => sameName(candidate, name));
+    if (timeZone === undefined)
+      throw new CoppiceError('bind', `There is no time zone "${name}".${didYouMean(name, known)}`);
+    checkOptions({ timeZone });
+    return getOrCreate(this.others, timeZone, () => this.assemble(timeZone, this.home.engines.inZone(timeZone)));
+  }
+
+  /** The others use the DuckDB of the first. */
+  async close(): Promise<void> {
+    for (const { engines } of this.all.reverse()) await engines.close();
+  }
+
+  private assemble(timeZone: string, engines: Engines): Zone {
+    const options = this.#options;
+    const store = options.store === undefined ? undefined : new Store(options.store, timeZone);
+    const setting = {
+      storages: this.storages,
+      timeZone,
+      freshness: checkFreshness(options.freshness),
+      lazy: options.lazy,
+      externalPaths: options.externalPaths,
+      cacheFolder: cacheFolderOf(options),
+      onProgress: options.onProgress,
+      duckDbFor: engines.duckDbFor,
+      requireDuckDb: engines.requireDuckDb.bind(engines),
+    };
+    return { timeZone, engines, store, tables: new Tables(options, setting, this.temporary) };
+  }
+}

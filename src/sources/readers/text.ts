@@ -1,0 +1,143 @@
+/** `read_csv` and `read_json`. DuckDB gets the options as they were given, and does all the guessing that they leave. */
+import { type Table, tableColumn } from '../../catalog/table.js';
+import { at, zip } from '../../common/collections.js';
+import { CoppiceError } from '../../common/errors.js';
+import { foldCase, quoteName, textSql } from '../../common/names.js';
+import { byFile } from '../../emit/duckdb/path-keys.js';
+import { pathsSql } from '../../emit/duckdb/read-parquet.js';
+import { FileChanged } from '../../storage/changes.js';
+import { Download } from '../../storage/download.js';
+import { isRemote, versionOfAll } from '../../storage/storage.js';
+import type { Field } from '../../types/type.js';
+import { describe, unreadable } from '../inquiry.js';
+import type { SourceSetting } from '../open.js';
+import { definitionsOf } from '../refusals.js';
+import { fetchable, withOriginalPaths } from '../remote-file.js';
+import type { Snapshot, SnapshotRequest } from '../source.js';
+import { TableSource } from '../table-source.js';
+import { optionsSql, PATH_OPTIONS, type ReaderCall } from './call.js';
+import { type FileSet, filesOfAll, type MatchedFile } from './file-set.js';
+import { PathColumns } from './path-columns.js';
+
+export class TextReader extends TableSource {
+  private latest: Table | undefined;
+
+  constructor(
+    declared: Table,
+    private readonly call: ReaderCall,
+    private readonly sets: readonly FileSet[],
+    private readonly setting: SourceSetting,
+  ) {
+    super(declared, at(sets, 0).path);
+    setting.requireDuckDb(call.reader);
+  }
+
+  /** DuckDB guesses again when the query runs. A file that grows meanwhile does no harm, unless that changes the guess. */
+  async snapshot(request: SnapshotRequest): Promise<Snapshot> {
+    const files = await filesOfAll(this.sets, request);
+    const version = versionOfAll(files.map(({ entry }) => entry));
+    const known = version !== undefined && this.latest?.external?.version === version ? this.latest : undefined;
+    const table = known ?? (await this.inspect(files, version, request.signal));
+    this.latest = table;
+    const checkUnchanged: Snapshot['checkUnchanged'] = async (_splits, signal) => {
+      const changed = await firstChangedAmong(files, signal);
+      if (!changed) return;
+      const current = await this.inspect(files, undefined, signal).catch(() => undefined);
+      if (signatureOf(current?.columns ?? []) !== signatureOf(table.columns))
+        throw new FileChanged(changed, 'rewritten');
+    };
+    const snapshot: Snapshot = {
+      definitions: definitionsOf(table),
+      owns: (scan) => scan.table === table,
+      withFilesOf: () => Promise.resolve(snapshot),
+      withAllColumns: () => Promise.resolve(snapshot),
+      checkUnchanged,
+    };
+    return snapshot;
+  }
+
+  private async inspect(
+    files: readonly MatchedFile[],
+    version: string | undefined,
+    signal?: AbortSignal,
+  ): Promise<Table> {
+    const listed = files.map(({ set, entry }) => fetchable(set.storage, entry));
+    if (!files.some(isRemoteMatch)) {
+      const from = this.callOn(namesOf(files), optionsSql(this.call.options));
+      return this.tableOf(await this.describe(from, files, signal), { from, files: listed, version });
+    }
+    const fromPaths = new PathColumns(this.call, namesOf(files), this.setting.timeZone);
+    const fields = fromPaths.after(await this.describeCopies(files, signal));
+    const values = files.map(({ name }) => fromPaths.keysIn(name));
+    const items = fields.map((field) => {
+      const { name, type } = field;
+      if (field === fromPaths.fileName) return `${byFile(namesOf(files).map(textSql), type)} AS ${quoteName(name)}`;
+      const keys = values.flatMap((own) => own.get(foldCase(name)) ?? []);
+      const constants = keys.map(({ value }) => (value === null ? 'NULL' : textSql(value)));
+      return keys.length > 0 ? `${byFile(constants, type)} AS ${quoteName(name)}` : quoteName(name);
+    });
+    const fromCopies = (copies: readonly string[]): string =>
+      `(SELECT ${items.join(', ')} FROM ${this.callOnCopies(files, copies)})`;
+    const from = fromCopies(namesOf(files.filter(isRemoteMatch)));
+    return this.tableOf(fields, { from, fromCopies, files: listed, version });
+  }
+
+  private tableOf(fields: readonly Field[], external: Table['external']): Table {
+    const columns = fields.map(({ name, type }, position) => tableColumn(position, name, type, true));
+    return { ...this.declared, columns, external };
+  }
+
+  private callOn(paths: readonly string[], options: readonly string[]): string {
+    return `${this.call.reader}(${[pathsSql(paths), ...options].join(', ')})`;
+  }
+
+  /** A copy's path says nothing of its original's, so this gives only the stored columns. */
+  private callOnCopies(files: readonly MatchedFile[], copies: readonly string[]): string {
+    const copyOf = new Map(zip(files.filter(isRemoteMatch), copies));
+    const options = [...this.call.options].filter(([name]) => !PATH_OPTIONS.has(name));
+    const paths = files.map((file) => copyOf.get(file) ?? file.name);
+    return this.callOn(paths, [...optionsSql(options), 'hive_partitioning = false']);
+  }
+
+  private describeCopies(files: readonly MatchedFile[], signal: AbortSignal | undefined): Promise<Field[]> {
+    const remote = files.flatMap(({ set: { storage }, entry }) => (isRemote(storage) ? { storage, entry } : []));
+    return this.setting.storages.cache.withLease(async (lease) => {
+      const download = new Download(lease, signal);
+      const copies = await download.map(remote, ({ storage, entry }) => download.whole(storage, entry));
+      return this.describe(this.callOnCopies(files, copies), files, signal).catch((error: unknown) => {
+        throw withOriginalPaths(error, new Map(zip(copies, remote).map(([copy, { entry }]) => [copy, entry.path])));
+      });
+    });
+  }
+
+  /** DuckDB's advice stays, as it is about options that the user can give. */
+  private async describe(from: string, files: readonly MatchedFile[], signal?: AbortSignal): Promise<Field[]> {
+    try {
+      return await describe(from, this.setting.duckDbFor(this.call.reader, signal));
+    } catch (cause) {
+      if (!(cause instanceof CoppiceError && cause.code === 'engine')) throw cause;
+      const reason = cause.message.replace(/^[\w ]+ Error: /, '').replace(/\s*LINE \d+:[^]*$/, '');
+      throw unreadable(at(files, 0).set.path, reason, cause);
+    }
+  }
+}
+
+function isRemoteMatch({ set }: MatchedFile): boolean {
+  return isRemote(set.storage);
+}
+
+function namesOf(files: readonly MatchedFile[]): string[] {
+  return files.map(({ name }) => name);
+}
+
+function signatureOf(columns: readonly Field[]): string {
+  return JSON.stringify(columns.map(({ name, type }) => [name, type.name]));
+}
+
+/** A remote file is fetched on the condition of its version. */
+async function firstChangedAmong(files: readonly MatchedFile[], signal?: AbortSignal): Promise<string | undefined> {
+  const local = files.filter((file) => !isRemoteMatch(file));
+  const entries = local.map(({ entry }) => entry);
+  const [changed] = (await local[0]?.set.storage.findChanged(entries, signal)) ?? [];
+  return changed?.path;
+}

@@ -1,0 +1,137 @@
+/** The statements that change a session, as opposed to queries. */
+import { CoppiceError, errorAt, type Located } from '../common/errors.js';
+import { checkText } from '../common/limits.js';
+import { sameName } from '../common/names.js';
+import type { Dialect } from './ast.js';
+import { Cursor } from './cursor.js';
+
+export type ObjectKind = 'view' | 'table';
+
+export interface Create {
+  readonly kind: 'create';
+  readonly object: ObjectKind;
+  readonly name: string;
+  readonly columns: readonly string[];
+  readonly onConflict: 'fail' | 'replace' | 'ignore';
+  /** The text of its query, which keeps its line and column. */
+  readonly query: string;
+}
+
+export interface Drop {
+  readonly kind: 'drop';
+  readonly object: ObjectKind;
+  readonly name: string;
+  readonly ifExists: boolean;
+}
+
+export interface SetTimeZone {
+  readonly kind: 'setTimeZone';
+  /** Absent for the zone that the session began with. */
+  readonly zone?: string;
+}
+
+export type SessionStatement = Create | Drop | SetTimeZone;
+
+type Rest = (p: Cursor) => SessionStatement;
+
+/** Judges by the first words alone, so a statement with a slip after those still counts. */
+export function isSessionStatement(sql: string, dialect: Dialect = 'duckdb'): boolean {
+  try {
+    return parseHead(new Cursor(sql, dialect)) !== undefined;
+  } catch (error) {
+    if (error instanceof CoppiceError) return false;
+    throw error;
+  }
+}
+
+export function parseSessionStatement(sql: string, dialect: Dialect = 'duckdb'): SessionStatement {
+  checkText(sql, 'queryLength');
+  const p = new Cursor(sql, dialect);
+  const start = p.token;
+  const parseRest = parseHead(p);
+  if (parseRest) return parseRest(p);
+  const known = 'CREATE VIEW, CREATE TEMP TABLE AS, DROP VIEW, DROP TABLE and SET TimeZone';
+  throw errorAt('unsupported', `Only ${known} can be executed. Give a query to query().`, start);
+}
+
+/** Reads the words that tell the kind of statement, and gives the parser of the rest. */
+function parseHead(p: Cursor): Rest | undefined {
+  const at = p.token;
+  if (p.accept('CREATE')) {
+    const replaces = p.accept('OR', 'REPLACE');
+    p.accept('LOCAL');
+    const isTemporary = p.acceptAny('TEMP', 'TEMPORARY') !== undefined;
+    const object = acceptObjectKind(p);
+    if (object === 'table' && !isTemporary) return () => refuseLastingTable(at);
+    return object && (() => parseCreate(p, object, replaces));
+  }
+  if (p.accept('DROP')) {
+    const object = acceptObjectKind(p);
+    return object && (() => parseDrop(p, object));
+  }
+  const verb = p.acceptAny('SET', 'RESET');
+  if (!verb) return undefined;
+  p.acceptAny('SESSION', 'GLOBAL');
+  const isTimeZone = p.accept('TIME', 'ZONE') || (p.isName() && sameName(p.name(), 'TimeZone'));
+  if (!isTimeZone) return undefined;
+  return verb === 'SET' ? parseSetTimeZone : () => ended(p, { kind: 'setTimeZone' });
+}
+
+function acceptObjectKind(p: Cursor): ObjectKind | undefined {
+  if (p.accept('VIEW')) return 'view';
+  return p.accept('TABLE') ? 'table' : undefined;
+}
+
+function refuseLastingTable(at: Located): never {
+  const advice =
+    'Write CREATE TEMP TABLE to keep the rows for this session, or save the query as a file with --output.';
+  throw errorAt('unsupported', `CREATE TABLE is not supported, as Coppice writes no tables. ${advice}`, at);
+}
+
+function parseCreate(p: Cursor, object: ObjectKind, replaces: boolean): Create {
+  const ignores = !replaces && p.accept('IF', 'NOT', 'EXISTS');
+  const name = parseName(p);
+  const parseColumn = (): string => {
+    const column = p.label();
+    if (object === 'table' && !p.isAny(',', ')')) p.unsupported('A temporary table without AS and a query');
+    return column;
+  };
+  const columns = p.is('(') ? p.parenthesizedList(parseColumn) : [];
+  p.expect('AS');
+  const { source, offset } = p.token;
+  const query = source.slice(0, offset).replace(/[^\n]/g, ' ') + source.slice(offset);
+  const onConflict = ignores ? 'ignore' : 'fail';
+  return { kind: 'create', object, name, columns, onConflict: replaces ? 'replace' : onConflict, query };
+}
+
+function parseDrop(p: Cursor, object: ObjectKind): Drop {
+  const ifExists = p.accept('IF', 'EXISTS');
+  const name = parseName(p);
+  // As in DuckDB, a view does not depend on what it reads, so neither word changes anything.
+  p.acceptAny('CASCADE', 'RESTRICT');
+  return ended(p, { kind: 'drop', object, name, ifExists });
+}
+
+function parseName(p: Cursor): string {
+  const at = p.token;
+  const parts = p.qualifiedName();
+  const name = parts.pop() ?? '';
+  if (name === '') throw errorAt('syntax', 'A name cannot be empty', at);
+  if (!/^((memory\.)?main)?$/i.test(parts.join('.')))
+    throw errorAt('unsupported', `A session's own views and tables are in no schema. Write ${name} alone.`, at);
+  return name;
+}
+
+function parseSetTimeZone(p: Cursor): SetTimeZone {
+  p.acceptAny('=', 'TO');
+  if (p.acceptAny('DEFAULT', 'LOCAL')) return ended(p, { kind: 'setTimeZone' });
+  if (!p.isName() && p.token.kind !== 'string') p.expected("a time zone, such as 'Europe/Paris'");
+  return ended(p, { kind: 'setTimeZone', zone: p.label() });
+}
+
+function ended<T extends SessionStatement>(p: Cursor, statement: T): T {
+  if (!p.atEnd() && !p.is(';')) p.expected('the end of the statement');
+  while (p.is(';')) p.advance();
+  if (!p.atEnd()) p.unsupported('More than one statement');
+  return statement;
+}
