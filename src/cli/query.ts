@@ -8,7 +8,7 @@ import { type CommonOptions, examples, withQueryOptions, withRunOptions } from '
 import { note, print, printHints, printSummary } from './output.js';
 import { type SaveFlags, saveRows, withSaveOptions } from './save-rows.js';
 import { type Run, withSession } from './session.js';
-import { statementsOfScript } from './statements.js';
+import { statementsIn } from './sql-files.js';
 import { reportVerification } from './verify.js';
 
 interface QueryOptions extends CommonOptions, SaveFlags {
@@ -56,6 +56,12 @@ async function query(argument: string | undefined, options: QueryOptions): Promi
       else await (options.verify ? verify : showRows)(session, sql, format, run);
     }
   });
+}
+
+/** The blank lines make an error's line that of the script. */
+function statementsOfScript(text: string, dialect: QueryOptions['dialect']): string[] {
+  const statements = statementsIn(text, dialect);
+  return statements.length > 1 ? statements.map(({ sql, line }) => '\n'.repeat(line - 1) + sql) : [text];
 }
 
 export async function execute(session: Session, sql: string, run: Run): Promise<void> {

@@ -1,5 +1,4 @@
 /** Finds where statements end, by the dialect's own rules for strings and comments. */
-import { at } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import type { Dialect } from '../syntax/ast.js';
 import { Cursor } from '../syntax/cursor.js';
@@ -49,15 +48,4 @@ export function splitScript(text: string, dialect?: Dialect): Script {
     start = key === ';' ? undefined : (start ?? offset);
   }
   return { complete, rest: start === undefined ? undefined : { sql: text.slice(start), offset: start } };
-}
-
-/** Blanks take the place of what comes before each statement, so that an error's line and column are the script's. */
-export function statementsOfScript(text: string, dialect?: Dialect): string[] {
-  const { complete, rest } = splitScript(text, dialect);
-  const statements = rest ? [...complete, rest] : complete;
-  if (statements.length <= 1) return [text];
-  return statements.map(({ sql, offset }) => {
-    const lines = text.slice(0, offset).split('\n');
-    return '\n'.repeat(lines.length - 1) + ' '.repeat(at(lines, -1).length) + sql;
-  });
 }

@@ -13,7 +13,7 @@ export interface Create {
   readonly name: string;
   readonly columns: readonly string[];
   readonly onConflict: 'fail' | 'replace' | 'ignore';
-  /** The text of its query, which keeps its line and column. */
+  /** The text of its query, after blank lines that make an error's line that of the statement. */
   readonly query: string;
 }
 
@@ -99,7 +99,7 @@ function parseCreate(p: Cursor, object: ObjectKind, replaces: boolean): Create {
   const columns = p.is('(') ? p.parenthesizedList(parseColumn) : [];
   p.expect('AS');
   const { source, offset } = p.token;
-  const query = source.slice(0, offset).replace(/[^\n]/g, ' ') + source.slice(offset);
+  const query = source.slice(0, offset).replace(/[^\n]/g, '') + source.slice(offset);
   const onConflict = ignores ? 'ignore' : 'fail';
   return { kind: 'create', object, name, columns, onConflict: replaces ? 'replace' : onConflict, query };
 }

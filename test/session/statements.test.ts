@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { duckdb, letFilesSettle, makeLake, writeParquet } from '../support/fixtures.js';
 import { idsOf, open, rowsOf } from '../support/open.js';
 import { openS3 } from '../support/s3.js';
+import { mockSpark } from './spark/mock.js';
 
 /** Four rows a day, at 0, 6, 12 and 18 o'clock in UTC. */
 const day = (n) =>
@@ -218,6 +219,17 @@ describe('SET TimeZone', () => {
     await session.execute(`CREATE VIEW t AS FROM '${root}' SEMI JOIN read_parquet('${root}') USING (id)`);
     await session.execute("SET TimeZone = 'Asia/Tokyo'");
     expect(await idsOf(session, SECOND)).toEqual([13, 20, 21, 22]);
+  });
+
+  test('reaches Spark', async () => {
+    const spark = await mockSpark();
+    const session = await open({ engine: spark.url });
+    await session.query('SELECT 0');
+    await session.execute("SET TimeZone = 'Asia/Tokyo'");
+    await session.query('SELECT 0');
+    const { sessionId } = spark.requests('executePlan').at(-1);
+    const { operation } = spark.requests('config').find((request) => request.sessionId === sessionId);
+    expect(operation.set.pairs.find(({ key }) => key === 'spark.sql.session.timeZone').value).toBe('Asia/Tokyo');
   });
 
   test('uses no materialized view of another zone', async () => {

@@ -117,7 +117,7 @@ describe.each([false, true])('read_parquet (lazy: %s)', (lazy) => {
     ["read_parquet('@/nothing.parquet')", /No such file/],
     ['read_parquet([])', /takes a path/],
     ['read_parquet(NULL)', /cannot be NULL/],
-    ['read_parquet(random()::VARCHAR)', /not a plain constant/],
+    ['read_parquet(random()::VARCHAR)', /but a plain constant/],
     ["read_csv('@/a.csv', store_rejects = true)", /The option store_rejects/],
   ])('refuses %s', async (call, message) => {
     const sql = `FROM ${call.replaceAll('@', await lake())}`;

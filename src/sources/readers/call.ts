@@ -117,7 +117,7 @@ function evaluated(expr: Expr, place: Located, timeZone: string): Constant {
   }
   const value = evaluate(expr, timeZone);
   if (value === null) fail(place, "A reader's argument cannot be NULL");
-  if (!isScalar(value)) unsupported(place, "A reader's argument that is not a plain constant");
+  if (!isScalar(value)) unsupported(place, 'Anything but a plain constant, as the argument of a reader,');
   const { type } = expr;
   if (typeof value === 'bigint' && isInteger(type)) return Number(value);
   if (typeof value === 'bigint' && type.kind === 'DECIMAL') return Number(value) / 10 ** type.scale;
