@@ -240,3 +240,10 @@ test("saving spares a reader's files", async () => {
   expect(readFileSync(join(root, 'header.csv'), 'utf8')).toBe('a,b\n');
   expect((await session.save(sql, join(root, 'out.csv'))).rowCount).toBe(3);
 });
+
+test('Spark refuses what only DuckDB can read', async () => {
+  const [root, session] = [await lake(), await open({ engine: 'sc://127.0.0.1:1' })];
+  expect((await session.plan(`FROM read_parquet('${root}/h') WHERE z = 10`)).scans[0].files).toHaveLength(1);
+  for (const call of [`read_csv('${root}')`, `read_parquet('${root}/h', file_row_number = true)`])
+    await expect(session.plan(`FROM ${call}`)).rejects.toThrow(/not supported on Spark/);
+});

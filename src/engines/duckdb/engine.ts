@@ -49,9 +49,14 @@ export interface DuckDbOptions {
 export class DuckDbEngine implements Engine {
   private readonly closing = new AbortController();
   private readonly idle: DuckDBConnection[] = [];
-  private readonly footers = new CachedFooters();
+  private readonly footers: CachedFooters;
 
-  private constructor(private readonly instance: DuckDBInstance) {
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    /** Present in an engine that borrows its instance from another. */
+    private readonly borrowed?: { readonly timeZone: string; readonly footers: CachedFooters },
+  ) {
+    this.footers = borrowed?.footers ?? new CachedFooters();
     setMaxListeners(Infinity, this.closing.signal);
   }
 
@@ -87,6 +92,11 @@ export class DuckDbEngine implements Engine {
       engine.close();
       throw error;
     }
+  }
+
+  /** The same DuckDB, with its tables and its limits, through connections in another zone. Close that one first. */
+  inZone(timeZone: string): DuckDbEngine {
+    return new DuckDbEngine(this.instance, { timeZone, footers: this.footers });
   }
 
   async run(job: Job, signal?: AbortSignal): Promise<Row[]> {
@@ -177,7 +187,7 @@ export class DuckDbEngine implements Engine {
   close(): void {
     this.closing.abort();
     for (const connection of this.idle.splice(0)) connection.closeSync();
-    this.instance.closeSync();
+    if (!this.borrowed) this.instance.closeSync();
   }
 
   private async withResult<T>(
@@ -211,6 +221,8 @@ export class DuckDbEngine implements Engine {
     const position = this.idle.findLastIndex((idle) => cachingFooters.has(idle) === cachesFooters);
     const [reused] = position < 0 ? [] : this.idle.splice(position, 1);
     const connection = reused ?? (await reporting(this.instance.connect()));
+    if (!reused && this.borrowed)
+      await reporting(connection.run(`SET SESSION TimeZone = ${quoteText(this.borrowed.timeZone)}`));
     if (!reused && cachesFooters) {
       await reporting(connection.run('SET SESSION parquet_metadata_cache = true'));
       cachingFooters.add(connection);
