@@ -1,5 +1,5 @@
 /** DESCRIBE and SUMMARIZE, each with a row for every column of a query, and with DuckDB's columns. */
-import { primaryKeyOf } from '../catalog/primary-key.js';
+import { primaryKeyOf } from '../catalog/table.js';
 import { isUnknownType } from '../catalog/unknown-type.js';
 import { at as elementAt } from '../common/collections.js';
 import { literal, text } from '../expr/build.js';

@@ -1,6 +1,5 @@
-import { declaredCollation } from '../catalog/collation.js';
 import { qualifiedName, isView, type View } from '../catalog/definitions.js';
-import type { Table, TableColumn } from '../catalog/table.js';
+import { collatedColumnsOf, type Table, type TableColumn } from '../catalog/table.js';
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { didYouMean } from '../common/names.js';
@@ -58,7 +57,7 @@ function bindTableName({ parts, at, timeTravel }: ast.TableName, env: Environmen
   const scan = scanOf(timeTravel ? tableAt(relation, timeTravel, env) : relation, (source) =>
     env.columns.fresh(source.name, source.type),
   );
-  if (scan.plan.table.columns.some(declaredCollation)) noteCollation(env, at);
+  if (collatedColumnsOf(scan.plan.table).length > 0) noteCollation(env, at);
   const fields = scan.fields.map((field) => ({ name: field.name, expr: field.column }));
   const mayLackColumns = relation.lake?.listing !== undefined;
   const scope = Scope.of({ name: scan.plan.alias, schema: relation.schema, fields: renamed(fields), mayLackColumns });
@@ -118,6 +117,7 @@ function bindAliased({ input, alias, columns, at }: ast.Aliased, env: Environmen
   // As in DuckDB, the one column of a table function takes the alias, and still answers to its own name.
   const namesColumn =
     input.kind === 'tableFunction' &&
+    plan.kind !== 'Scan' &&
     visible.length === 1 &&
     columns.length === 0 &&
     !env.definitions.macros.find([input.call.name]);

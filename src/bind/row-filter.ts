@@ -1,5 +1,5 @@
 /** Hides the rows of a table that fail a condition. */
-import { declaredCollation } from '../catalog/collation.js';
+import { collatedColumnsOf } from '../catalog/table.js';
 import { filter } from '../plan/build.js';
 import type { Barrier, Scan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
@@ -22,9 +22,9 @@ export function bindRowFilter(conditions: readonly ast.Expr[], scan: Scan, env: 
     env,
   );
   // Were `tenant` in `may_see(tenant)` captured by a table inside the macro, every row could pass.
-  const collations = { isUsed: scan.table.columns.some(declaredCollation) };
+  const collations = { isUsed: collatedColumnsOf(scan.table).length > 0 };
   const context = clauseContext({ ...env, hasHygienicMacros: true, collations }, 'a row filter', scope, 'subquery');
   const conjuncts = conditions.map((condition) => asPredicate(bindExpr(condition, context)));
   const visible = filter(conjuncts, context.collected.joinSubqueries(plan, conjuncts));
-  return { kind: 'Barrier', input: collations.isUsed ? withoutCollations(visible, env.columns) : visible };
+  return { kind: 'Barrier', input: collations.isUsed ? withoutCollations(visible, env.columns).plan : visible };
 }

@@ -6,6 +6,7 @@ import type { Field, SqlType } from '../types/type.js';
 import { unionAll, type ValueSet } from '../types/value-set.js';
 import type { ColumnMapping } from './mapping.js';
 import type { RowMask } from './row-mask.js';
+import type { Split } from './split.js';
 import type { FieldColumn } from './struct-fields.js';
 
 /** A column as its table declares it. Its `id` is its position, and each scan reads it into a column of its own. */
@@ -13,6 +14,8 @@ export interface TableColumn extends Column {
   readonly nullable: boolean;
   /** Its system computes it from other columns, so a file without it does not mean that it is NULL. */
   readonly isGenerated?: boolean;
+  /** One of DuckDB's, which changes how its text compares. */
+  readonly collation?: string;
   /** It is no column of the data, but the path of each row's file. */
   readonly isFileName?: boolean;
   /** It is no column of the data, but each row's number in its file. */
@@ -132,6 +135,8 @@ export interface Listing {
 /** The Parquet files of a table at one moment. */
 export interface Lake {
   readonly files: readonly DataFile[];
+  /** DuckDB's FROM item for some of its splits. Only a session has lakes, so this keeps that SQL out of the core. */
+  readonly fromItem: (table: Table, splits: readonly Split[], columns: readonly TableColumn[], use: ScanUse) => string;
   /** Present if `files` are only those that one query can reach. */
   readonly listing?: Listing;
   /** The files that list its files, where it has such. Each is read only if a scan can match it. */
@@ -144,6 +149,13 @@ export interface Lake {
   readonly derivedKeys?: Partitioning['keys'];
   /** The keys of `key=value` folders at or above the table's root. They are not columns of the table. */
   readonly outerKeys?: readonly string[];
+}
+
+/** What a statement does with a scan's rows. */
+export interface ScanUse {
+  readonly isBelowMinMax?: boolean;
+  /** Columns to give as they are stored, for `convertStored` to cast later. */
+  readonly unconverted?: readonly TableColumn[];
 }
 
 /** What Hive's DDL says of a table's folders. */
@@ -215,3 +227,12 @@ export const partitionColumns = memoize(({ partitioning, lake }: Table): ColumnS
   const keys = [...(partitioning?.keys ?? []), ...(lake?.derivedKeys ?? [])];
   return columnsOfAll([...(lake?.keyColumns ?? []), ...keys.map(({ expr }) => expr)]);
 });
+
+/** A table keeps only that its keys are unique. The first that holds no NULL serves as well as the one that was declared primary. */
+export function primaryKeyOf({ keys }: Table): Table['keys'][number] | undefined {
+  return keys.find((key) => key.every(({ nullable }) => !nullable));
+}
+
+export function collatedColumnsOf({ columns }: Table): TableColumn[] {
+  return columns.filter(({ collation }) => collation !== undefined);
+}

@@ -10,11 +10,20 @@ export {
   type AnalyzeOptions,
   connect,
   type DescribeOptions,
+  type ExecuteOptions,
   type MaterializeOptions,
   type Cursor,
   type Session,
 } from '../session/session.js';
-export type { PartitionsOptions, TablePartitions } from '../session/partitions.js';
+export type { Executed } from '../session/statements.js';
+export type { ColumnRange } from '../session/column-range.js';
+export type {
+  FileDescription,
+  PartitionDescription,
+  PartitionsOptions,
+  TablePartitions,
+} from '../session/partitions.js';
+export type { AnalyzedOperator } from '../session/analyzed-plan.js';
 export type { Profile } from '../session/profile.js';
 export type { SavedResult, SaveOptions } from '../session/save.js';
 export type { Advice } from '../session/suggest.js';

@@ -1,4 +1,4 @@
-import { withoutCollations } from '../bind/collation/lower.js';
+import { type Lowered, withoutCollations } from '../bind/collation/lower.js';
 import type { Environment, Relation } from '../bind/context.js';
 import { PivotValuesNeeded } from '../bind/pivot-values.js';
 import { bindQuery } from '../bind/query.js';
@@ -30,6 +30,8 @@ export interface BoundQuery {
   /** The plan before any rule or row filter. */
   readonly written: Result;
   readonly labels: readonly string[];
+  /** Those of the result's columns. The plan holds none. */
+  readonly collations: readonly (string | undefined)[];
   /** Whether a name would mean something else if a lazy lake had further columns. */
   readonly hasUncertainNames: boolean;
   readonly readsClock: boolean;
@@ -69,12 +71,17 @@ export function bindAsWritten({ query }: Statement, catalog: Catalog, options: O
     collations,
     nextPivotValues,
   });
-  const input = collations.isUsed ? withoutCollations(plan, columns) : plan;
-  const written = withoutUnknownColumns({ kind: 'Result', columns: fields.map((field) => field.column), input });
+  const lowered: Lowered = collations.isUsed ? withoutCollations(plan, columns) : { plan };
+  const written = withoutUnknownColumns({
+    kind: 'Result',
+    columns: fields.map((field) => field.column),
+    input: lowered.plan,
+  });
   return {
     plan: written,
     written,
     labels: fields.map((field) => field.name),
+    collations: fields.map((field) => lowered.collations?.of(field.column)),
     hasUncertainNames,
     readsClock,
     asksForPivotValues,

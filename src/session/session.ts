@@ -10,6 +10,7 @@ import { analyzeTables } from './analyze.js';
 import { Calls, type Deadline } from './calls.js';
 import { Engines } from '../engines/open.js';
 import { fetchRows, type Run } from './execution.js';
+import { withExplanation } from './explain-statement.js';
 import { descriptionOf, type Outcome, planQuery, type Request, runQuery } from './loop.js';
 import { type MaterializeChoices, type Materialized, Materializer, type StoredDescription } from './materialize.js';
 import { partitionsOf, type PartitionsOptions, type TablePartitions } from './partitions.js';
@@ -102,7 +103,7 @@ export class Session {
     return this.tables.declarations.skippedStatements();
   }
 
-  /** Plans a query without running it. Of Parquet files it reads only the footers. */
+  /** Plans a query without running it. Of Parquet files it reads only the footers, but to find a PIVOT's values. */
   plan(sql: string, options: QueryOptions & PlanOptions = {}): Promise<Query> {
     return this.call(options, (signal) => planQuery(this.request(sql, options, signal, options.optimize), 'for SQL'));
   }
@@ -153,7 +154,10 @@ export class Session {
 
   /** Writes the rows in the format that the path's ending names, whole or not at all, and never among a table's files. */
   save(sql: string, path: string, options: SaveOptions = {}): Promise<SavedResult> {
-    return this.call(options, (signal) => saveResult(this.request(sql, options, signal), path, options, this.engines));
+    return this.call(options, async (signal) => {
+      const { engines } = this;
+      return saveResult(await withExplanation(this.request(sql, options, signal), engines), path, options, engines);
+    });
   }
 
   /** Runs a query for what it costs, and discards its rows. */
@@ -289,6 +293,7 @@ export class Session {
     return {
       sql,
       tables,
+      engines,
       // A cluster cannot reach the store.
       store: engines.isRemote ? undefined : store,
       aids: { askDuckDb: (question) => engines.askDuckDb(question, signal), store },
@@ -302,8 +307,9 @@ export class Session {
     return merged;
   }
 
-  private run<T>(sql: string, options: QueryOptions, signal: AbortSignal, run: Run<T>): Promise<Outcome<T>> {
-    return runQuery(this.request(sql, options, signal), this.engines, run);
+  private async run<T>(sql: string, options: QueryOptions, signal: AbortSignal, run: Run<T>): Promise<Outcome<T>> {
+    const { engines } = this;
+    return runQuery(await withExplanation(this.request(sql, options, signal), engines), engines, run);
   }
 
   private async fallBack(

@@ -121,7 +121,9 @@ async function createTable(
   };
   const fill = async (): Promise<{ relation: Table; scans: Executed['scans'] }> => {
     const outcome = await runQuery(request, engines, ({ job, query }, signal) => keep(job, query, signal));
-    return { relation: outcome.value, scans: descriptionOf(outcome).scans };
+    const { collations } = outcome.planned.bound;
+    const columns = outcome.value.columns.map((column, i) => ({ ...column, collation: collations[i] }));
+    return { relation: { ...outcome.value, columns }, scans: descriptionOf(outcome).scans };
   };
   const leaveEmpty: typeof fill = async () => {
     const query = await planQuery(request);

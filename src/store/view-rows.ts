@@ -2,6 +2,7 @@
 import { type DataFile, type Table, tableColumn } from '../catalog/table.js';
 import { at, memoize, partition, runsOf, zip } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
+import { splitsSource } from '../emit/duckdb/splits.js';
 import { and, comparison, integer, or } from '../expr/build.js';
 import type { Column, ColumnFactory, Expr } from '../expr/expr.js';
 import { filter } from '../plan/build.js';
@@ -68,7 +69,7 @@ export function readParts(
       columns: layout.columns,
       keys: [],
       keptBy: 'store',
-      lake: { files: some.map(({ segment }) => layout.fileOf(segment)) },
+      lake: { files: some.map(({ segment }) => layout.fileOf(segment)), fromItem: splitsSource },
     };
     const pairs = zip([...columns, piece], table.columns).map(([column, source]) => ({ column, source }));
     const scan: Plan = {

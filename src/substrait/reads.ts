@@ -69,6 +69,7 @@ function readFiles(files: readonly DataFile[], sources: readonly TableColumn[], 
   if (files.length === 0) return virtualTable(slots, [], context);
   if (at(files, 0).mapping)
     reject('Substrait cannot say how the files of an Iceberg or Delta table are read. Export it as a named table.');
+  if (sources.some(({ isRowNumber }) => isRowNumber)) reject('Substrait cannot number the rows of a file.');
   const groups = groupBy(files, (file) =>
     JSON.stringify([
       [...file.stored.values()].map(({ name, type }) => [name, type.name]),

@@ -24,6 +24,13 @@ describe('partitions', () => {
     ]);
   });
 
+  test('is in the shell, for a name or a path', async () => {
+    const script = `.partitions "events";\n.partitions '${await eventsLake()}'\n.partitions`;
+    const { stdout, stderr } = coppice(['shell', '--format', 'csv', ...(await events())], script);
+    expect(stdout).toMatch(/^(partition,.*\nk=1,.*\nk=2,.*\n){2}$/);
+    expect(stderr).toContain('.partitions needs the name');
+  });
+
   test('suggests a name for one that is misspelt', async () => {
     const { stderr, status } = coppice(['partitions', ...(await events()), 'event']);
     expect([status, stderr]).toEqual([1, 'error: There is no table "event". Did you mean "events"?\n']);

@@ -128,6 +128,37 @@ test('a PIVOT in a CTE reads the CTEs before it, and one in a view finds its val
   expect(result.objects()).toEqual([{ 7: 7n, 0: 1n, 1: 1n }]);
 });
 
+test('a PIVOT is planned with its values, and a temporary table keeps a collation', async () => {
+  const session = await open();
+  expect((await session.plan('PIVOT range(2) ON range')).columns.map(({ name }) => name)).toEqual(['0', '1']);
+  await session.execute("CREATE TEMP TABLE t AS SELECT 'Ana' COLLATE NOCASE AS name, [name] AS names");
+  expect(await rowsOf(session, "SELECT name, names FROM t WHERE name = 'ANA'")).toEqual([['Ana', ['Ana']]]);
+  expect(await rowsOf(session, 'SHOW TABLES')).toEqual([['t']]);
+});
+
+describe('EXPLAIN', () => {
+  const sql = 'SELECT sum(n) FROM t WHERE day = 2 AND even';
+
+  test('gives the plan as one row, and with ANALYZE the actual rows', async () => {
+    const { session } = await openBoth();
+    expect((await session.query(`/* why */ explain ${sql}`)).objects()).toEqual([
+      { explain_key: 'physical_plan', explain_value: (await session.plan(sql)).explain() },
+    ]);
+    expect((await rowsOf(session, `EXPLAIN ANALYZE ${sql}`))[0][1]).toMatch(/Filter .*actual rows=1\b/);
+    await expect(session.query('EXPLAIN SELECT nope')).rejects.toMatchObject({ position: { column: 16 } });
+    await expect(session.query('SELECT 1 UNION (EXPLAIN SELECT 1)')).rejects.toMatchObject({ code: 'unsupported' });
+  });
+
+  test('tells nothing of hidden rows', async () => {
+    const { session } = await openBoth({ rowFilters: { t: 'tiny < 2' } });
+    const [[, text]] = await rowsOf(session, `EXPLAIN ${sql}`);
+    expect(text).toMatch(/Filter day = .*\n +Scan t$/);
+    expect(text).not.toMatch(/rows=|tiny/);
+    await expect(session.query(`EXPLAIN ANALYZE ${sql}`)).rejects.toMatchObject({ code: 'guard' });
+    await expect(session.query('EXPLAIN PIVOT t ON tiny')).rejects.toMatchObject({ code: 'unsupported' });
+  });
+});
+
 test('a PIVOT with too many values is refused by the limit on columns', async () => {
   const session = await open();
   await expect(session.query('PIVOT range(100000) ON range')).rejects.toThrow(/columns/);

@@ -6,7 +6,6 @@
  *
  * So no rule, pruner or engine needs to know of collations, and none can take collated text for its bytes.
  */
-import { declaredCollation } from '../../catalog/collation.js';
 import { at } from '../../common/collections.js';
 import { aggregateCall } from '../../expr/build.js';
 import type { Column, ColumnFactory } from '../../expr/expr.js';
@@ -18,22 +17,26 @@ import { callsOf, mapExpressions, transformPlan } from '../../plan/traverse.js';
 import { mapAggregateCall, substitute } from '../../expr/traverse.js';
 import { Collations, refuseCollated } from './expressions.js';
 
-export function withoutCollations(root: Plan, columns: ColumnFactory): Plan {
+export interface Lowered {
+  readonly plan: Plan;
+  /** What the columns had. */
+  readonly collations?: Pick<Collations, 'of'>;
+}
+
+export function withoutCollations(root: Plan, columns: ColumnFactory): Lowered {
   const collations = new Collations();
-  return transformPlan(root, (plan) => {
-    defineColumns(plan, collations);
-    return lowerOperator(plan, collations, columns);
+  const plan = transformPlan(root, (operator) => {
+    defineColumns(operator, collations);
+    return lowerOperator(operator, collations, columns);
   });
+  return { plan, collations };
 }
 
 function defineColumns(plan: Plan, collations: Collations): void {
   for (const { column, call } of callsOf(plan)) collations.define(column, Collations.sourcesOf(call));
   switch (plan.kind) {
     case 'Scan':
-      for (const { column, source } of plan.columns) {
-        const collation = declaredCollation(source);
-        if (collation !== undefined) collations.declare(column, collation);
-      }
+      for (const { column, source } of plan.columns) if (source.collation) collations.declare(column, source.collation);
       break;
     case 'CteConsumer':
       for (const { column, source } of plan.columns) collations.define(column, [source]);

@@ -8,6 +8,7 @@ import { type Format, FORMATS, isFormat } from '../formats.js';
 /** What a command may ask of the shell. */
 interface Controls {
   readonly describe: (load?: readonly string[]) => Promise<readonly RelationDescription[]>;
+  readonly showPartitions: (table: string) => Promise<void>;
   readonly setFormat: (format: Format) => void;
   readonly quit: () => void;
 }
@@ -33,6 +34,7 @@ const COMMANDS: Readonly<Record<string, DotCommand>> = {
     run: async (_, { describe }) => (await describe()).map(({ name }) => name),
   },
   '.schema': { argument: '[name]', purpose: 'show the columns of one table or view, or of all', run: schema },
+  '.partitions': { argument: 'table', purpose: 'list its partitions, with sizes and keys', run: partitions },
   '.mode': { argument: 'format', purpose: `print rows as ${Object.keys(FORMATS).join(', ')}`, run: mode },
   '.help': { purpose: 'show this list', run: help },
   '.quit': quit,
@@ -51,7 +53,7 @@ export async function runDotCommand(line: string, controls: Controls): Promise<s
 }
 
 async function schema(argument: string, { describe }: Controls): Promise<string[]> {
-  const wanted = argument.replace(/["`]/g, '');
+  const wanted = unquoted(argument);
   const relations = await describe([wanted]);
   const shown = relations.filter(
     ({ name }) => wanted === '' || sameName(name, wanted) || sameName(`main.${name}`, wanted),
@@ -71,6 +73,17 @@ async function schema(argument: string, { describe }: Controls): Promise<string[
   });
 }
 
+async function partitions(argument: string, { showPartitions }: Controls): Promise<string[]> {
+  if (argument === '') throw new Error('.partitions needs the name or the path of a table');
+  const [, path] = /^'(.*)'$/s.exec(argument) ?? [];
+  await showPartitions(path?.replaceAll("''", "'") ?? unquoted(argument));
+  return [];
+}
+
+function unquoted(name: string): string {
+  return name.replace(/["`]/g, '');
+}
+
 function mode(format: string, { setFormat }: Controls): string[] {
   if (!isFormat(format)) throw new Error(`Choose a format from ${Object.keys(FORMATS).join(', ')}`);
   setFormat(format);
@@ -81,6 +94,9 @@ function help(): string[] {
   const entries = [
     ['query;', 'run a query, which may span lines'],
     ['EXPLAIN [ANALYZE] query;', 'show its plan'],
+    ['DESCRIBE, SUMMARIZE name;', "show a table's columns, or what they hold"],
+    ['CREATE VIEW name AS ..;', 'name a query; CREATE TEMP TABLE keeps its rows, and DROP undoes both'],
+    ["SET TimeZone = 'zone';", 'change the time zone'],
     ...Object.entries(COMMANDS).map(([name, { argument = '', purpose }]) => [`${name} ${argument}`, purpose]),
     ['Tab', 'complete a table or column'],
     ['Ctrl-C', 'cancel the query, or drop what is typed'],

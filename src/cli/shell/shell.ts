@@ -6,6 +6,7 @@ import { isSessionStatement } from '../../syntax/session-statement.js';
 import { explain } from '../explain.js';
 import type { Format } from '../formats.js';
 import type { CommonOptions } from '../options.js';
+import { showPartitions } from '../partitions.js';
 import { isClosedPipe, note, print, printError } from '../output.js';
 import { execute, showRows } from '../query.js';
 import type { Run } from '../session.js';
@@ -116,7 +117,12 @@ class Shell {
       this.format = format;
     };
     await print([
-      await runDotCommand(line, { describe: (load) => this.describe(run, load), setFormat, quit: this.quit }),
+      await runDotCommand(line, {
+        describe: (load) => this.describe(run, load),
+        showPartitions: (table) => showPartitions(this.session, table, { format: this.format }, run),
+        setFormat,
+        quit: this.quit,
+      }),
     ]);
   }
 

@@ -1,6 +1,6 @@
 /** Plan to DuckDB SQL. */
-import { declaredCollation } from '../../catalog/collation.js';
 import { type Split, splitsToRead } from '../../catalog/split.js';
+import { collatedColumnsOf } from '../../catalog/table.js';
 import { call, caseWhen, comparison, literal } from '../../expr/build.js';
 import type { Column, Expr } from '../../expr/expr.js';
 import { columnsOfAll } from '../../expr/properties.js';
@@ -19,7 +19,6 @@ import { atom, Binding, Has } from '../sql.js';
 import type { Target } from '../target.js';
 import { Writer } from '../writer.js';
 import { writeQuantified } from './quantified.js';
-import { splitsSource } from './splits.js';
 import { DUCKDB_SYNTAX } from './syntax.js';
 
 const DUCKDB: Omit<Target, 'write'> = {
@@ -119,12 +118,14 @@ function writeScan(
     isBelowMinMax: answerableByFooter.has(scan),
     unconverted: columns.filter(({ column }) => unconverted.has(column)).map(({ source }) => source),
   };
-  return writeSelectedRows(scan, splitsSource(table, splitsOf(scan), sources, use), w);
+  return writeSelectedRows(scan, table.lake.fromItem(table, splitsOf(scan), sources, use), w);
 }
 
 /** The plan spells out what a column's collation does, so DuckDB must not apply it again. */
 function withoutCollations({ table }: op.Scan, item: string | undefined, w: Writer): string | undefined {
-  const names = table.columns.filter(declaredCollation).map(({ name }) => w.identifier(name));
+  const names = collatedColumnsOf(table)
+    .filter(({ type }) => type.kind === 'VARCHAR')
+    .map(({ name }) => w.identifier(name));
   if (names.length === 0) return item;
   const replaced = names.map((name) => `${name} COLLATE C AS ${name}`);
   return `(SELECT * REPLACE (${replaced.join(', ')}) FROM ${item ?? tablePath(table, w)})`;

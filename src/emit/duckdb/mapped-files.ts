@@ -2,22 +2,13 @@
 import type { ColumnMapping } from '../../catalog/mapping.js';
 import { RowMask } from '../../catalog/row-mask.js';
 import { mostRows, type Split } from '../../catalog/split.js';
-import { keyOf, type TableColumn } from '../../catalog/table.js';
+import { keyOf, type ScanUse, type TableColumn } from '../../catalog/table.js';
 import { at, groupBy, sum } from '../../common/collections.js';
 import { bug, CoppiceError } from '../../common/errors.js';
 import { INTEGER } from '../../types/type.js';
 import { fieldSql, schemaOption } from './mapped-fields.js';
 import { byFile, FILE_INDEX, listedKeySql } from './path-keys.js';
-import {
-  type Call,
-  holdsFloat,
-  callSql,
-  ROW_NUMBER,
-  type Rows,
-  rowNumbersOf,
-  underSchema,
-  type Use,
-} from './read-parquet.js';
+import { type Call, holdsFloat, callSql, ROW_NUMBER, type Rows, rowNumbersOf, underSchema } from './read-parquet.js';
 import { maskBitSql } from './row-masks.js';
 
 /** The splits that one call can read. Such a table's rows have no order, so they need not be neighbours. */
@@ -41,7 +32,7 @@ function mappingOf(splits: readonly Split[]): ColumnMapping {
 export function readMapped(
   splits: readonly Split[],
   columns: readonly TableColumn[],
-  { isBelowMinMax }: Use,
+  { isBelowMinMax }: ScanUse,
   rowGroups?: readonly Rows[],
 ): Call {
   const files = splits.map(({ file }) => file);

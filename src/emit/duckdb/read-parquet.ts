@@ -1,18 +1,11 @@
 /** One call of `read_parquet`, and the select list that makes the table's columns of what it gives. */
 import { mostRows } from '../../catalog/split.js';
-import type { DataFile, RowGroup, StoredField, Table, TableColumn } from '../../catalog/table.js';
+import type { DataFile, RowGroup, StoredField, ScanUse, Table, TableColumn } from '../../catalog/table.js';
 import { at, memoize } from '../../common/collections.js';
 import { foldCase, quoteName, quoteText } from '../../common/names.js';
 import { type Field, isFloating, sameType, type SqlType } from '../../types/type.js';
 import { FILE_INDEX, type KeyLayout, keySql } from './path-keys.js';
 import { packStored } from './unconverted.js';
-
-/** What the statement does with the rows. */
-export interface Use {
-  readonly isBelowMinMax?: boolean;
-  /** Columns to give as they are stored, for `convertStored` to cast later. */
-  readonly unconverted?: readonly TableColumn[];
-}
 
 export type Rows = Pick<RowGroup, 'firstRow' | 'rows'>;
 
@@ -45,7 +38,7 @@ interface Stored extends StoredField {
 export const ROW_NUMBER = 'file_row_number';
 const PATH_COLUMN = 'coppice_file_path';
 
-export function readParquet(run: Run, use: Use): Call {
+export function readParquet(run: Run, use: ScanUse): Call {
   const { table, columns, files, paths, layout } = run;
   const schemas = [...new Set(files.map(({ stored }) => stored))];
   const stored = columns.map((column, index) =>

@@ -3,13 +3,13 @@
  * columns in the same way are one call of `read_parquet`, and the calls are joined by UNION ALL.
  */
 import { mostRows, type Split, totalOf } from '../../catalog/split.js';
-import { type DataFile, keyOf, type Table, type TableColumn } from '../../catalog/table.js';
+import { type DataFile, keyOf, type ScanUse, type Table, type TableColumn } from '../../catalog/table.js';
 import { at, runsOf } from '../../common/collections.js';
 import { foldCase, quoteName } from '../../common/names.js';
 import type { Field } from '../../types/type.js';
 import { alikeSplits, readMapped } from './mapped-files.js';
 import { keyLayouts } from './path-keys.js';
-import { type Call, nullOf, readParquet, ROW_NUMBER, type Rows, type Use } from './read-parquet.js';
+import { type Call, nullOf, readParquet, ROW_NUMBER, type Rows } from './read-parquet.js';
 import { packStored } from './unconverted.js';
 
 /** Each file that is read in part is a call of its own, which pays only for a few that skip much. */
@@ -20,7 +20,7 @@ export function splitsSource(
   table: Table,
   splits: readonly Split[],
   columns: readonly TableColumn[],
-  use: Use = {},
+  use: ScanUse = {},
 ): string {
   if (splits.length === 0) {
     const itemOf = (column: TableColumn): string =>
@@ -32,7 +32,7 @@ export function splitsSource(
   return `(${calls.map(({ items, from }) => `${select(columns, items)} FROM ${from}`).join(' UNION ALL ')})`;
 }
 
-function callsByName(table: Table, splits: readonly Split[], columns: readonly TableColumn[], use: Use): Call[] {
+function callsByName(table: Table, splits: readonly Split[], columns: readonly TableColumn[], use: ScanUse): Call[] {
   const layoutOf = keyLayouts(table, columns);
   const inPart = splitsToReadInPart(table, splits);
   const runs = runsOf(splits, (split) =>
@@ -47,7 +47,7 @@ function callsByName(table: Table, splits: readonly Split[], columns: readonly T
   });
 }
 
-function callsByMapping(table: Table, splits: readonly Split[], columns: readonly TableColumn[], use: Use): Call[] {
+function callsByMapping(table: Table, splits: readonly Split[], columns: readonly TableColumn[], use: ScanUse): Call[] {
   const inPart = splitsToReadInPart(table, splits);
   const whole = splits.filter((split) => !inPart.has(split));
   return [

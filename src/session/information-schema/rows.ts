@@ -1,7 +1,6 @@
 /** What each table of `information_schema` says of one of the session's tables or views. */
 import { type ForeignKey, isView, type View } from '../../catalog/definitions.js';
-import { primaryKeyOf } from '../../catalog/primary-key.js';
-import type { Table } from '../../catalog/table.js';
+import { primaryKeyOf, type Table } from '../../catalog/table.js';
 import type { Value } from '../../types/value.js';
 
 /** A column that it lacks is NULL. */

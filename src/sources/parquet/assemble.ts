@@ -13,6 +13,7 @@ import { getOrCreate, memoize } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { foldCase } from '../../common/names.js';
 import { isUnknownType } from '../../catalog/unknown-type.js';
+import { splitsSource } from '../../emit/duckdb/splits.js';
 import { isRemote, type Storage } from '../../storage/storage.js';
 import { parseValue } from '../../types/parse.js';
 import { type Field, VARCHAR } from '../../types/type.js';
@@ -73,6 +74,7 @@ export class Assembler {
     const hasFileName = columns.some(({ name }) => foldCase(name) === FILE_NAME);
     const lake: Lake = {
       files: this.filesOf(indexed, table, folderKeys.root),
+      fromItem: splitsSource,
       keyColumns: columns.filter(isKey),
       derivedKeys: this.derivedKeysOf(table),
       outerKeys: [...hiveFolders(folderKeys.root).values()].map(({ key }) => key),

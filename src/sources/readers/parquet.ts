@@ -8,6 +8,7 @@ import { at, groupBy, memoize, sameItems, uniqueBy } from '../../common/collecti
 import { CoppiceError } from '../../common/errors.js';
 import { foldCase, sameName } from '../../common/names.js';
 import { ROW_NUMBER } from '../../emit/duckdb/read-parquet.js';
+import { splitsSource } from '../../emit/duckdb/splits.js';
 import type { Scan } from '../../plan/operators.js';
 import { pruneTable } from '../../prune/index.js';
 import { throwIfChanged } from '../../storage/changes.js';
@@ -148,6 +149,7 @@ export class ParquetReader extends TableSource {
     });
     const lake = {
       files: dataFiles,
+      fromItem: splitsSource,
       keyColumns: columns.filter(({ name }) => isKey(name)),
       fileNameColumn: hasFileName
         ? undefined

@@ -4,6 +4,7 @@ import { isReadableUnopened } from '../../catalog/mapping.js';
 import { mostRows, rowsIn, type Split } from '../../catalog/split.js';
 import { type DataFile, type Fragment, keptFiles, type Selection, type Table } from '../../catalog/table.js';
 import { groupBy, zip } from '../../common/collections.js';
+import { splitsSource } from '../../emit/duckdb/splits.js';
 import type { Expr } from '../../expr/expr.js';
 import { keyOf } from '../../expr/properties.js';
 import type { Scan } from '../../plan/operators.js';
@@ -72,7 +73,7 @@ export class VersionedSnapshot implements Snapshot {
     const opened = new Map<DataFile, DataFile>(zip(closed, await opener.open(closed, signal)));
     const files = kept.map((file) => opened.get(file) ?? file).filter((file) => mostRows(rowsIn(file)) > 0);
     if (opening === 'for SQL' || prunedBy.length === 0) return { ...selection, files };
-    const byFooters = pruneTable({ ...table, lake: { files } }, prunedBy, timeZone).selection;
+    const byFooters = pruneTable({ ...table, lake: { files, fromItem: splitsSource } }, prunedBy, timeZone).selection;
     return { ...selection, files: byFooters.files ?? files, rowGroups: byFooters.rowGroups };
   }
 

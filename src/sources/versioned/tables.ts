@@ -7,6 +7,7 @@ import { mostRows } from '../../catalog/split.js';
 import { type Lake, type Listing, type Table, tableColumn } from '../../catalog/table.js';
 import { at, getOrCreate, memoize, sameItems, sum } from '../../common/collections.js';
 import { sameName } from '../../common/names.js';
+import { splitsSource } from '../../emit/duckdb/splits.js';
 import { isUrl } from '../../storage/storage.js';
 import { VARCHAR } from '../../types/type.js';
 import type { LoggedFile, Manifest, TableVersion } from './format.js';
@@ -41,6 +42,7 @@ export class VersionTables {
     this.schema = schemaOf(version.fields);
     const { columns } = this.schema;
     this.lake = {
+      fromItem: splitsSource,
       keyColumns: version.partitionedBy.map((position) => at(columns, position)),
       derivedKeys: version.hiddenKeys?.(columns),
       ...(version.hasManifestFiles && { manifests: version.manifests }),
