@@ -26,7 +26,17 @@ type Form = (call: ast.Call, context: Context) => Expr;
 /** The names of their arguments become those of fields, or are options. */
 const KEEPS_NAMES = words('struct_pack struct_insert struct_update union_value unnest');
 
+/** They are bound as other forms, which treat collated text otherwise than these do in DuckDB. */
+const REFUSE_COLLATIONS = words('cast_to_type prefix switch');
+
 export function bindCall(written: ast.Call, context: Context): Expr {
+  const bound = bindByName(written, context);
+  if (context.env.collations?.isUsed && REFUSE_COLLATIONS.has(written.name))
+    unsupported(written.at, `In a query with a collation, ${written.name}`);
+  return bound;
+}
+
+function bindByName(written: ast.Call, context: Context): Expr {
   const { name, at, dialect = 'duckdb' } = written;
   const macro = written.dialect && context.env.definitions.macros.find([name], context.env.schema);
   if (macro) return expandMacro(macro, written, context);
@@ -167,12 +177,6 @@ const datePart = withTwo((part, input, { at }) => {
     : applyFunction('date_part', [part, input], at);
 });
 
-const castToType: Form = (call, context) => {
-  const result = withTwo((value, model) => castTo(value, model.type))(call, context);
-  const mayBeCollated = context.env.collations?.isUsed && result.type.name.includes('VARCHAR');
-  return mayBeCollated ? unsupported(call.at, 'cast_to_type beside a collation') : result;
-};
-
 const tryForm: Form = (call, context) => {
   const input = bindExpr(argument(call, 0), within(context, 'TRY'));
   return { kind: 'call', type: input.type, fn: TRY, args: [input] };
@@ -189,17 +193,12 @@ const cosineDistance = withTwo((left, right, { name, at }) =>
 const switchForm: Form = (call, context) => {
   const place = call.args.findIndex((arg) => arg.kind === 'call' && arg.name === 'map');
   const map = call.args[place];
-  const [keys, values] = map?.kind === 'call' ? map.args : [];
-  if (
-    place > 1 ||
-    call.args.length > place + 2 ||
-    keys?.kind !== 'call' ||
-    values?.kind !== 'call' ||
-    keys.name !== 'list_value' ||
-    values.name !== 'list_value'
-  )
-    return fail(call.at, "switch needs its cases as MAP {1: 'a', ..}");
-  const branches = zip(keys.args, values.args).map(([when, result]) => ({ when, result }));
+  const listed = (list: ast.Expr): readonly ast.Expr[] =>
+    list.kind === 'call' && list.name === 'list_value' ? list.args : [];
+  const [keys = [], values = []] = map?.kind === 'call' ? map.args.map(listed) : [];
+  if (place > 1 || call.args.length > place + 2 || keys.length === 0 || keys.length !== values.length)
+    fail(call.at, "switch needs its cases as MAP {1: 'a', ..}");
+  const branches = zip(keys, values).map(([when, result]) => ({ when, result }));
   return bindExpr(
     { kind: 'case', at: call.at, operand: call.args[place - 1], branches, otherwise: call.args[place + 1] },
     context,
@@ -209,7 +208,7 @@ const switchForm: Form = (call, context) => {
 const FORMS: ReadonlyMap<string, Form> = new Map<string, Form>([
   ['[]', subscript],
   ['array', (call, context) => bindArrayOfSubquery(argument(call, 0), context)],
-  ['cast_to_type', castToType],
+  ['cast_to_type', withTwo((value, model) => castTo(value, model.type))],
   ['current_date', clock(t.DATE)],
   ['current_localtimestamp', clock(t.TIMESTAMP)],
   ['now', clock(t.TIMESTAMPTZ)],

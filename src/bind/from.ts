@@ -66,7 +66,7 @@ function bindTableName({ parts, at, timeTravel }: ast.TableName, env: Environmen
 
 function adviceOn(parts: readonly string[], env: Environment): string {
   const name = elementAt(parts, -1);
-  if (/[./]/.test(name)) return ' A query may name a path only under allowPaths.';
+  if (/[./]/.test(name)) return ' A path stands in single quotes, and needs allowPaths.';
   const { relations, hasExternalCatalog } = env.definitions;
   const known = relations.all().map((entry) => (entry.needsSchema ? qualifiedName(entry) : entry.name));
   const lacksSchema = hasExternalCatalog && parts.length === 1;

@@ -1,4 +1,9 @@
-/** The columns of a PIVOT that lists no values depend on the data. The planner reads none, so it asks the session. */
+/**
+ * The columns of a PIVOT that lists no values depend on the data. The planner reads none, so it asks the session.
+ *
+ * `PIVOT t ON a, b` is bound three times. The first ends at `a`, and gives the query for its values. The second takes
+ * those, and ends at `b`. The third takes both. Binding always goes in one order, so each answer finds its place.
+ */
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
@@ -6,7 +11,6 @@ import { aggregateCall, isNotNull } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { distinct, filter, limit, project, sort, withRowCounter } from '../plan/build.js';
 import type { Plan } from '../plan/operators.js';
-import { outerColumnsOf } from '../plan/properties.js';
 import type * as ast from '../syntax/ast.js';
 import { VARCHAR } from '../types/type.js';
 import { castTo } from './coerce.js';
@@ -37,7 +41,6 @@ export function findPivotValues(
   const column = env.columns.fresh('value', VARCHAR);
   const expr = listed ? castTo(elementAt(listed.fields, 0).column, VARCHAR) : subject;
   const texts = filter([isNotNull(column)], project([{ column, expr }], listed?.plan ?? input));
-  if (outerColumnsOf(texts).size > 0) unsupported(at, 'Finding the values of a PIVOT that depends on an outer query');
   const plan = listed ? inOrderOfArrival(column, texts, env) : ascending(column, distinct([column], texts));
   // One more than a query can have columns is enough to refuse it.
   throw new PivotValuesNeeded(relationOf(limit(BigInt(LIMITS.width.max + 1), plan), [column]));

@@ -1,8 +1,8 @@
 /** PIVOT is an aggregate with a filter for each cell. UNPIVOT unnests a list of names beside lists of values. */
-import { at as elementAt, crossProduct, zip } from '../common/collections.js';
+import { at as elementAt, crossProduct, words, zip } from '../common/collections.js';
 import { checkLimit } from '../common/limits.js';
-import { and, isNotNull, notDistinct, text } from '../expr/build.js';
-import type { Expr } from '../expr/expr.js';
+import { and, caseWhen, isNotNull, literal, notDistinct, text, TRUE } from '../expr/build.js';
+import type { AggregateCall, Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
 import { operandsOfCall } from '../expr/traverse.js';
 import { extend, filter, project } from '../plan/build.js';
@@ -10,7 +10,7 @@ import type { Plan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
 import { labelOf } from '../syntax/label.js';
 import { call, name as nameNode, rowMembers } from '../syntax/nodes.js';
-import { VARCHAR } from '../types/type.js';
+import { isNested, VARCHAR } from '../types/type.js';
 import { applyFunction, castTo, constantOf } from './coerce.js';
 import { type Context, type Environment, fail, type Relation, relationOf, within } from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
@@ -79,7 +79,8 @@ export function bindPivot(pivot: ast.Pivot, env: Environment): Relation {
   const grouped: Plan = {
     kind: 'Aggregate',
     keys: keys.map(({ column }) => column),
-    aggregates: calls,
+    aggregates:
+      width > MAX_FILTERED_CELLS ? calls.map(({ column, call }) => ({ column, call: withoutFilter(call) })) : calls,
     input: extend(keys, plan),
   };
   return selectFields(
@@ -87,6 +88,20 @@ export function bindPivot(pivot: ast.Pivot, env: Environment): Relation {
     grouped,
     env,
   );
+}
+
+/** DuckDB's time grows with the square of the number of aggregates that have a FILTER. */
+const MAX_FILTERED_CELLS = 50;
+const SKIP_NULLS = words('avg count max min sum');
+
+function withoutFilter(call: AggregateCall): AggregateCall {
+  const [value = TRUE, other] = call.args;
+  if (!call.filter || other || !SKIP_NULLS.has(call.fn.name) || isNested(value.type)) return call;
+  return {
+    ...call,
+    args: [caseWhen([{ when: call.filter, result: value }], literal(null, value.type))],
+    filter: undefined,
+  };
 }
 
 /** They are bound once more, as there may be no cell. */

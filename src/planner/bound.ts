@@ -1,5 +1,5 @@
 import { type Lowered, withoutCollations } from '../bind/collation/lower.js';
-import type { Environment, Relation } from '../bind/context.js';
+import { type Environment, type Relation, unsupported } from '../bind/context.js';
 import { PivotValuesNeeded } from '../bind/pivot-values.js';
 import { bindQuery } from '../bind/query.js';
 import { Budget } from '../common/limits.js';
@@ -8,6 +8,7 @@ import type { CostModel } from '../cost/model.js';
 import { ColumnFactory } from '../expr/expr.js';
 import type { PlannerContext, Rule } from '../pattern/rule.js';
 import type { Result } from '../plan/operators.js';
+import { ctesReadBy, outerColumnsOf } from '../plan/properties.js';
 import type { Query } from '../syntax/ast.js';
 import type { Statement } from '../syntax/statement.js';
 import { type Catalog, definitionsIn } from './catalog.js';
@@ -98,7 +99,10 @@ function bindOrAsk(query: Query, env: Environment): Relation & Pick<BoundQuery, 
   try {
     return { ...bindQuery(query, env), asksForPivotValues: false };
   } catch (error) {
-    if (error instanceof PivotValuesNeeded) return { ...error.query, asksForPivotValues: true };
-    throw error;
+    if (!(error instanceof PivotValuesNeeded)) throw error;
+    const { plan } = error.query;
+    if (outerColumnsOf(plan).size + ctesReadBy(plan).size > 0)
+      unsupported(query.at, 'Finding the values of a PIVOT that reads an outer query or a recursion');
+    return { ...error.query, asksForPivotValues: true };
   }
 }

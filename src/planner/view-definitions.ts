@@ -23,10 +23,12 @@ export interface BoundView extends Definition {
   readonly query: BoundQuery;
 }
 
-const isUnsteady = anywhere((plan) =>
-  expressionsOf(plan).some((root) =>
-    someExpr(root, (expr) => expr.kind === 'call' && expr.fn.volatility !== 'immutable'),
-  ),
+const isUnsteady = anywhere(
+  (plan) =>
+    plan.kind === 'Sample' ||
+    expressionsOf(plan).some((root) =>
+      someExpr(root, (expr) => expr.kind === 'call' && expr.fn.volatility !== 'immutable'),
+    ),
 );
 
 /** Throws if it does not bind, or if its rows would not last. One that reads `current_date` is another view each day. */

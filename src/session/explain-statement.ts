@@ -18,9 +18,10 @@ export async function withExplanation(request: Request, engines: Engines): Promi
   const hidesRows = Object.keys(options.rowFilters ?? {}).length > 0;
   if (isAnalyzed && hidesRows)
     throw new CoppiceError('guard', 'EXPLAIN ANALYZE is refused under row filters, as it would tell of hidden rows');
+  const explained = { ...request, options: { ...options, isExplained: true } };
   const params = isAnalyzed
-    ? ['analyzed_plan', explainProfile(await profileQuery(request, engines))]
-    : ['physical_plan', hidesRows ? await planAsWritten(request) : (await planQuery(request)).explain()];
+    ? ['analyzed_plan', explainProfile(await profileQuery(explained, engines))]
+    : ['physical_plan', hidesRows ? await planAsWritten(explained) : (await planQuery(explained)).explain()];
   const { timeZone, signal } = options;
   return { sql: 'SELECT $1 AS explain_key, $2 AS explain_value', tables, options: { params, timeZone, signal } };
 }
@@ -31,7 +32,12 @@ async function planAsWritten(request: Request): Promise<string> {
   const { dialect, params, timeZone, signal } = request.options;
   const { sql, tables } = request;
   // It has no engine either, which would find a PIVOT's values in all rows.
-  const query = await planQuery({ sql, tables, options: { dialect, params, timeZone, signal, optimize: false } });
+  const query = await planQuery({
+    sql,
+    tables,
+    options: { dialect, params, timeZone, signal, isExplained: true, optimize: false },
+  });
+  // Both lists have the scans in the same order.
   const names = findAll(query.plan, 'Scan').map(({ table }) => qualifiedName(table));
   return treeText(query.explainJson({ estimates: false }), (operator) =>
     lineOf(operator.operator === 'Scan' ? { operator: 'Scan', details: names.shift() ?? '' } : operator),

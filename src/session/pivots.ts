@@ -1,5 +1,8 @@
 /** A PIVOT that lists no values takes a query of its own to find them, with the same pruning, guards and row filters. */
+import { sum } from '../common/collections.js';
+import { count } from '../common/counts.js';
 import { CoppiceError } from '../common/errors.js';
+import { checkLimit } from '../common/limits.js';
 import type { Catalog } from '../planner/catalog.js';
 import type { ScanDescription } from '../planner/query.js';
 import { type Execution, fetchRows } from './execution.js';
@@ -21,14 +24,29 @@ export async function planWithPivots(
 ): Promise<PlannedWithPivots> {
   const pivotValues: string[][] = [];
   const pivotScans: ScanDescription[] = [];
+  const { maxScanBytes } = planning.options;
   for (;;) {
-    const planned = await planning.plan(catalog, snapshots, pivotValues);
+    const spent = sum(pivotScans.map(({ bytes }) => bytes));
+    const left = maxScanBytes === undefined ? undefined : Math.max(0, maxScanBytes - spent);
+    const planned = await planning
+      .plan(catalog, snapshots, { pivotValues, maxScanBytes: left })
+      .catch((error: unknown) => explainLimit(error, spent));
     if (!planned.bound.asksForPivotValues) return { ...planned, pivotScans };
-    if (!execution) throw new CoppiceError('unsupported', 'PIVOT without a list of values is not supported here');
+    if (!execution)
+      throw new CoppiceError('unsupported', 'This reads no rows, so its PIVOT must list the values after IN');
+    checkLimit('pivots', pivotValues.length + 1);
     await execution.checkCanRun(planned.query);
     const narrowed = await narrow(planned, execution);
     const rows = await execution.runAndCheck(narrowed, fetchRows);
     pivotValues.push(rows.flat().filter((value) => typeof value === 'string'));
     pivotScans.push(...narrowed.query.scans, ...narrowed.questionScans);
   }
+}
+
+function explainLimit(error: unknown, spent: number): never {
+  if (spent === 0 || !(error instanceof CoppiceError) || !error.message.startsWith('maxScanBytes')) throw error;
+  throw new CoppiceError(
+    'guard',
+    `${error.message}\nThat limit is what is left after finding a PIVOT's values in ${count(spent)} bytes.`,
+  );
 }

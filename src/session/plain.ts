@@ -1,7 +1,7 @@
 /** Runs a statement as it is written on plain DuckDB, with a view of all the files of each table. */
 import { existsSync, statSync } from 'node:fs';
 import { type Definitions, isView, type Macro, type View } from '../catalog/definitions.js';
-import type { Table } from '../catalog/table.js';
+import { collatedColumnsOf, type Table } from '../catalog/table.js';
 import { at } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { foldCase, quoteName, quoteQualified } from '../common/names.js';
@@ -73,8 +73,11 @@ export async function runAsWritten(
   const isUsed = ({ name }: { name: string }): boolean => mayRead(sql, name, definitionsIn(declared));
 
   const copied: CopiedTable[] = [];
-  for (const { relation, keptAs } of tables.temporary.tables)
-    if (isUsed(relation)) copied.push({ name: relation.name, keptAs, engine: await engines.duckDb() });
+  for (const { relation, keptAs } of tables.temporary.tables.filter((table) => isUsed(table.relation))) {
+    if (collatedColumnsOf(relation).length > 0)
+      throw new CoppiceError('unsupported', `Plain DuckDB cannot be given the collations of "${relation.name}"`);
+    copied.push({ name: relation.name, keptAs, engine: await engines.duckDb() });
+  }
 
   return engines.cache.withLease(async (lease) => {
     const copies = new Copies(lease, { signal, onFetch: engines.onFetch, isWhole: true });
@@ -114,7 +117,7 @@ class StandIns {
     const rows = await (table ? this.reading(() => this.sqlOf(whole), { source, table }) : this.sqlOf(whole));
     this.definitions.push(
       schemaSql(declared),
-      `CREATE VIEW ${quoteQualified(declared.schema, declared.name)} AS ${rows}`,
+      `CREATE VIEW ${quoteQualified(declared.schema, declared.name)} AS ${withCollations(rows, declared)}`,
     );
   }
 
@@ -142,6 +145,13 @@ class StandIns {
     this.jobs.push(job);
     return toDuckDbSql(plan, labels, job);
   }
+}
+
+function withCollations(rows: string, table: Table): string {
+  const replaced = collatedColumnsOf(table).map(({ name, collation = '' }) => {
+    return `${quoteName(name)} COLLATE ${collation.split('.').map(quoteName).join('.')} AS ${quoteName(name)}`;
+  });
+  return replaced.length === 0 ? rows : `SELECT * REPLACE (${replaced.join(', ')}) FROM (${rows})`;
 }
 
 /** The text may be one that Coppice cannot parse, so a table counts if its name is anywhere in it as a word. */

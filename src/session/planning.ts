@@ -31,7 +31,14 @@ import { fillInformationSchema, type Listing, withInformationSchema } from './in
 import { type PruningAids, ScanPruner } from './scan-pruning.js';
 import type { Snapshots } from './snapshots.js';
 
-export type PlanningOptions = Options & { readonly signal?: AbortSignal };
+export interface PlanningOptions extends Options {
+  readonly signal?: AbortSignal;
+  /** Whether the statement starts with EXPLAIN, and the query after that is the one to plan. */
+  readonly isExplained?: boolean;
+}
+
+/** The values that have been found for PIVOTs so far, and the bytes that this has left to read. */
+type AfterPivots = Pick<Options, 'pivotValues' | 'maxScanBytes'>;
 
 export interface Planned {
   readonly bound: BoundQuery;
@@ -46,23 +53,21 @@ export class Planning {
 
   constructor(
     sql: string,
-    private readonly options: PlanningOptions,
+    readonly options: PlanningOptions,
     private readonly aids: PruningAids | undefined,
     private readonly listing: Pick<Listing, 'tables' | 'planOwn'>,
   ) {
     const parsed = parse(sql, options);
     const { body } = parsed.query;
-    // The plan of EXPLAIN is that of its query.
-    this.statement =
-      body.kind === 'explain' || body.kind === 'explainAnalyze' ? { ...parsed, query: body.query } : parsed;
+    this.statement = options.isExplained && 'query' in body ? { ...parsed, query: body.query } : parsed;
   }
 
-  async plan(own: Catalog, snapshots: Snapshots, pivotValues: Options['pivotValues']): Promise<Planned> {
+  async plan(own: Catalog, snapshots: Snapshots, afterPivots: AfterPivots): Promise<Planned> {
     this.steps.length = 0;
     const catalog = withInformationSchema(own, tablesNamedBy(this.statement, own));
     // A column that only a new file has would change the result, wherever that file is.
     if (mayReadAnyColumn(this.statement, catalog)) await snapshots.requireAllColumns();
-    const bound = await this.bind(catalog, snapshots, pivotValues);
+    const bound = await this.bind(catalog, snapshots, afterPivots);
     if (bound.hasUncertainNames) await snapshots.requireAllColumns();
     const { query, dropped } = optimizeAndFindDropped(bound);
     await snapshots.requireForRewrites(query.plan, dropped);
@@ -87,7 +92,7 @@ export class Planning {
     for (const step of this.steps) this.options.onStep?.(step);
   }
 
-  private async bind(catalog: Catalog, snapshots: Snapshots, pivotValues: Options['pivotValues']): Promise<BoundQuery> {
+  private async bind(catalog: Catalog, snapshots: Snapshots, afterPivots: AfterPivots): Promise<BoundQuery> {
     const { statement, options, now } = this;
     try {
       const onStep = options.onStep && ((step: Step): void => void this.steps.push(step));
@@ -96,7 +101,7 @@ export class Planning {
         ...options,
         now,
         onStep,
-        pivotValues,
+        ...afterPivots,
         views: stored && matchingWith(() => stored),
       });
     } catch (error) {

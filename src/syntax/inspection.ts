@@ -4,16 +4,17 @@ import type * as ast from './ast.js';
 import { Cursor } from './cursor.js';
 import { parseTableName } from './from.js';
 import { queryOf, selectAllFrom } from './nodes.js';
-import { parseQuery, startsQuery } from './query.js';
+import { continuesQuery, parseQuery, startsQuery } from './query.js';
 
-export const INSPECTING_WORDS = ['DESCRIBE', 'SHOW', 'SUMMARIZE'];
+export const INSPECTING_WORDS = ['DESC', 'DESCRIBE', 'SHOW', 'SUMMARIZE'];
 
 export function parseInspection(p: Cursor): ast.Query {
   const at = p.advance();
   if (at.key === 'EXPLAIN') {
-    const kind = p.acceptAny('ANALYZE', 'ANALYSE') ? 'explainAnalyze' : 'explain';
-    if (p.is('(', 'FORMAT') || p.is('(', 'ANALYZE')) p.unsupported('EXPLAIN with options');
-    return queryOf({ kind, at, query: parseQuery(p) });
+    const isAnalyzed = p.acceptAny('ANALYZE', 'ANALYSE') ?? p.accept('(', 'ANALYZE', ')');
+    const query = parseQuery(p);
+    if (continuesQuery(p)) p.expected('the end of the query');
+    return queryOf({ kind: isAnalyzed ? 'explainAnalyze' : 'explain', at, query });
   }
   const listing = at.key === 'SUMMARIZE' ? undefined : parseListing(p);
   if (listing !== undefined) {
@@ -30,15 +31,13 @@ export function parseInspection(p: Cursor): ast.Query {
 
 /** The query on `information_schema` that a form of SHOW is short for. */
 function parseListing(p: Cursor): string | undefined {
-  if (p.accept('ALL', 'TABLES') || p.atEnd() || p.isAny(';', ')'))
-    return 'FROM information_schema.all_tables ORDER BY ALL';
-  if (p.peek().key === '.') return undefined;
-  if (p.accept('DATABASES')) return 'SELECT DISTINCT catalog_name AS database_name FROM information_schema.schemata';
-  if (p.accept('SCHEMAS'))
-    return `SELECT catalog_name AS database_name, schema_name, schema_name = 'main' AS current
-      FROM information_schema.schemata ORDER BY ALL`;
-  if (!p.accept('TABLES')) return undefined;
-  const schema = p.acceptAny('FROM', 'IN') ? p.qualifiedName().at(-1) : undefined;
-  return `SELECT table_name AS name FROM information_schema.tables
-    WHERE lower(table_schema) = lower(${quoteText(schema ?? 'main')}) ORDER BY ALL`;
+  const viewOf = (name: string): string => `FROM information_schema.show_${name}`;
+  if (p.accept('ALL', 'TABLES') || p.atEnd() || p.isAny(';', ')')) return viewOf('all_tables');
+  const listed = p.peek().key === '.' ? undefined : p.acceptAny('DATABASES', 'SCHEMAS', 'TABLES');
+  if (listed !== 'TABLES') return listed && viewOf(listed);
+  const written = p.acceptAny('FROM', 'IN') ? p.qualifiedName().join('.') : 'main';
+  if (/^memory$/i.test(written)) return 'SELECT table_name AS name FROM information_schema.tables ORDER BY ALL';
+  const schema = quoteText(written.replace(/^memory\./i, ''));
+  const unknown = `error('There is no schema ' || ${schema})`;
+  return `SELECT unnest(coalesce(first(names), ${unknown})) AS name ${viewOf('tables')} WHERE schema = lower(${schema})`;
 }

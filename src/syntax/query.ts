@@ -127,7 +127,7 @@ function parseQueryTerm(p: Cursor): ast.Query {
   if (p.is('TABLE')) p.wildcards++;
   if (p.accept('TABLE')) return selectAllFrom(parseTableName(p));
   if (p.isAny('PIVOT', 'UNPIVOT')) return selectAllFrom(parsePivotStatement(p));
-  if (p.isAny('EXPLAIN', 'DESC', ...INSPECTING_WORDS)) return parseInspection(p);
+  if (p.isAny('EXPLAIN', ...INSPECTING_WORDS)) return parseInspection(p);
   if (OTHER_STATEMENTS.has(at.key)) p.unsupported(at.key);
   return p.expected('a query');
 }

@@ -12,21 +12,26 @@ export function withTableSample(p: Cursor, input: ast.TableRef): ast.TableRef {
 
 export function parseSampling(p: Cursor): ast.Sampling {
   const at = p.token;
-  const isEnclosed = at.kind !== 'number';
-  let method = at.kind === 'word' ? parseMethod(p) : undefined;
-  let seed: bigint | undefined;
-  const { size, isPercent } = isEnclosed ? p.inParentheses(() => parseSize(p)) : parseSize(p);
-  if (isEnclosed && p.accept('REPEATABLE')) seed = p.inParentheses(() => parseSeed(p));
-  if (!isEnclosed && p.accept('(')) {
-    method = parseMethod(p);
-    if (p.accept(',')) seed = parseSeed(p);
-    p.expect(')');
-  }
+  const { method, size, isPercent, seed } = at.kind === 'number' ? parseSizeFirst(p) : parseMethodFirst(p);
   if (isPercent && size > 100) throw errorAt('bind', 'A sample takes at most 100%', at);
   if (!isPercent && method === 'bernoulli') throw errorAt('bind', 'A bernoulli sample takes a percentage', at);
   // Other systems draw a percentage row by row.
   const forPercent = p.dialect === 'duckdb' ? 'system' : 'bernoulli';
   return { method: method ?? (isPercent ? forPercent : 'reservoir'), size, isPercent, seed };
+}
+
+type Written = Omit<ast.Sampling, 'method'> & Partial<Pick<ast.Sampling, 'method'>>;
+
+function parseSizeFirst(p: Cursor): Written {
+  const size = parseSize(p);
+  if (!p.is('(')) return size;
+  return p.inParentheses(() => ({ ...size, method: parseMethod(p), seed: p.accept(',') ? parseSeed(p) : undefined }));
+}
+
+function parseMethodFirst(p: Cursor): Written {
+  const method = p.is('(') ? undefined : parseMethod(p);
+  const size = p.inParentheses(() => parseSize(p));
+  return { method, ...size, seed: p.accept('REPEATABLE') ? p.inParentheses(() => parseSeed(p)) : undefined };
 }
 
 function parseMethod(p: Cursor): ast.Sampling['method'] {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { makeLake, writeFile } from '../support/fixtures.js';
+import { makeLake, writeFile, UNSUPPORTED } from '../support/fixtures.js';
 import { coppice, ENDLESS, events, eventsLake, useOwnHome } from './command.js';
 
 useOwnHome();
@@ -41,7 +41,7 @@ test('a hint goes to stderr', async () => {
 });
 
 test('--fallback runs what is not supported, and says so', async () => {
-  const args = [...(await events()), 'SELECT sum(n) AS n FROM events USING SAMPLE 100 PERCENT (bernoulli)'];
+  const args = [...(await events()), `SELECT sum(n) AS n FROM events ${UNSUPPORTED}`];
   expect(csv(...args).status).toBe(1);
   const { stdout, stderr } = csv('--fallback', ...args);
   expect(stdout).toBe('n\n30\n');

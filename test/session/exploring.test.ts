@@ -45,6 +45,13 @@ describe('as in DuckDB', () => {
     ["SELECT column_name FROM (DESCRIBE t) WHERE column_type LIKE '%INT%'", 0],
     ['SHOW TABLES', 0],
     ['SHOW TABLES FROM shop', 0],
+    ['SHOW TABLES FROM memory', 0],
+    ['SHOW TABLES FROM memory.SHOP', 0],
+    ['FROM (DESC keyed)', 0],
+    [
+      'PIVOT (SELECT range % 70 AS k, nullif(range, 3) AS v, range % 3 AS g FROM range(99)) ON k USING count(*) AS n, sum(v) AS s, count(DISTINCT v) AS d, first(v) AS f',
+      0,
+    ],
     ['SHOW ALL TABLES', 0],
     ['SHOW SCHEMAS', 0],
     ['SHOW DATABASES', 0],
@@ -134,6 +141,10 @@ test('a PIVOT is planned with its values, and a temporary table keeps a collatio
   await session.execute("CREATE TEMP TABLE t AS SELECT 'Ana' COLLATE NOCASE AS name, [name] AS names");
   expect(await rowsOf(session, "SELECT name, names FROM t WHERE name = 'ANA'")).toEqual([['Ana', ['Ana']]]);
   expect(await rowsOf(session, 'SHOW TABLES')).toEqual([['t']]);
+  expect(await rowsOf(session, 'SELECT table_catalog, table_type FROM information_schema.tables')).toEqual([
+    ['temp', 'LOCAL TEMPORARY'],
+  ]);
+  await expect(session.query('SHOW TABLES FROM nope')).rejects.toThrow('There is no schema nope');
 });
 
 describe('EXPLAIN', () => {
@@ -146,7 +157,13 @@ describe('EXPLAIN', () => {
     ]);
     expect((await rowsOf(session, `EXPLAIN ANALYZE ${sql}`))[0][1]).toMatch(/Filter .*actual rows=1\b/);
     await expect(session.query('EXPLAIN SELECT nope')).rejects.toMatchObject({ position: { column: 16 } });
-    await expect(session.query('SELECT 1 UNION (EXPLAIN SELECT 1)')).rejects.toMatchObject({ code: 'unsupported' });
+    for (const misplaced of [
+      '(EXPLAIN SELECT 1)',
+      'WITH t AS (SELECT 1) EXPLAIN FROM t',
+      'SELECT 1 UNION (EXPLAIN SELECT 1)',
+    ])
+      await expect(session.query(misplaced)).rejects.toMatchObject({ code: 'unsupported' });
+    await expect(session.execute('CREATE TEMP TABLE x AS EXPLAIN SELECT 1')).rejects.toThrow(/EXPLAIN/);
   });
 
   test('tells nothing of hidden rows', async () => {
@@ -157,6 +174,35 @@ describe('EXPLAIN', () => {
     await expect(session.query(`EXPLAIN ANALYZE ${sql}`)).rejects.toMatchObject({ code: 'guard' });
     await expect(session.query('EXPLAIN PIVOT t ON tiny')).rejects.toMatchObject({ code: 'unsupported' });
   });
+});
+
+test("finding a PIVOT's values counts toward maxScanBytes", async () => {
+  const root = await makeLake({ 'a.parquet': 'SELECT range % 3 AS k FROM range(1000)' });
+  const [{ bytes }] = (await (await open({ tables: { t: root } })).plan('FROM t')).scans;
+  const run = async (maxScanBytes) => (await open({ tables: { t: root }, maxScanBytes })).query('PIVOT t ON k');
+  expect((await run(2 * bytes)).rows).toEqual([[334n, 333n, 333n]]);
+  await expect(run(2 * bytes - 1)).rejects.toThrow(/left after finding a PIVOT's values/);
+});
+
+test.each([
+  [
+    'WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM (PIVOT (SELECT i, 1 k FROM r) ON k)) FROM r',
+    'unsupported',
+  ],
+  ['SELECT (WITH c AS (SELECT range a) SELECT count(*) FROM (PIVOT c ON a)) FROM range(2)', 'unsupported'],
+  [Array(21).fill('(PIVOT range(1) ON range)').join(' UNION ALL '), 'limit'],
+])('%s is refused', async (sql, code) => {
+  await expect((await open()).query(sql)).rejects.toMatchObject({ code });
+});
+
+test('a materialized view of a sample is not stored', async () => {
+  const [t, store] = [await makeLake({ 'a.parquet': 'FROM range(9)' }), await makeLake()];
+  const session = await open({
+    tables: { t },
+    store,
+    ddl: 'CREATE MATERIALIZED VIEW m AS SELECT sum(range) FROM t USING SAMPLE 2',
+  });
+  expect((await session.materialize())[0].error).toMatch(/volatile/);
 });
 
 test('a PIVOT with too many values is refused by the limit on columns', async () => {
@@ -187,6 +233,8 @@ describe('a collation prunes by its own order', () => {
     expect(await rowsOf(session, "FROM t WHERE s = 'EVA'")).toEqual([['Éva']]);
     expect(await rowsOf(session, 'FROM t ORDER BY s LIMIT 1')).toEqual([['ana']]);
     expect(await rowsOf(session, 'SELECT min(s), max(s) FROM t')).toEqual([['ana', 'Zoe']]);
+    expect((await session.verify("FROM t WHERE s = 'EVA'")).isSame).toBe(true);
+    expect(await rowsOf(await open({ ...options, fallback: true }), "FROM t INTERSECT SELECT 'EVA'")).toHaveLength(1);
     expect(await rowsOf(await open({ ...options, rowFilters: { t: "s = 'zoe'" } }), 'FROM t')).toEqual([['Zoe']]);
   });
 });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { logicalFilter, logicalSort } from '../../src/index.js';
-import { duckdb, makeLake, writeForeignParquet, writeParquet } from '../support/fixtures.js';
+import { duckdb, makeLake, writeForeignParquet, writeParquet, UNSUPPORTED } from '../support/fixtures.js';
 import { open } from '../support/open.js';
 
 const lake = () =>
@@ -12,7 +12,7 @@ const lake = () =>
   });
 
 describe('fallback', () => {
-  const pivot = 'PIVOT (SELECT k, n FROM t) ON k USING sum(n)';
+  const pivot = `PIVOT (SELECT k, n FROM t) ON k USING sum(n) ${UNSUPPORTED}`;
 
   test('runs what is unsupported on plain DuckDB, and says so', async () => {
     const tables = { t: await lake(), unused: '/no/such/lake' };
@@ -21,7 +21,7 @@ describe('fallback', () => {
     const session = await open({ tables, fallback: true });
     const result = await session.query(`${pivot}; -- by key`);
     expect(result.objects()).toEqual([{ a: 6n, b: 8n }]);
-    expect(result.toJSON().fallback).toMatch(/PIVOT.* is not supported$/);
+    expect(result.toJSON().fallback).toMatch(/current_setting is not supported$/);
     const cursor = await session.cursor(pivot);
     expect([cursor.fallback, await cursor.batches.toArray()]).toEqual([result.fallback, [result.rows]]);
 
@@ -35,7 +35,7 @@ describe('fallback', () => {
     const params = { at: new Date(0), n: 2, list: ['x', 'y'], unused: 1 };
     const [planned, plain] = [
       await session.query(sql, { params }),
-      await session.query(`${sql} USING SAMPLE 100%`, { params }),
+      await session.query(`${sql} ${UNSUPPORTED}`, { params }),
     ];
     expect(plain.fallback).toBeDefined();
     expect(plain.rows).toEqual(planned.rows);
@@ -49,12 +49,12 @@ describe('fallback', () => {
                  CREATE VIEW inner_view AS FROM lake.t, s.top WHERE n <= m; CREATE MACRO twice(x) AS x * 2`;
     const session = await open({ tables: { 'lake.t': await lake() }, ddl, database, fallback: true });
     await session.query("SET GLOBAL default_order = 'DESC'");
-    expect((await session.query('FROM outer_view USING SAMPLE 100% ORDER BY n')).rows).toEqual([[2n], [4n]]);
+    expect((await session.query(`FROM outer_view ORDER BY n ${UNSUPPORTED}`)).rows).toEqual([[2n], [4n]]);
   });
 
   test('reads a folder by its path, and passes over a broken table that it does not name', async () => {
     const session = await open({ tables: { t: '/no/such/lake' }, allowPaths: true, fallback: true });
-    expect((await session.query(`SELECT count(*) FROM '${await lake()}' USING SAMPLE 100%`)).rows).toEqual([[6n]]);
+    expect((await session.query(`SELECT count(*) FROM '${await lake()}' ${UNSUPPORTED}`)).rows).toEqual([[6n]]);
   });
 
   test('warns that it skips the rules, and says so in the result', async () => {
@@ -73,7 +73,7 @@ describe('fallback', () => {
 
   test('can be timed out', async () => {
     const session = await open({ fallback: true, timeout: 300 });
-    await expect(session.query('SELECT sum(hash(range)) FROM range(1e13::BIGINT) USING SAMPLE 50%')).rejects.toThrow(
+    await expect(session.query(`SELECT sum(hash(range)) FROM range(1e13::BIGINT) ${UNSUPPORTED}`)).rejects.toThrow(
       'timed out',
     );
   });

@@ -63,6 +63,7 @@ test.each([
   ['SELECT round("precision" := 1)', 'round takes (x, precision)'],
   ['SELECT round(x := 1.5, 1)', 'cannot follow'],
   ['SELECT switch(1, 2)', 'MAP'],
+  ["SELECT switch(1, MAP([1, 2], ['a']))", 'MAP'],
   ['PIVOT t ON name', 'Outside a session'],
 ])('%s is refused', (sql, message) => {
   expect(errorOf(() => oracle.plan(sql)).message).toContain(message);

@@ -72,6 +72,9 @@ test.each([
   'SELECT s, id FROM t ORDER BY 1 COLLATE NOCASE DESC, id',
   'SELECT s, id FROM t UNION ALL SELECT s, -id FROM t ORDER BY 1 COLLATE NOACCENT, 2',
   'SELECT id, s COLLATE NOCASE > ALL (SELECT s FROM t WHERE id = 2) FROM t',
+  "SELECT id, lag('a', 0, s) OVER () = 'A' FROM n",
+  "SELECT id FROM (UNPIVOT n ON s INTO NAME k VALUE v) WHERE v = 'ANA'",
+  "SELECT column_name FROM (SUMMARIZE n) WHERE min = '1' ORDER BY max",
   'SELECT count(*) FROM t GROUP BY s COLLATE NOCASE',
   "SELECT id FROM t WHERE s = 'ANA' COLLATE NOCASE",
   "SELECT x = 'A' FROM (VALUES ('a' COLLATE NOCASE), ('b')) v(x)",
@@ -87,17 +90,17 @@ test('every language orders as in DuckDB', async () => {
 /** Calls of each function that takes text, or any type, first. */
 function callsOf(kind) {
   const samples = { VARCHAR: "'AN'", ANY: "'AN'", T: "'AN'", BIGINT: '2', INTEGER: '2' };
-  const functions = new Set(functionNames().map(findFunction));
-  return [...functions]
-    .filter((fn) => fn.kind === kind && fn.volatility === 'immutable')
-    .flatMap((fn) =>
+  return functionNames()
+    .map((name) => [name, findFunction(name)])
+    .filter(([, fn]) => fn.kind === kind && fn.volatility === 'immutable')
+    .flatMap(([name, fn]) =>
       overloadsOf(fn).flatMap(({ parameters, rest }) => {
         const args = [...parameters, ...(rest ? [rest] : [])].map(
           (parameter) => samples[parameter.type?.name ?? { any: 'ANY', variable: 'T' }[parameter.kind]],
         );
         if (args.includes(undefined)) return [];
         const places = [...args.keys()].filter((i) => args[i] === "'AN'");
-        return places.map((i) => `"${fn.name}"(${args.with(i, 's').join(', ')})`);
+        return places.map((i) => `"${name}"(${args.with(i, 's').join(', ')})`);
       }),
     );
 }
@@ -140,6 +143,8 @@ test.each([
   ['SELECT s COLLATE nocas FROM t', 'bind', 'Did you mean "nocase"'],
   ['SELECT id COLLATE NOCASE FROM t', 'bind', 'needs text'],
   ['SELECT s COLLATE de.da FROM t', 'bind', 'cannot be combined'],
+  ['SELECT s COLLATE nocase.nocase FROM t', 'bind', 'cannot be combined'],
+  ["SELECT switch(s, MAP {'ANA': 1}) FROM n", 'unsupported', 'switch'],
   ['SELECT n.s = v.s FROM n, v', 'unsupported', 'collations differ'],
   ["SELECT [s] = ['a'] FROM n", 'unsupported', 'in a list'],
   ['SELECT list_sort(list(s)) FROM n', 'unsupported', 'list_sort'],

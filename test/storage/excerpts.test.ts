@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { duckdb, makeLake, writeForeignParquet, writeParquet } from '../support/fixtures.js';
+import { duckdb, makeLake, writeForeignParquet, writeParquet, UNSUPPORTED } from '../support/fixtures.js';
 import { open } from '../support/open.js';
 import { openS3 } from '../support/s3.js';
 import { failureOf, fileOfQuery, isForData, largeFileOf, openLake, valueOf } from './support.js';
@@ -139,7 +139,7 @@ describe('a damaged object is named by its own path', () => {
       query: () => session.query('SELECT max(reverse(note)) FROM t'),
       stream: () => session.stream('SELECT note FROM t WHERE k = 2')[Symbol.asyncIterator]().next(),
       verify: () => session.verify('SELECT max(note) FROM t WHERE n = 1 AND k = 1'),
-      fallback: () => session.query('PIVOT t ON k USING max(note)'),
+      fallback: () => session.query(`PIVOT t ON k USING max(note) ${UNSUPPORTED}`),
     };
     for (const [name, call] of Object.entries(calls)) {
       const { message } = await failureOf(call());

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { mockSpark } from '../session/spark/mock.js';
-import { duckdb, makeLake, writeForeignParquet } from '../support/fixtures.js';
+import { duckdb, makeLake, writeForeignParquet, UNSUPPORTED } from '../support/fixtures.js';
 import { failureOf, fileOf, isForData, largeFileOf, openLake, TOTAL, valueOf } from './support.js';
 
 const openDays = async (options?) =>
@@ -153,7 +153,9 @@ describe('plain DuckDB reads copies', () => {
 
   test.each(['t', "'s3://lake/t'"])('for a fallback on %s', async (table) => {
     const { session } = await openDays({ fallback: true, allowPaths: true });
-    const { fallback, rows } = await session.query(`PIVOT (SELECT k, n FROM ${table}) ON k USING sum(n)`);
+    const { fallback, rows } = await session.query(
+      `PIVOT (SELECT k, n FROM ${table}) ON k USING sum(n) ${UNSUPPORTED}`,
+    );
     expect([fallback, rows]).toEqual([expect.any(String), [[2000n, 4000n]]]);
   });
 });

@@ -82,3 +82,6 @@ export function tableAt(path: string): Promise<Table> {
 export function letFilesSettle(): Promise<void> {
   return setTimeout(40);
 }
+
+/** A clause that only plain DuckDB takes, and that keeps a small result whole. */
+export const UNSUPPORTED = "LIMIT 100 * current_setting('threads')";

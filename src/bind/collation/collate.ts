@@ -4,6 +4,8 @@ import { text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import type { SqlFunction } from '../../functions/definition.js';
 import type * as ast from '../../syntax/ast.js';
+import { VARCHAR } from '../../types/type.js';
+import { castTo } from '../coerce.js';
 import { type Environment, fail, unsupported } from '../context.js';
 import { checkCollation } from './names.js';
 
@@ -18,7 +20,8 @@ export function noteCollation({ collations }: Environment, at: Located): void {
   collations.isUsed = true;
 }
 
-export function collate(value: Expr, { collation, at }: ast.Collate, env: Environment): Expr {
+export function collate(input: Expr, { collation, at }: ast.Collate, env: Environment): Expr {
+  const value = input.type.kind === 'NULL' ? castTo(input, VARCHAR) : input;
   if (value.type.kind !== 'VARCHAR') fail(at, `COLLATE needs text, and this is ${value.type.name}`);
   checkCollation(collation, at);
   noteCollation(env, at);

@@ -35,21 +35,28 @@ export function refuseCollated(what: string): never {
 }
 
 export class Collations {
-  private readonly ofColumns = new Map<Column, string>();
+  private readonly known = new Map<Expr, string | undefined>();
 
   /** Records that a column gets its values from some expressions. */
   define(column: Column, sources: readonly Expr[]): void {
-    const collation = this.resultOf(column, sources);
-    if (collation !== undefined) this.ofColumns.set(column, collation);
+    this.known.set(column, this.resultOf(column, sources));
   }
 
   declare(column: Column, collation: string): void {
-    this.ofColumns.set(column, collation);
+    this.known.set(column, collation);
   }
 
   of(expr: Expr): string | undefined {
-    if (expr.kind === 'column') return this.ofColumns.get(expr);
-    if (expr.kind === 'call' && expr.fn === COLLATE) return String(constantOf(at(expr.args, 1)));
+    if (!this.known.has(expr)) this.known.set(expr, this.derive(expr));
+    return this.known.get(expr);
+  }
+
+  private derive(expr: Expr): string | undefined {
+    if (expr.kind === 'call' && expr.fn === COLLATE)
+      return expr.args
+        .slice(1)
+        .map(constantOf)
+        .find((name) => typeof name === 'string');
     if (expr.kind === 'call' && GIVE_PLAIN_TEXT.has(expr.fn.name)) return undefined;
     if (expr.kind === 'case')
       return this.resultOf(expr, [...expr.branches.map(({ result }) => result), expr.otherwise]);
@@ -90,10 +97,9 @@ export class Collations {
     return { ...call, ...this.lowerAggregate(call), over };
   }
 
-  /** The arguments from which an aggregate's values come. */
+  /** An aggregate has the collation of its first argument, whatever the default of `lag` has. */
   static sourcesOf({ fn, args }: AggregateCall): readonly Expr[] {
-    if (GIVE_PLAIN_TEXT.has(fn.name)) return [];
-    return BY_SECOND.has(fn.name) ? args.slice(0, 1) : args;
+    return GIVE_PLAIN_TEXT.has(fn.name) ? [] : args.slice(0, 1);
   }
 
   private lowerCall(call: Call): Expr {

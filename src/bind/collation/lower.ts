@@ -15,6 +15,7 @@ import type { Aggregate, Plan, RecursiveCte, SetOperation } from '../../plan/ope
 import { outputOf } from '../../plan/properties.js';
 import { callsOf, mapExpressions, transformPlan } from '../../plan/traverse.js';
 import { mapAggregateCall, substitute } from '../../expr/traverse.js';
+import { membersOf } from '../coerce.js';
 import { Collations, refuseCollated } from './expressions.js';
 
 export interface Lowered {
@@ -57,9 +58,10 @@ function defineColumns(plan: Plan, collations: Collations): void {
         );
       break;
     case 'Project':
+      for (const { column, expr } of plan.assignments) collations.define(column, [expr]);
+      break;
     case 'Generate':
-      for (const { column, expr } of plan.kind === 'Project' ? plan.assignments : plan.lists)
-        collations.define(column, [expr]);
+      for (const { column, expr } of plan.lists) collations.define(column, membersOf(expr, 'list_value') ?? [expr]);
       break;
     default:
   }

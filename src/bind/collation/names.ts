@@ -4,7 +4,7 @@ import { didYouMean } from '../../common/names.js';
 import { call, text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import { LOCALES } from '../../functions/listing.js';
-import { fail } from '../context.js';
+import { fail, unsupported } from '../context.js';
 
 /** These map text to text, so they can be combined. */
 const FOLDINGS: ReadonlyMap<string, string> = new Map([
@@ -26,11 +26,13 @@ export function isLocale(name: string): boolean {
 
 export function checkCollation(collation: string, at: Located): void {
   if (BINARY.includes(collation)) return;
+  if (collation === 'icu_noaccent') unsupported(at, `The collation ${collation}`);
   const parts = collation.split('.');
   const locales = parts.filter((part) => !isFolding(part));
   for (const name of locales.filter((locale) => !isLocale(locale)))
     fail(at, `There is no collation "${name}".${didYouMean(name, [...FOLDINGS.keys()])}`);
-  if (locales.length > 1) fail(at, `The collations ${locales.join(' and ')} cannot be combined`);
+  if (locales.length > 1 || new Set(parts).size < parts.length)
+    fail(at, `The parts of ${collation} cannot be combined`);
 }
 
 /** What LIKE searches in. As in DuckDB, neither a language nor `nfc` has a part in it. */

@@ -112,7 +112,7 @@ function writeScan(
   { answerableByFooter, unconverted }: Hazards,
 ): Select {
   const { table, columns } = scan;
-  if (!table.lake) return writeTable(scan, w, withoutCollations(scan, fromOf?.(scan) ?? table.external?.from, w));
+  if (!table.lake) return writeTable(scan, w, asPlainText(scan, fromOf?.(scan) ?? table.external?.from, w));
   const sources = columns.map(({ source }) => source);
   const use = {
     isBelowMinMax: answerableByFooter.has(scan),
@@ -122,7 +122,7 @@ function writeScan(
 }
 
 /** The plan spells out what a column's collation does, so DuckDB must not apply it again. */
-function withoutCollations({ table }: op.Scan, item: string | undefined, w: Writer): string | undefined {
+function asPlainText({ table }: op.Scan, item: string | undefined, w: Writer): string | undefined {
   const names = collatedColumnsOf(table)
     .filter(({ type }) => type.kind === 'VARCHAR')
     .map(({ name }) => w.identifier(name));

@@ -1,4 +1,4 @@
-/** The tables of `information_schema`, with DuckDB's columns. */
+/** The tables of `information_schema`, with DuckDB's columns, and the views on them that SHOW reads. */
 import { Definitions } from '../../catalog/definitions.js';
 import { Catalog, definitionsIn } from '../../planner/catalog.js';
 
@@ -35,12 +35,19 @@ const DDL = `
   CREATE TABLE information_schema.key_column_usage (${OF_CONSTRAINT}, ${OF_TABLE},
     column_name VARCHAR, ordinal_position BIGINT, position_in_unique_constraint BIGINT);
 
-  -- What SHOW ALL TABLES reads.
-  CREATE VIEW information_schema.all_tables AS
+  CREATE VIEW information_schema.show_databases AS
+    SELECT DISTINCT catalog_name AS database_name FROM information_schema.schemata;
+  CREATE VIEW information_schema.show_schemas AS
+    SELECT catalog_name AS database_name, schema_name, schema_name = 'main' AS current
+    FROM information_schema.schemata ORDER BY ALL;
+  CREATE VIEW information_schema.show_tables AS
+    SELECT lower(schema_name) AS schema, coalesce(list(table_name ORDER BY table_name) FILTER (table_name IS NOT NULL), []) AS names
+    FROM information_schema.schemata LEFT JOIN information_schema.tables ON lower(table_schema) = lower(schema_name) GROUP BY ALL;
+  CREATE VIEW information_schema.show_all_tables AS
     SELECT table_catalog AS database, table_schema AS schema, table_name AS name,
       list(column_name ORDER BY ordinal_position) AS column_names, list(data_type ORDER BY ordinal_position) AS column_types,
       table_catalog = 'temp' AS temporary
-    FROM information_schema.columns GROUP BY ALL;`;
+    FROM information_schema.columns GROUP BY ALL ORDER BY ALL;`;
 
 let declared: Definitions | undefined;
 

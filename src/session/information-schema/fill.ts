@@ -5,7 +5,7 @@
 import { DEFAULT_SCHEMA, Definitions, isView, type View } from '../../catalog/definitions.js';
 import type { Table } from '../../catalog/table.js';
 import { uniqueBy } from '../../common/collections.js';
-import { CoppiceError } from '../../common/errors.js';
+import { bug, CoppiceError } from '../../common/errors.js';
 import { quoteQualified, sameName } from '../../common/names.js';
 import { literal } from '../../expr/build.js';
 import { evaluate } from '../../expr/evaluate.js';
@@ -53,16 +53,22 @@ export async function fillInformationSchema(root: Result, listing: Listing): Pro
 
 async function rowsOf(scan: Scan, conjuncts: readonly Expr[], listing: Listing): Promise<NamedValues[]> {
   const relations = await listRelations(listing);
-  const rowsFor = ROWS[scan.table.name];
-  if (!rowsFor) return schemaRows(relations);
+  if (scan.table.name === 'schemata') return schemaRows(relations);
+  const rowsFor = ROWS[scan.table.name] ?? bug(`information_schema.${scan.table.name} has no rows`);
   const rows: NamedValues[] = [];
   for (const relation of relations) {
-    const names = namesOf(relation);
+    const isTemporary = listing.tables.temporary.tables.some((table) => table.relation === relation);
+    const names = namesOf(relation, isTemporary);
     if (rulesOut(conjuncts, scan, names, listing.timeZone)) continue;
     const foreignKeys = definitionsIn(listing.catalog).foreignKeys.filter(
       ({ table }) => sameName(table.schema, relation.schema) && sameName(table.name, relation.name),
     );
-    for (const row of await rowsFor({ relation, foreignKeys, describe: () => describe(relation, listing) }))
+    for (const row of await rowsFor({
+      relation,
+      isTemporary,
+      foreignKeys,
+      describe: () => describe(relation, listing),
+    }))
       rows.push({ ...names, ...row });
   }
   return rows;
@@ -102,6 +108,7 @@ async function listRelations({ tables, catalog, signal }: Listing): Promise<(Tab
 async function describe({ schema, name }: Table | View, { planOwn }: Listing): Promise<Value[][]> {
   try {
     const { plan } = await planOwn(`DESCRIBE ${quoteQualified(schema, name)}`);
+    // The plan of DESCRIBE is one list of literals.
     const rows = findAll(plan, 'Values').flatMap((values) => values.rows);
     return rows.map((row) => row.map((expr) => (expr.kind === 'literal' ? expr.value : null)));
   } catch (error) {

@@ -8,6 +8,7 @@ export type NamedValues = Readonly<Record<string, Value>>;
 
 export interface Listed {
   readonly relation: Table | View;
+  readonly isTemporary: boolean;
   readonly foreignKeys: readonly ForeignKey[];
   /** The rows of DESCRIBE. For a lake that takes its footers. */
   readonly describe: () => Promise<readonly (readonly Value[])[]>;
@@ -15,14 +16,14 @@ export interface Listed {
 
 export const DATABASE = 'memory';
 
-export function namesOf({ schema, name }: Table | View): NamedValues {
-  return { table_catalog: DATABASE, table_schema: schema, table_name: name };
+export function namesOf({ schema, name }: Table | View, isTemporary: boolean): NamedValues {
+  return { table_catalog: isTemporary ? 'temp' : DATABASE, table_schema: schema, table_name: name };
 }
 
 const READ_ONLY = { is_updatable: 'NO', is_insertable_into: 'NO' };
 
 export const ROWS: Readonly<Record<string, (listed: Listed) => NamedValues[] | Promise<NamedValues[]>>> = {
-  tables: ({ relation }) => [{ ...READ_ONLY, table_type: isView(relation) ? 'VIEW' : 'BASE TABLE', is_typed: 'NO' }],
+  tables: (listed) => [{ ...READ_ONLY, table_type: typeOf(listed), is_typed: 'NO' }],
   views: ({ relation }) => (isView(relation) ? [viewRow(relation)] : []),
   // As in DuckDB, a view promises nothing about NULL.
   columns: async ({ relation, describe }) =>
@@ -47,6 +48,11 @@ export const ROWS: Readonly<Record<string, (listed: Listed) => NamedValues[] | P
     ),
 };
 
+function typeOf({ relation, isTemporary }: Listed): string {
+  if (isView(relation)) return 'VIEW';
+  return isTemporary ? 'LOCAL TEMPORARY' : 'BASE TABLE';
+}
+
 function viewRow({ text }: View): NamedValues {
   const triggers = { is_trigger_updatable: 'NO', is_trigger_deletable: 'NO', is_trigger_insertable_into: 'NO' };
   return { ...READ_ONLY, ...triggers, view_definition: text ?? null, check_option: 'NONE' };
@@ -59,7 +65,7 @@ function columnRow([name = null, type = null, nullable = null]: readonly Value[]
     is_nullable: nullable,
     data_type: type,
     is_generated: 'NEVER',
-    ...precisionOf(String(type)),
+    ...(typeof type === 'string' && precisionOf(type)),
   };
 }
 
