@@ -45,7 +45,7 @@ test('--fallback runs what is not supported, and says so', async () => {
   expect(csv(...args).status).toBe(1);
   const { stdout, stderr } = csv('--fallback', ...args);
   expect(stdout).toBe('n\n30\n');
-  expect(stderr).toMatch(/^fallback: This ran on plain DuckDB, unpruned\. .*SAMPLE/i);
+  expect(stderr).toMatch(/^fallback: This ran on plain DuckDB, unpruned\. .*current_setting/);
 });
 
 test('--verify passes the same rows, and fails on others', async () => {
