@@ -112,3 +112,16 @@ test('`analyze` estimates a large table from a sample', async () => {
   expect(id.distinct / 400_000).toBeCloseTo(1, 1);
   expect(Number(id.histogram[16]) / 400_000).toBeCloseTo(0.5, 1);
 });
+
+test.each([
+  'SELECT count(*), count(DISTINCT id), max(id) > 1000 FROM sales USING SAMPLE 100 ROWS',
+  'SELECT count(*) BETWEEN 2000 AND 3000 FROM sales WHERE day = 3 USING SAMPLE 50% (bernoulli)',
+  'WITH s AS (FROM sales USING SAMPLE 20) SELECT count(*) FROM s a JOIN s b USING (id)',
+  'PIVOT (FROM sales WHERE day = 3) ON note USING count(price) GROUP BY day',
+  "SELECT count(*), upper(min(note COLLATE NOCASE)) FROM sales WHERE note COLLATE NOCASE IN ('N1', 'N2')",
+  'DESCRIBE sales',
+  'SHOW TABLES',
+])('%s gives the rows that DuckDB gives', async (sql) => {
+  const options = { tables: await shop() };
+  expect((await (await onSpark(options)).query(sql)).rows).toEqual((await (await open(options)).query(sql)).rows);
+});
