@@ -64,7 +64,7 @@ export async function explain(session: Session, sql: string, options: ExplainOpt
 
   if (output === undefined) await (isPlan ? printEscaped(text, run.signal) : print([text], run.signal));
   else {
-    await saveFile(output, text, options, sql);
+    await saveFile(output, text, options, { session, sql, run });
     note(`Saved to ${output}`);
   }
   printHints(query);

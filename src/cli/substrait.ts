@@ -48,7 +48,7 @@ async function exportPlan(argument: string | undefined, options: SubstraitOption
     if (!result.ok) throw new Error(describe(result));
     const content = format === 'json' ? `${JSON.stringify(result.json, null, 2)}\n` : result.bytes;
     if (output !== undefined) {
-      await saveFile(output, content, options, sql);
+      await saveFile(output, content, options, { session, sql, run });
       note(`Saved to ${output}`);
     } else if (typeof content === 'string') await print([content], run.signal);
     else process.stdout.write(content);

@@ -1,4 +1,7 @@
 /** Saves a query's result as a file, or as Hive folders of Parquet. */
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join, relative } from 'node:path';
 import { groupBy } from '../common/collections.js';
 import { throwIfCancelled } from '../common/cancellation.js';
 import { bug, CoppiceError } from '../common/errors.js';
@@ -7,20 +10,28 @@ import type { Compression, Destination, FileFormat } from '../engines/destinatio
 import { type Engine, type Job, jobOf } from '../engines/engine.js';
 import type { Engines } from '../engines/open.js';
 import { emptyRelation } from '../plan/build.js';
+import { definitionsIn } from '../planner/catalog.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import { withOriginalPaths } from '../sources/remote-file.js';
 import { childPath, isUrl } from '../storage/storage.js';
 import type { Run } from './execution.js';
-import { descriptionOf, type Request, runQuery } from './loop.js';
+import { descriptionOf, planQuery, type Request, runQuery } from './loop.js';
 import type { QueryOptions } from './options.js';
 import { nameFolders, partitionKeysOf } from './save-folders.js';
 import { FileTarget, FolderTarget, saving, type Target } from './save-target.js';
+import { baseCatalog } from './snapshots.js';
 
 export interface SaveOptions extends QueryOptions {
   /** Columns of the result. The path is then a folder, with a level of `key=value` folders for each. */
   readonly partitionBy?: readonly string[];
   /** Whether such a folder may replace one that holds only Hive folders of Parquet. A single file is always replaced. */
   readonly overwrite?: boolean;
+}
+
+/** For the command line, which writes a query's plan by itself. */
+export interface SaveCheck extends SaveOptions {
+  /** Whether to write nothing, and only fail if a file at the path would be among those of a reader. */
+  readonly checkOnly?: boolean;
 }
 
 export interface SavedResult {
@@ -51,9 +62,14 @@ const COMPRESSIONS = new Map<string, Compression>([
 export async function saveResult(
   request: Request,
   path: string,
-  { partitionBy = [], overwrite = false }: SaveOptions,
+  { partitionBy = [], overwrite = false, checkOnly = false }: SaveCheck,
   engines: Engines,
 ): Promise<SavedResult> {
+  if (checkOnly) {
+    await planQuery(request);
+    await checkApartFromReaders(request, [path]);
+    return { rowCount: 0, scans: [] };
+  }
   engines.requireDuckDb('Saving a result');
   if (isUrl(path)) throw new CoppiceError('unsupported', `Cannot save "${path}": only a local file can be written`);
   const encoding = encodingOf(path);
@@ -92,7 +108,10 @@ async function publishDraft(
   try {
     const outcome = await runQuery(request, engines, async (runnable, signal) => {
       // By now the paths in the query are tables too.
-      for (const { path } of request.tables.sources) await saving(target.name, target.checkApartFrom(path));
+      for (const { path } of request.tables.namedSources) await saving(target.name, target.checkApartFrom(path));
+      const replaced =
+        target instanceof FolderTarget ? await saving(target.name, filesBelow(target.name)) : [target.name];
+      await saving(target.name, checkApartFromReaders(request, replaced));
       // An earlier round may have written partitions that this one lacks.
       await saving(target.name, target.discardDraft());
       return writeDraft(runnable, signal);
@@ -107,7 +126,7 @@ async function publishDraft(
   }
 }
 
-function writeFolders(target: FolderTarget, partitionBy: readonly string[], { tables }: Request): Run<Written> {
+function writeFolders(target: FolderTarget, partitionBy: readonly string[], request: Request): Run<Written> {
   return async ({ engine, job, query }, signal) => {
     const parquet = { format: 'parquet', labels: distinctLabels(query) } as const;
     const partitionKeys = partitionKeysOf(query, partitionBy);
@@ -118,9 +137,27 @@ function writeFolders(target: FolderTarget, partitionBy: readonly string[], { ta
       const noRows = jobOf({ ...job.plan, input: emptyRelation(job.plan.columns) });
       await write(engine, noRows, { ...parquet, path: childPath(target.draft, 'data_0.parquet') }, signal);
     }
-    for (const { path } of tables.sources) await saving(target.name, target.checkUnmatchedBy(path));
+    for (const { path } of request.tables.namedSources) await saving(target.name, target.checkUnmatchedBy(path));
+    const drafts = await saving(target.name, filesBelow(target.draft));
+    const added = drafts.map((path) => join(target.name, relative(target.draft, path)));
+    await saving(target.name, checkApartFromReaders(request, added));
     return { rowCount, partitionCount };
   };
+}
+
+/** Those of the request's own query count, once it is bound, and those of every view. An earlier query's do not. */
+async function checkApartFromReaders(
+  { tables, options: { signal } }: Request,
+  paths: readonly string[],
+): Promise<void> {
+  const ofViews = tables.readers.fileSetsOfViews(definitionsIn(await baseCatalog(tables, signal)));
+  for (const set of [...tables.readers.fileSetsUsedBy(signal), ...ofViews])
+    if (await set.wouldHoldAny(paths)) throw new Error(`it would overwrite or add a file of "${set.written}"`);
+}
+
+async function filesBelow(folder: string): Promise<string[]> {
+  const entries = existsSync(folder) ? await readdir(folder, { recursive: true, withFileTypes: true }) : [];
+  return entries.filter((entry) => !entry.isDirectory()).map(({ parentPath, name }) => join(parentPath, name));
 }
 
 function write(engine: Engine, job: Job, destination: Destination, signal: AbortSignal): Promise<number> {

@@ -73,6 +73,7 @@ export class Snapshots {
   async recoverFrom(thrown: unknown): Promise<void> {
     if (thrown instanceof ReaderNotOpen && !this.readers.has(thrown.source)) {
       this.readers.add(thrown.source);
+      if (this.signal) this.tables.readers.noteUse(thrown.source, this.signal);
       return;
     }
     this.rounds++;

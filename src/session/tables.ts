@@ -19,6 +19,7 @@ export class Tables {
   /** The names given in `tables`. */
   readonly names: readonly string[];
   readonly external: ExternalCatalog | undefined;
+  readonly readers: Readers;
   private readonly byId = new Map<string, NamedSource>();
   /** The sources that bring tables of their own. A name that is declared or given comes first. */
   private readonly databases: readonly Source[];
@@ -27,7 +28,6 @@ export class Tables {
   /** The tables that row filters and guards name, which must exist whatever a query reads. */
   readonly guarded: TableNames;
   private readonly allowsPaths: boolean;
-  private readonly readers: Readers;
   private catalog: Catalog | undefined;
   /** The temporary objects that the catalog was assembled with. */
   private temporaryInCatalog: Definitions | undefined;
@@ -66,7 +66,12 @@ export class Tables {
     return [...this.byId.values()];
   }
 
-  /** All that the session reads from. A reader counts once for each of its paths. */
+  /** The databases and the tables, without the readers. */
+  get namedSources(): Source[] {
+    return [...this.databases, ...this.given.map(({ source }) => source)];
+  }
+
+  /** All that the session reads from. A reader that is still kept counts once for each of its paths. */
   get sources(): Pick<Source, 'path' | 'refresh'>[] {
     return [...this.namedSources, ...this.readers.fileSets];
   }
@@ -128,10 +133,6 @@ export class Tables {
     this.catalog ??= this.assembleCatalog();
     if (unread.length + ofReaders.size === 0) return this.catalog;
     return catalogOf(new Definitions(definitionsIn(this.catalog), ...unread, this.readers.definitionsWith(ofReaders)));
-  }
-
-  private get namedSources(): Source[] {
-    return [...this.databases, ...this.given.map(({ source }) => source)];
   }
 
   private assembleCatalog(): Catalog {

@@ -1,6 +1,6 @@
 /** What a table's path means: a file, a folder or a glob. */
 import { posix } from 'node:path';
-import picomatch, { type PicomatchOptions } from 'picomatch';
+import picomatch from 'picomatch';
 import { CoppiceError } from '../../common/errors.js';
 import { childPath, type FileEntry, isRemote, nameOf, type Storage } from '../../storage/storage.js';
 import { refuseEnclosingTable } from './table-formats.js';
@@ -20,8 +20,6 @@ export interface Location {
 
 const WILDCARD = /[*?[{]/;
 
-const DUCKDB_GLOBS: PicomatchOptions = { dot: true, nobrace: true };
-
 /** `isInFolder` tells which files a folder holds. A glob holds all that it matches. */
 export async function locate(
   storage: Storage,
@@ -36,19 +34,6 @@ export async function locate(
   return locationBelow(root, path, isInFolder);
 }
 
-/** What a path means to DuckDB's readers. A folder stands for the glob `inFolder` below it. */
-export async function locateLiterally(
-  storage: Storage,
-  path: string,
-  inFolder: string,
-  signal?: AbortSignal,
-): Promise<Location> {
-  const entry = await storage.stat(path, signal);
-  if (entry?.kind === 'file') return locationOfFile(entry);
-  const root = entry ? childPath(path, '') : await rootOfGlob(storage, path, signal);
-  return { ...locationOfGlob(root, entry ? inFolder : path.slice(root.length), DUCKDB_GLOBS), isLiteral: true };
-}
-
 export function locationOfFile(file: FileEntry): Location {
   const root = childPath(posix.dirname(file.path), '');
   return { root, file, matches: (path) => path === file.path, mayLeadToMatch: () => false };
@@ -57,15 +42,12 @@ export function locationOfFile(file: FileEntry): Location {
 /** That of a folder or a glob whose root is known. */
 export function locationBelow(root: string, path: string, isInFolder: Location['matches']): Location {
   if (root.length >= path.length) return { root, matches: isInFolder, mayLeadToMatch: () => true };
-  return locationOfGlob(root, path.slice(root.length));
-}
-
-function locationOfGlob(root: string, pattern: string, syntax?: PicomatchOptions): Location {
-  const isMatch = matcherOf(pattern, syntax);
+  const pattern = path.slice(root.length);
+  const isMatch = matcherOf(pattern);
   const parts = pattern.split('/');
   // From a `**`, or a choice that has a `/` in it, the parts no longer go with one depth each.
   const firstLoose = parts.findIndex((part) => /\*\*|\{[^}]*$|\[[^\]]*$/.test(part));
-  const matchers = parts.slice(0, firstLoose).map((part) => matcherOf(part, syntax));
+  const matchers = parts.slice(0, firstLoose).map(matcherOf);
   return {
     root,
     isGlob: true,
@@ -75,9 +57,9 @@ function locationOfGlob(root: string, pattern: string, syntax?: PicomatchOptions
 }
 
 /** Parentheses and bars are ordinary characters in a name, and picomatch would take them for a regular expression. */
-function matcherOf(pattern: string, syntax?: PicomatchOptions): (path: string) => boolean {
+function matcherOf(pattern: string): (path: string) => boolean {
   if (pattern === '') return (path) => path === '';
-  return picomatch(pattern.replace(/[()|]/g, '\\$&'), { ...syntax, nonegate: true, posix: true });
+  return picomatch(pattern.replace(/[()|]/g, '\\$&'), { nonegate: true, posix: true });
 }
 
 /** The pattern starts at the first part with a wildcard that is not also the name of a folder, as `[old]` may be. */

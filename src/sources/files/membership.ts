@@ -1,11 +1,11 @@
 /** Whether writing a file would change a table. The table's own listing decides, so the two cannot disagree. */
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
+import { getOrCreate } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { LocalStorage, storagePath } from '../../storage/local.js';
-import { childPath, type Entry, isUrl, nameOf } from '../../storage/storage.js';
+import { childPath, type Entry, folderAt, isUrl, nameOf } from '../../storage/storage.js';
 import { listFiles } from './list.js';
-import { locateLiterally } from './location.js';
 import { startsAsParquet } from './magic.js';
 import { isNamedAsData, mayBeParquet } from './names.js';
 
@@ -15,14 +15,11 @@ export async function wouldHold(location: string, path: string): Promise<boolean
   const target = realPath(storagePath(path));
   try {
     // A Parquet file is data whatever it is called, but what is saved under another name is no Parquet.
-    const storage = new StorageWith(storagePath(path));
+    const storage = new StorageWith([storagePath(path)]);
     const existing = await new LocalStorage().stat(storagePath(path));
     const isParquet = existing?.kind === 'file' && (await startsAsParquet(storage, existing));
     const files = await listFiles(storage, storagePath(location), isParquet ? mayBeParquet : isNamedAsData);
-    if (files.some((file) => realPath(file.path) === target)) return true;
-    // A reader such as `read_csv` takes the hidden files that its glob matches too.
-    const literal = await locateLiterally(storage, storagePath(location), '*.parquet');
-    return existing !== undefined && existing.path.startsWith(literal.root) && literal.matches(existing.path);
+    return files.some((file) => realPath(file.path) === target);
   } catch (error) {
     if (!(error instanceof CoppiceError)) throw error;
     // A table that cannot be listed, such as a Delta table, keeps its whole folder.
@@ -40,35 +37,48 @@ export async function isInside(location: string, folder: string): Promise<boolea
   );
 }
 
-/** The local files as they would be with one more. */
-class StorageWith extends LocalStorage {
-  private readonly folder: string;
+/** The local files as they would be with some more, and with the folders that those need. */
+export class StorageWith extends LocalStorage {
+  /** By the real path of each folder, what it gains. */
+  private readonly added = new Map<string, Map<string, Entry['kind']>>();
 
-  constructor(private readonly added: string) {
+  constructor(files: readonly string[]) {
     super();
-    this.folder = realPath(posix.dirname(added));
+    for (const file of files) this.add(childPath(realPath(posix.dirname(file)), nameOf(file)), 'file');
   }
 
   override async stat(path: string): Promise<Entry | undefined> {
-    return (await super.stat(path)) ?? (realPath(path) === realPath(this.added) ? fileAt(path) : undefined);
+    const real = realPath(path);
+    const kind = this.added.get(posix.dirname(real))?.get(nameOf(real));
+    return (await super.stat(path)) ?? (kind && entryAt(path, kind));
   }
 
   override async list(folder: string): Promise<Entry[]> {
     const entries = await super.list(folder);
-    return realPath(folder) === this.folder ? [...entries, fileAt(childPath(folder, nameOf(this.added)))] : entries;
+    const gained = Array.from(this.added.get(realPath(folder)) ?? [], ([name, kind]) =>
+      entryAt(childPath(folder, name), kind),
+    );
+    const paths = new Set(gained.map(({ path }) => path));
+    return [...entries.filter(({ path }) => !paths.has(path)), ...gained];
+  }
+
+  private add(path: string, kind: Entry['kind']): void {
+    const folder = posix.dirname(path);
+    getOrCreate(this.added, folder, () => new Map<string, Entry['kind']>()).set(nameOf(path), kind);
+    if (!existsSync(folder) && folder !== path) this.add(folder, 'folder');
   }
 }
 
-function fileAt(path: string): Entry {
-  return { kind: 'file', path, bytes: 1, version: '', isSettled: false };
+function entryAt(path: string, kind: Entry['kind']): Entry {
+  return kind === 'folder' ? folderAt(path) : { kind, path, bytes: 1, version: 'unwritten', isSettled: false };
 }
 
 /** With links resolved, as far as the path exists. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   try {
     return storagePath(realpathSync.native(path));
   } catch {
     const parent = posix.dirname(path);
-    return parent === path ? path : childPath(realPath(parent), nameOf(path));
+    return parent === path ? path : childPath(realPath(parent), posix.basename(path));
   }
 }

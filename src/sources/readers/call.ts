@@ -62,25 +62,28 @@ export function bindReaderCall(
   bind: (expr: ast.Expr) => Expr,
   timeZone: string,
 ): ReaderCall {
-  const valueOf = (expr: ast.Expr): Constant => constantOf(expr, bind, timeZone);
-  const [first, ...rest] = call.args;
-  if (!first || call.argNames?.[0] !== undefined || call.distinct || call.orderBy || call.filter || call.over)
-    fail(call.at, `${call.name} takes a path or a list of paths, and then options by name`);
-  const paths = [valueOf(first)].flat();
-  if (paths.length === 0 || !paths.every(isPath)) fail(first.at, `${call.name} takes a path or a list of paths`);
-
+  const paths = bindReaderPaths(call, bind, timeZone);
   const known = [...PATH_OPTIONS, ...OPTIONS[format]];
   const options = new Map<string, Constant>();
-  for (const [index, argument] of rest.entries()) {
+  for (const [index, argument] of call.args.slice(1).entries()) {
     const { name, value } = optionOf(argument, call.argNames?.[index + 1]);
     if (!known.includes(name)) {
       const message = `The option ${name} of ${call.name} is not supported.${didYouMean(name, known)}`;
       throw new CoppiceError('unsupported', message);
     }
     if (options.has(name)) fail(argument.at, `The option ${name} is given twice`);
-    options.set(name, valueOf(value));
+    options.set(name, constantOf(value, bind, timeZone));
   }
   return { reader: call.name, format, paths, options };
+}
+
+export function bindReaderPaths(call: ast.Call, bind: (expr: ast.Expr) => Expr, timeZone: string): string[] {
+  const [first] = call.args;
+  if (!first || call.argNames?.[0] !== undefined || call.distinct || call.orderBy || call.filter || call.over)
+    fail(call.at, `${call.name} takes a path or a list of paths, and then options by name`);
+  const paths = [constantOf(first, bind, timeZone)].flat();
+  if (paths.length === 0 || !paths.every(isPath)) fail(first.at, `${call.name} takes a path or a list of paths`);
+  return paths;
 }
 
 function isPath(value: Constant): value is string {

@@ -1,17 +1,19 @@
-/** The files that one path of a reader names, found and named as DuckDB does. */
+/** The files that one path of a reader names, found, named and ordered as DuckDB does. */
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import { CoppiceError } from '../../common/errors.js';
 import { storagePath } from '../../storage/local.js';
 import { normalizePath, type Storages } from '../../storage/open.js';
-import { childPath, isUrl, type Storage } from '../../storage/storage.js';
+import { childPath, type FileEntry, isRemote, isUrl, type Storage } from '../../storage/storage.js';
 import { checkTree, EVERYWHERE, type Folder, foldersOf } from '../files/folder-tree.js';
-import { locateLiterally } from '../files/location.js';
+import { type Location, locationOfFile } from '../files/location.js';
+import { realPath, StorageWith } from '../files/membership.js';
 import { filesIn, type Listed } from '../parquet/footers.js';
 import type { Freshness } from '../parquet/snapshot.js';
 import type { SnapshotRequest } from '../source.js';
 import type { ReaderFormat } from './call.js';
+import { Glob, hasWildcard, inDuckDbOrder } from './glob.js';
 
 const CONCURRENT_LISTINGS = 16;
 
@@ -21,23 +23,35 @@ export interface MatchedFile extends Listed {
   readonly name: string;
 }
 
+interface Listing {
+  /** What the path was taken for. */
+  readonly meaning: 'glob' | 'file' | 'folder';
+  readonly tree: Folder;
+  readonly files: MatchedFile[];
+}
+
 export class FileSet {
   readonly storage: Storage;
+  /** The path as it was written, with `~` and a URL's scheme spelt out. */
+  private readonly expanded: string;
   private readonly location: string;
-  private latest: { readonly tree: Folder; readonly files: MatchedFile[]; readonly isFolder: boolean } | undefined;
+  private readonly glob: Glob | undefined;
+  private latest: Listing | undefined;
 
   constructor(
-    private readonly written: string,
+    readonly written: string,
     private readonly format: ReaderFormat,
     private readonly setting: { readonly storages: Storages; readonly freshness: Freshness },
   ) {
-    this.location = storagePath(normalizePath(written.replace(/^~(?=\/)/, homedir)));
+    this.expanded = isUrl(written) ? storagePath(normalizePath(written)) : written.replace(/^~(?=\/|$)/, homedir);
+    this.location = storagePath(this.expanded);
+    this.glob = hasWildcard(this.expanded) ? new Glob(this.expanded) : undefined;
     this.storage = setting.storages.of(this.location);
   }
 
   /** The file or glob that it reads. */
   get path(): string {
-    return this.latest?.isFolder ? childPath(this.location, this.inFolder) : this.location;
+    return this.latest?.meaning === 'folder' ? childPath(this.location, this.inFolder) : this.location;
   }
 
   /** Whether a folder is in the one below which its files were found. */
@@ -45,44 +59,72 @@ export class FileSet {
     return this.latest !== undefined && childPath(folder, '').startsWith(this.latest.tree.entry.path);
   }
 
-  /** Those of a folder come before those of its subfolders. */
   async files({ isRetry, signal }: SnapshotRequest): Promise<MatchedFile[]> {
     const isTrusted = this.setting.freshness === 'snapshot' && !isRetry;
-    const files = (isTrusted ? this.latest?.files : undefined) ?? (await this.list(signal));
-    if (files.length === 0) throw new CoppiceError('data', `No file matches "${this.path}"`);
-    return files;
+    if (!isTrusted || !this.latest?.files.length) this.latest = await this.list(this.storage, this.latest, signal);
+    if (this.latest?.files.length) return this.latest.files;
+    const missing = `No such ${isRemote(this.storage) ? 'object or prefix' : 'file or folder'}: "${this.path}"`;
+    throw new CoppiceError('data', this.latest ? `No file matches "${this.path}"` : missing);
   }
 
   async refresh(signal: AbortSignal): Promise<void> {
-    if (this.latest) await this.list(signal);
+    if (this.latest) this.latest = await this.list(this.storage, this.latest, signal);
+  }
+
+  /** Whether one of some local files is, or once written would be, among its own, by any chain of links. */
+  async wouldHoldAny(paths: readonly string[]): Promise<boolean> {
+    if (isRemote(this.storage) || paths.length === 0) return false;
+    const targets = new Set(paths.map((path) => realPath(storagePath(path))));
+    const isTarget = ({ entry }: MatchedFile): boolean => targets.has(realPath(entry.path));
+    try {
+      // A new file may change what the path is taken for, so the files as they are count too.
+      for (const storage of [this.storage, new StorageWith(paths.map(storagePath))])
+        if ((await this.list(storage))?.files.some(isTarget)) return true;
+      return false;
+    } catch (error) {
+      if (!(error instanceof CoppiceError)) throw error;
+      // What cannot be listed keeps its whole folder.
+      const root = childPath(realPath(this.glob?.root ?? this.location), '');
+      return [...targets].some((target) => childPath(target, '').startsWith(root));
+    }
   }
 
   private get inFolder(): string {
     return `**/*.${this.format}`;
   }
 
-  private async list(signal: AbortSignal | undefined): Promise<MatchedFile[]> {
-    const location = await locateLiterally(this.storage, this.location, this.inFolder, signal);
-    const check = { reach: EVERYWHERE, checked: new Set<string>(), signal };
-    const tree = await checkTree(this.storage, location, this.latest?.tree, check);
-    if (tree === this.latest?.tree) return this.latest.files;
-    const nameOf = this.naming(location.file !== undefined);
-    const files = foldersOf(tree)
-      .flatMap(filesIn)
-      .map((file) => ({ ...file, set: this, name: nameOf(file.entry.path) }));
-    this.latest = { tree, files, isFolder: location.root === childPath(this.location, '') };
-    return files;
+  /** A path is a glob first, and the name of a file or folder only if that matches nothing. */
+  private async list(storage: Storage, earlier?: Listing, signal?: AbortSignal): Promise<Listing | undefined> {
+    const walk = async (meaning: Listing['meaning'], location: Location, glob?: Glob): Promise<Listing> => {
+      const known = earlier?.meaning === meaning ? earlier : undefined;
+      const tree = await checkTree(storage, location, known?.tree, { reach: EVERYWHERE, checked: new Set(), signal });
+      if (tree === known?.tree) return known;
+      const files = foldersOf(tree)
+        .flatMap(filesIn)
+        .filter(({ entry }) => !isBrokenLink(entry))
+        .map((file) => ({ ...file, set: this, name: glob?.nameOf(file.entry.path) ?? this.expanded }));
+      return { meaning, tree, files: inDuckDbOrder(files) };
+    };
+    const matched = this.glob && (await walk('glob', this.glob.locate(), this.glob));
+    if (matched?.files.length) return matched;
+    const entry = await storage.stat(this.literalPath(), signal);
+    if (entry?.kind === 'file') return walk('file', locationOfFile(entry));
+    if (!entry) return matched;
+    const below = new Glob(childPath(this.expanded, this.inFolder));
+    return walk('folder', below.locate(), below);
   }
 
-  private naming(isOneFile: boolean): (path: string) => string {
-    const { written } = this;
-    if (isUrl(written) || written.startsWith('~/')) return (path) => path;
-    if (isOneFile) return () => written;
-    if (posix.isAbsolute(written)) return (path) => path;
-    const [upwards = ''] = /^(\.\.\/)*/.exec(posix.normalize(`${written}/`)) ?? [];
-    const { length } = childPath(storagePath(upwards), '');
-    return (path) => upwards + path.slice(length);
+  /** To the system, `link/..` is the folder around the link's target. */
+  private literalPath(): string {
+    const { expanded } = this;
+    if (isUrl(expanded) || !expanded.split('/').includes('..')) return this.location;
+    return storagePath(childPath(realPath(posix.dirname(expanded)), posix.basename(expanded)));
   }
+}
+
+/** A local listing keeps it in sight, as an empty file without a version. */
+function isBrokenLink({ path, version }: FileEntry): boolean {
+  return version === '' && !isUrl(path);
 }
 
 /** In the order of the paths. A file that two of them name is read twice. */

@@ -7,7 +7,7 @@ import { readerFormatOf } from './call.js';
 export interface WrittenCall {
   readonly offset: number;
   readonly text: string;
-  /** The strings in its first argument. */
+  /** The strings in its first argument, which hint at where it reads. Only binding tells its paths. */
   readonly paths: readonly string[];
 }
 
