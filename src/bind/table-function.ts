@@ -1,5 +1,6 @@
 import type { Table } from '../catalog/table.js';
 import { at as elementAt } from '../common/collections.js';
+import { foldCase } from '../common/names.js';
 import { integer } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
@@ -59,7 +60,19 @@ export function bindTableFunction(node: ast.TableFunction, env: Environment): So
 function bindReader(table: Table, { call, withOrdinality, at }: ast.TableFunction, env: Environment): Source {
   const scan = scanOf(table, ({ name, type }) => env.columns.fresh(name, type));
   if (withOrdinality) return sourceOf(numbered(scan, env), call.name);
-  return withVirtualColumns(scan.plan, sourceOf(scan, call.name).scope, at.source, env);
+  return withRowNumber(withVirtualColumns(scan.plan, sourceOf(scan, call.name).scope, at.source, env), at.source, env);
+}
+
+/** Like `filename`, it is no part of `*`, and only a text that mentions it can read it. */
+function withRowNumber({ plan, scope }: Source, text: string, env: Environment): Source {
+  const source = plan.kind === 'Scan' && plan.table.lake?.rowNumberColumn;
+  if (!source || !foldCase(text).includes(source.name)) return { plan, scope };
+  const column = env.columns.fresh(source.name, source.type);
+  const table = elementAt(scope.tables, 0);
+  return {
+    plan: { ...plan, columns: [...plan.columns, { column, source }] },
+    scope: Scope.of({ ...table, virtualFields: [...(table.virtualFields ?? []), { name: source.name, expr: column }] }),
+  };
 }
 
 function bindTableMacro({ body, context }: ReturnType<typeof enterMacro>, { name, at }: ast.Call): Relation {

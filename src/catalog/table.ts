@@ -143,6 +143,8 @@ export interface Lake {
   readonly manifests?: readonly Fragment[];
   /** The virtual column `filename`, unless the table has a column of that name. */
   readonly fileNameColumn?: TableColumn;
+  /** The virtual column `file_row_number`, which only a reader has. */
+  readonly rowNumberColumn?: TableColumn;
   /** The columns that `key=value` folders give. */
   readonly keyColumns?: readonly TableColumn[];
   /** Keys that are declared to equal an expression over other columns, as `dt` may equal `date(ts)`. */
@@ -185,16 +187,20 @@ export interface Table {
   readonly keptBy?: 'store' | 'engine';
   /** For a table that keeps its history, the versions that have been loaded for a query, by `keyOf` their AT clauses. */
   readonly history?: ReadonlyMap<string, Table>;
-  /** A table that DuckDB reads whole, through a FROM item: a CSV file, or a table of an attached database. */
-  readonly external?: {
-    readonly from: string;
-    readonly files?: readonly { path: string; bytes: number; isRemote?: boolean }[];
-    /** The same item over copies of the files, given their paths in order. */
-    readonly fromCopies?: (paths: readonly string[]) => string;
-    readonly rowCount?: number;
-    /** As for a file. */
-    readonly version?: string;
-  };
+  readonly external?: External;
+}
+
+/** A table that DuckDB reads whole, through a FROM item: a CSV file, or a table of an attached database. */
+export interface External {
+  readonly from: string;
+  readonly files?: readonly { path: string; bytes: number; isRemote?: boolean }[];
+  /** The same item over copies of the files, given their paths in order. */
+  readonly fromCopies?: (paths: readonly string[]) => string;
+  readonly rowCount?: number;
+  /** As for a file. */
+  readonly version?: string;
+  /** For one that skips the rows which it cannot parse: the same, where only these columns decide that. */
+  readonly parsingOnly?: (columns: readonly TableColumn[]) => External;
 }
 
 /** What is left of a table after pruning. A list that is absent was not narrowed. */
@@ -213,9 +219,10 @@ export function hasRows({ lake, external }: Table): boolean {
   return lake !== undefined || external !== undefined;
 }
 
-/** Its own columns, and the virtual `filename`. */
+/** Its own columns, and the virtual ones. */
 export function readableColumns({ columns, lake }: Table): readonly TableColumn[] {
-  return lake?.fileNameColumn ? [...columns, lake.fileNameColumn] : columns;
+  const virtual = [lake?.fileNameColumn, lake?.rowNumberColumn].filter((column) => column !== undefined);
+  return virtual.length > 0 ? [...columns, ...virtual] : columns;
 }
 
 export function keptFiles({ lake }: Table, { files }: Selection): readonly DataFile[] {

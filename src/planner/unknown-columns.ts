@@ -1,11 +1,12 @@
-/** A column of an unknown type fails only the queries that read it. */
+/** Settles what depends on the columns that a query reads as it is written, before a rewrite can change them. */
 import type { TableColumn } from '../catalog/table.js';
 import { checkReadable, isUnknownType } from '../catalog/unknown-type.js';
 import type { Plan, Result } from '../plan/operators.js';
-import { findAll } from '../plan/traverse.js';
+import { findAll, transformPlan } from '../plan/traverse.js';
 import { withoutUnreadColumns } from '../rules/columns.js';
 
 /**
+ * A column of an unknown type fails only the queries that read it.
  * The binder refuses such a column by its name, but `*` may bring it in, and `EXISTS (SELECT * ..)` reads nothing.
  * This must come before any rewrite, which would take the column for text.
  */
@@ -14,8 +15,21 @@ export function withoutUnknownColumns(written: Result): Result {
     findAll(plan, 'Scan').flatMap(({ columns }) =>
       columns.filter(({ source }) => isUnknownType(source.type)).map(({ source }) => source),
     );
-  if (unknownIn(written).length === 0) return written;
-  const narrowed = withoutUnreadColumns(written);
+  const skipsRows = findAll(written, 'Scan').some(({ table }) => table.external?.parsingOnly);
+  if (!skipsRows && unknownIn(written).length === 0) return written;
+  const narrowed = transformPlan(withoutUnreadColumns(written), withFixedRows);
   for (const column of unknownIn(narrowed)) checkReadable(column);
   return narrowed.kind === 'Result' ? narrowed : written;
+}
+
+/**
+ * `read_csv(.., ignore_errors = true)` skips a row only for a column that is read, so dropping a join could bring rows
+ * back. Such a scan gets a table of its own, like a version, which always parses the columns that the scan has now.
+ */
+function withFixedRows(plan: Plan): Plan {
+  if (plan.kind !== 'Scan') return plan;
+  const { table, columns } = plan;
+  const external = table.external?.parsingOnly?.(columns.map(({ source }) => source));
+  // A materialized view may have parsed others. It is matched only to a table with the catalog's very list of columns.
+  return external ? { ...plan, table: { ...table, columns: [...table.columns], external } } : plan;
 }

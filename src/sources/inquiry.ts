@@ -13,10 +13,11 @@ export type Ask = (sql: string) => Promise<Row[]>;
 /** In a session that runs on another engine, asking fails with the name of the activity. */
 export type DuckDbFor = (activity: string, signal?: AbortSignal) => Ask;
 
-/** DuckDB's advice is about options of its readers, which our users cannot give. */
+/** DuckDB's advice is about options of its readers, which a table cannot be given. */
 const ADVICE = /\s*(Possible (fixes|solutions?)|Try (auto-detecting|setting|increasing)|The search space)\b[^]*$/i;
 
 const LOST_PARSER = 'The CSV Parser state machine reached an invalid state';
+const OTHER_ENCODING = 'This file is not utf-8 encoded';
 
 /** Blames `path` for whatever DuckDB raises. */
 export function askingAbout(path: string, ask: Ask): Ask {
@@ -24,12 +25,14 @@ export function askingAbout(path: string, ask: Ask): Ask {
     ask(sql).catch((cause: unknown) => {
       if (!(cause instanceof CoppiceError) || cause.code !== 'engine') throw cause;
       const reason = cause.message.replace(/^[\w ]+ Error: /, '').replace(ADVICE, '');
-      throw unreadable(
-        path,
-        reason.startsWith(LOST_PARSER) ? 'it has mixed line endings or a stray quote' : reason,
-        cause,
-      );
+      throw unreadable(path, explained(reason), cause);
     });
+}
+
+function explained(reason: string): string {
+  if (reason.startsWith(LOST_PARSER)) return 'it has mixed line endings or a stray quote';
+  if (!reason.includes(OTHER_ENCODING)) return reason;
+  return `${reason} Read it with read_csv(.., encoding = 'latin-1'), or with 'utf-16'.`;
 }
 
 export function unreadable(path: string, reason: string, cause?: unknown): CoppiceError {

@@ -27,7 +27,8 @@ async function expectAsDuckDb(session, sql, local = sql) {
     ),
   );
   const asText = (query) => `SELECT COLUMNS(*)::VARCHAR FROM (${query})`;
-  expect(await rowsOf(session, asText(sql)), sql).toEqual((await duckdb(asText(local))).rows);
+  // Without OFFSET, DuckDB would give the raw text of a CSV file.
+  expect(await rowsOf(session, asText(sql)), sql).toEqual((await duckdb(asText(`FROM (${local}) OFFSET 0`))).rows);
 }
 
 const day = (n) => `SELECT ${n * 100} + i AS id, nullif(i % 3, 0) AS kind FROM range(5) t(i)`;
@@ -67,6 +68,9 @@ describe.each([false, true])('read_parquet (lazy: %s)', (lazy) => {
     "SELECT read_parquet.id, ordinality FROM read_parquet('@/h/' || '**') WITH ORDINALITY WHERE z = 10",
     "SELECT id FROM read_parquet('@/h/**', file_row_number = true) WHERE file_row_number = 3",
     "SELECT max(file_row_number), count(file_row_number) FROM read_parquet('@/h/**', file_row_number = true)",
+    "SELECT file_row_number, filename, * FROM read_parquet('@/h/**') t WHERE t.FILE_ROW_NUMBER > 2",
+    "SELECT min(file_row_number), max(file_row_number) FROM read_parquet('@/h/**', filename = true)",
+    "SELECT file_row_number, a FROM read_parquet('@/drift/*.parquet', union_by_name = true)",
     "SELECT count(*), min(id), max(dt) FROM read_parquet('@/h/**')",
     "FROM read_parquet('@/h/**') ORDER BY id DESC LIMIT 2",
     "FROM read_parquet('@/h/**') LIMIT 7",
@@ -118,7 +122,7 @@ describe.each([false, true])('read_parquet (lazy: %s)', (lazy) => {
     ['read_parquet([])', /takes a path/],
     ['read_parquet(NULL)', /cannot be NULL/],
     ['read_parquet(random()::VARCHAR)', /but a plain constant/],
-    ["read_csv('@/a.csv', store_rejects = true)", /The option store_rejects/],
+    ["read_csv('@/a.csv', store_rejects = true)", /The option store_rejects of read_csv is not supported.$/],
   ])('refuses %s', async (call, message) => {
     const sql = `FROM ${call.replaceAll('@', await lake())}`;
     await expect((await open({ lazy })).query(sql)).rejects.toThrow(message);
@@ -151,6 +155,7 @@ const TEXT_QUERIES = [
   "FROM read_csv('@/z.csv.gz', delim = '\\t')",
   "FROM read_csv('@/h/*/*.csv', union_by_name = true) WHERE k = 2",
   "FROM read_csv('@/h', union_by_name = true, hive_types = {'k': 'INT'})",
+  `FROM read_csv('@/a.csv', "null" = 'NA') UNION ALL BY NAME FROM read_json('@/a.json', "array" = true)`,
   "FROM read_json('@/a.json')",
   "FROM read_json_auto('@/a.json', maximum_depth = 1, format = 'array', field_appearance_threshold = 0.5)",
   "FROM read_ndjson('@/a.log', columns = {b: 'VARCHAR', a: 'UTINYINT'})",
@@ -198,6 +203,8 @@ describe('on S3', () => {
     const numbered = `FROM read_parquet('${url}/big.parquet', file_row_number = true) WHERE i = 15000`;
     expect(await rowsOf(session, numbered)).toEqual([['15000', '15000']]);
     expect(await rowsOf(session, `${numbered} LIMIT 1`)).toEqual([['15000', '15000']]);
+    const virtual = `SELECT file_row_number FROM read_parquet('${url}/big.parquet') WHERE i = 15000`;
+    expect(await rowsOf(session, virtual)).toEqual([['15000']]);
   });
 });
 
@@ -241,9 +248,30 @@ test("saving spares a reader's files", async () => {
   expect((await session.save(sql, join(root, 'out.csv'))).rowCount).toBe(3);
 });
 
+test('a guard takes a reader as it takes a quoted path', async () => {
+  const root = `${await lake()}/h`;
+  const [named, all] = [
+    await open({ tables: { h: root }, requirePartitionFilter: ['h'] }),
+    await open({ requirePartitionFilter: true }),
+  ];
+  await expect(named.query("FROM 'h'")).rejects.toMatchObject({ code: 'guard' });
+  for (const sql of [`FROM '${root}/*/*/*'`, `FROM read_parquet('${root}/*/*/*')`]) {
+    expect((await named.query(sql)).rows).toHaveLength(15);
+    await expect(all.query(sql)).rejects.toMatchObject({ code: 'guard' });
+  }
+  expect((await all.query(`FROM read_parquet('${root}', hive_partitioning = false)`)).rows).toHaveLength(15);
+});
+
+test('a quoted path that only a reader can read says so', async () => {
+  const [root, session] = [await texts(), await open()];
+  await expect(session.query(`FROM '${root}/odd.txt'`)).rejects.toThrow(/If it is text, read it with read_csv/);
+  await expect(session.query(`FROM '${root}/latin.csv'`)).rejects.toThrow(/read_csv\(.., encoding = 'latin-1'\)/);
+});
+
 test('Spark refuses what only DuckDB can read', async () => {
   const [root, session] = [await lake(), await open({ engine: 'sc://127.0.0.1:1' })];
   expect((await session.plan(`FROM read_parquet('${root}/h') WHERE z = 10`)).scans[0].files).toHaveLength(1);
   for (const call of [`read_csv('${root}')`, `read_parquet('${root}/h', file_row_number = true)`])
     await expect(session.plan(`FROM ${call}`)).rejects.toThrow(/not supported on Spark/);
+  await expect(session.plan(`SELECT file_row_number FROM read_parquet('${root}/h')`)).rejects.toThrow(/on Spark/);
 });

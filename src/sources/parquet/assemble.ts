@@ -19,6 +19,7 @@ import { parseValue } from '../../types/parse.js';
 import { type Field, VARCHAR } from '../../types/type.js';
 import { FAILS } from '../../types/value.js';
 import type { Folder } from '../files/folder-tree.js';
+import { isNamedAsData } from '../files/names.js';
 import { damageError, DamagedFile, type IndexedFile, isReadable, ParquetFile, type Placement } from './data-file.js';
 import { checkAgainstDeclaration, declaredPartitionOf } from './declared.js';
 import { bindDerivedKeys } from './derived-keys.js';
@@ -27,6 +28,8 @@ import { type KeyFields, keyFieldsOf, unitedKeyFields } from './key-types.js';
 import { RemoteParquetFile } from './remote/file.js';
 import { inferColumns } from './schema.js';
 import { withStoredNumerics } from './unconstrained.js';
+
+const ADVICE_FOR_TEXT = '. If it is text, read it with read_csv(..) or read_json(..).';
 
 export interface Declaration {
   /** The table as DDL declares it. One with no columns takes them from its files. */
@@ -92,7 +95,8 @@ export class Assembler {
     if (!isInferred(this.declaration)) return withStoredNumerics(declared, readable);
     const [first] = indexed;
     if (!first) throw new CoppiceError('data', `The table "${declared.name}" has no Parquet files at "${path}"`);
-    if (first.content.kind === 'damaged' && readable.length === 0) throw damageError(first.entry, first.content);
+    if (first.content.kind === 'damaged' && readable.length === 0)
+      throw damageError(first.entry, first.content, isNamedAsData(first.entry.path) ? '' : ADVICE_FOR_TEXT);
     return {
       ...declared,
       columns: inferColumns(readable, keys).map((field, position) => this.columnOf(field, position)),
@@ -124,7 +128,7 @@ export class Assembler {
     const place = (file: IndexedFile): Placement => ({
       hiveKeys: typedKeys(file, columns, timeZone),
       partition: partitionOf(file),
-      missingKeys: declaredKeysOf(table).filter((id) => !file.folders.has(id)),
+      required: { ids: declaredKeysOf(table).filter((id) => !file.folders.has(id)), describeLack: describeMissingKey },
       timeZone,
     });
     return indexed.map((file) => {
@@ -161,4 +165,12 @@ function typedKeys(
 
 function hivePartitionOf({ folders }: IndexedFile): string | undefined {
   return folders.size === 0 ? undefined : [...folders.values()].map(({ key, text }) => `${key}=${text}`).join('/');
+}
+
+/** DDL says that every file has the key, so one whose folder does not give it must store it. */
+function describeMissingKey(key: string, path: string): string {
+  return (
+    `The partition key "${key}" has no value for "${path}". Put the file in a folder ${key}=.., ` +
+    'or declare its folder with ALTER TABLE .. ADD PARTITION .. LOCATION.'
+  );
 }

@@ -30,14 +30,18 @@ export function isReadable(file: IndexedFile): file is ReadableFile {
   return file.content.kind === 'footer';
 }
 
+/** Columns that a file must store. Any other that it lacks is NULL. */
+export interface RequiredColumns {
+  /** Their folded names. */
+  readonly ids: readonly string[];
+  readonly describeLack: (column: string, path: string) => string;
+}
+
 /** What the files of one folder share. */
 export interface Placement {
   readonly hiveKeys: ReadonlyMap<string, HiveKey>;
   readonly partition: string | undefined;
-  /** The folded names of the columns that a file must store, such as declared keys that the folder does not give. */
-  readonly missingKeys: readonly string[];
-  /** The error for a file that lacks one of those, where they are no keys. */
-  readonly describeLack?: (column: string, path: string) => string;
+  readonly required?: RequiredColumns | undefined;
   readonly timeZone: string;
   /** For a placement of one file. */
   readonly writtenPath?: string | undefined;
@@ -131,13 +135,11 @@ export class ParquetFile extends LakeFile implements DataFile {
     return counts.every((count) => count !== undefined) ? counts.reduce((a, b) => Math.max(a, b), 1) : undefined;
   }
 
-  /** NULL is the value of a column that a file lacks, but not of a key that DDL says every file has. */
   checkReadable(columns: readonly TableColumn[]): void {
-    if (this.placement.missingKeys.length === 0) return;
-    const unknown = columns.find(({ name }) => this.lacksKey(foldCase(name)));
-    if (!unknown) return;
-    const { describeLack = describeMissingKey } = this.placement;
-    throw new CoppiceError('data', describeLack(unknown.name, this.path));
+    const { required } = this.placement;
+    if (!required?.ids.length) return;
+    const lacking = columns.find(({ name }) => this.lacksRequired(foldCase(name)));
+    if (lacking) throw new CoppiceError('data', required.describeLack(lacking.name, this.path));
   }
 
   /** Nothing for a column that the file lacks, or that its path gives. */
@@ -145,8 +147,8 @@ export class ParquetFile extends LakeFile implements DataFile {
     return this.valuesInPath(column) ? undefined : this.stored.get(foldCase(column.name));
   }
 
-  private lacksKey(id: string): boolean {
-    return this.placement.missingKeys.includes(id) && !this.stored.has(id);
+  private lacksRequired(id: string): boolean {
+    return !this.stored.has(id) && (this.placement.required?.ids.includes(id) ?? false);
   }
 
   protected describeRowGroups(): RowGroup[] {
@@ -171,7 +173,7 @@ export class ParquetFile extends LakeFile implements DataFile {
 
   protected storedValues(group: number, { name, type }: Column): ValueSet {
     const stored = this.stored.get(foldCase(name));
-    if (!stored) return this.lacksKey(foldCase(name)) ? allValues(type) : ONLY_NULL;
+    if (!stored) return this.lacksRequired(foldCase(name)) ? allValues(type) : ONLY_NULL;
     return valuesOf(summaryOf(at(this.footer.summaries, group), stored), stored.type, type, this.placement.timeZone);
   }
 
@@ -182,13 +184,6 @@ export class ParquetFile extends LakeFile implements DataFile {
     if (nulls === 'all') return at(this.footer.sizes, group);
     return nulls === 'none' ? 0 : nullCount;
   }
-}
-
-function describeMissingKey(key: string, path: string): string {
-  return (
-    `The partition key "${key}" has no value for "${path}". Put the file in a folder ${key}=.., ` +
-    'or declare its folder with ALTER TABLE .. ADD PARTITION .. LOCATION.'
-  );
 }
 
 /** Only its path bounds it, so it fails the queries that its path does not rule it out of, and no others. */
@@ -218,6 +213,6 @@ export class DamagedFile extends LakeFile implements DataFile {
   }
 }
 
-export function damageError({ path }: FileEntry, { reason }: Damage): CoppiceError {
-  return new CoppiceError('data', `"${path}" is not a readable Parquet file: ${reason}`);
+export function damageError({ path }: FileEntry, { reason }: Damage, advice = ''): CoppiceError {
+  return new CoppiceError('data', `"${path}" is not a readable Parquet file: ${reason}${advice}`);
 }

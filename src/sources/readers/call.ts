@@ -3,6 +3,7 @@ import { fail, unsupported } from '../../bind/context.js';
 import { at, words, zip } from '../../common/collections.js';
 import { CoppiceError, type Located } from '../../common/errors.js';
 import { didYouMean, foldCase, quoteText, textSql } from '../../common/names.js';
+import { identifier } from '../../emit/sql.js';
 import { evaluate } from '../../expr/evaluate.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
@@ -40,7 +41,6 @@ export const PATH_OPTIONS = words('filename hive_partitioning hive_types hive_ty
 const TEXT_OPTIONS = `auto_detect columns compression date_format dateformat ignore_errors sample_size timestamp_format
   timestampformat union_by_name`;
 
-/** Those that write, as `store_rejects` does, are left out, and so are those that change how a footer is understood. */
 const OPTIONS: Readonly<Record<ReaderFormat, ReadonlySet<string>>> = {
   parquet: words('file_row_number union_by_name'),
   csv: words(`${TEXT_OPTIONS} all_varchar allow_quoted_nulls auto_type_candidates buffer_size column_names column_types
@@ -50,6 +50,11 @@ const OPTIONS: Readonly<Record<ReaderFormat, ReadonlySet<string>>> = {
   json: words(`${TEXT_OPTIONS} array convert_strings_to_integers field_appearance_threshold format
     map_inference_threshold maximum_depth maximum_object_size maximum_sample_files records`),
 };
+
+/** DuckDB's other options, which are no misspellings. Some write tables, and some change how a footer is understood. */
+const REFUSED_OPTIONS = words(`allow_empty binary_as_string bound_schema can_have_nan column_statistics compression
+  debug_use_openssl encryption_config explicit_cardinality file_row_number geojson int96_as parquet_version
+  prefetch_strategy rejects_limit rejects_line_size_limit rejects_scan rejects_table schema store_rejects utf8_validation`);
 
 export function readerFormatOf(name: string): ReaderFormat | undefined {
   return FORMATS.get(foldCase(name));
@@ -68,8 +73,8 @@ export function bindReaderCall(
   for (const [index, argument] of call.args.slice(1).entries()) {
     const { name, value } = optionOf(argument, call.argNames?.[index + 1]);
     if (!known.includes(name)) {
-      const message = `The option ${name} of ${call.name} is not supported.${didYouMean(name, known)}`;
-      throw new CoppiceError('unsupported', message);
+      const advice = REFUSED_OPTIONS.has(name) ? '' : didYouMean(name, known);
+      throw new CoppiceError('unsupported', `The option ${name} of ${call.name} is not supported.${advice}`);
     }
     if (options.has(name)) fail(argument.at, `The option ${name} is given twice`);
     options.set(name, constantOf(value, bind, timeZone));
@@ -151,10 +156,7 @@ export function flagOf({ options }: ReaderCall, name: string): boolean | undefin
 }
 
 export function optionsSql(options: Iterable<readonly [string, Constant]>): string[] {
-  return Array.from(
-    options,
-    ([name, value]) => `${name === 'null' || name === 'array' ? `"${name}"` : name} = ${constantSql(value)}`,
-  );
+  return Array.from(options, ([name, value]) => `${identifier(name)} = ${constantSql(value)}`);
 }
 
 /** Calls that read the same rows have the same text. */

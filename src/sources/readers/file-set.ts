@@ -13,7 +13,7 @@ import { filesIn, type Listed } from '../parquet/footers.js';
 import type { Freshness } from '../parquet/snapshot.js';
 import type { SnapshotRequest } from '../source.js';
 import type { ReaderFormat } from './call.js';
-import { Glob, hasWildcard, inDuckDbOrder } from './glob.js';
+import { Glob, hasWildcard } from './glob.js';
 
 const CONCURRENT_LISTINGS = 16;
 
@@ -103,7 +103,7 @@ export class FileSet {
         .flatMap(filesIn)
         .filter(({ entry }) => !isBrokenLink(entry))
         .map((file) => ({ ...file, set: this, name: glob?.nameOf(file.entry.path) ?? this.expanded }));
-      return { meaning, tree, files: inDuckDbOrder(files) };
+      return { meaning, tree, files: glob?.inOrder(files) ?? files };
     };
     const matched = this.glob && (await walk('glob', this.glob.locate(), this.glob));
     if (matched?.files.length) return matched;

@@ -44,6 +44,23 @@ export class Glob {
     return this.writtenRoot + path.slice(this.root.length);
   }
 
+  /**
+   * The order matters, as the first file gives the columns. An object store lists by whole names. Here DuckDB goes folder
+   * by folder, but sorts by whole names all that it has found by the time that it has two files.
+   */
+  inOrder<T extends { readonly name: string }>(files: readonly T[]): T[] {
+    const byName = (left: T, right: T): number => comparePaths(left.name, right.name);
+    const sorted = files.toSorted(byName);
+    if (isUrl(this.root)) return sorted;
+    // The working folder sorts as `.`, except under a last `**`, which takes its files before it meets any other.
+    const workingFolder = this.parts.at(-1) === RECURSIVE ? '' : '.';
+    const folders = [...groupBy(sorted, ({ name }) => (name.includes('/') ? posix.dirname(name) : workingFolder))]
+      .sort(([left], [right]) => comparePaths(left, right))
+      .map(([, own]) => own);
+    const leading = folders.splice(0, folders[0]?.length === 1 ? 2 : 1);
+    return [...leading.flat().sort(byName), ...folders.flat()];
+  }
+
   /** It remembers which folders are links, so it serves for one listing. */
   locate(): Location {
     const last = this.parts.length - 1;
@@ -81,21 +98,6 @@ export class Glob {
     if (name.includes('\\')) return false;
     return part === RECURSIVE ? !isLink(path) : part.test(bytesOf(name));
   }
-}
-
-/**
- * The order matters, as the first file gives the columns. An object store lists by whole names. Here DuckDB goes folder
- * by folder, but sorts by whole names all that it has found by the time that it has two files.
- */
-export function inDuckDbOrder<T extends { readonly name: string }>(files: readonly T[]): T[] {
-  const byName = (left: T, right: T): number => comparePaths(left.name, right.name);
-  const sorted = files.toSorted(byName);
-  if (sorted.some(({ name }) => isUrl(name))) return sorted;
-  const folders = [...groupBy(sorted, ({ name }) => posix.dirname(name))]
-    .sort(([left], [right]) => comparePaths(left, right))
-    .map(([, own]) => own);
-  const leading = folders.splice(0, folders[0]?.length === 1 ? 2 : 1);
-  return [...leading.flat().sort(byName), ...folders.flat()];
 }
 
 function regExpOf(part: string): RegExp {

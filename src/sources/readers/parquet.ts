@@ -74,6 +74,8 @@ export class ParquetReader extends TableSource {
       owns: (scan) => scan.table.lake === table.lake,
       withAllColumns: () => Promise.resolve(snapshot),
       withFilesOf: async (scans) => {
+        if (scans.some(({ columns }) => columns.some(({ source }) => source.isRowNumber)))
+          this.setting.requireDuckDb(`The column ${ROW_NUMBER}`);
         const wanted = new Set(unread.size > 0 ? scans.flatMap(keptBy).flatMap((file) => unread.get(file) ?? []) : []);
         if (wanted.size === 0) return snapshot;
         await this.readFooters([...wanted], signal);
@@ -131,8 +133,12 @@ export class ParquetReader extends TableSource {
     const stored = unitedByName((this.unites ? files : files.slice(0, 1)).map((file) => this.schemaOf(file)));
     const columns = this.columnsOf(stored, fromPaths);
     const isKey = (name: string): boolean => fromPaths.keys.some((key) => sameName(key.name, name));
-    const hasFileName = columns.some(({ name }) => sameName(name, FILE_NAME));
-    const required = this.unites ? [] : stored.map(({ name }) => foldCase(name)).filter((id) => !isKey(id));
+    const virtual = (offset: number, { name, type }: Field, role: Partial<TableColumn>): TableColumn | undefined =>
+      columns.some((column) => sameName(column.name, name))
+        ? undefined
+        : { ...tableColumn(columns.length + offset, name, type, true), ...role };
+    const ids = stored.map(({ name }) => foldCase(name)).filter((id) => !isKey(id));
+    const required = this.unites ? undefined : { ids, describeLack };
 
     const unread = new Map<DataFile, MatchedFile>();
     const dataFiles = files.map((file) => {
@@ -140,8 +146,7 @@ export class ParquetReader extends TableSource {
         hiveKeys: fromPaths.keysIn(file.name),
         partition: fromPaths.partitionOf(file.name),
         writtenPath: file.name === file.entry.path ? undefined : file.name,
-        missingKeys: required,
-        describeLack,
+        required,
         timeZone,
       });
       if (this.contentOf(file) === UNREAD) unread.set(dataFile, file);
@@ -151,9 +156,8 @@ export class ParquetReader extends TableSource {
       files: dataFiles,
       fromItem: splitsSource,
       keyColumns: columns.filter(({ name }) => isKey(name)),
-      fileNameColumn: hasFileName
-        ? undefined
-        : { ...tableColumn(columns.length, FILE_NAME, VARCHAR, true), isFileName: true },
+      fileNameColumn: virtual(0, { name: FILE_NAME, type: VARCHAR }, { isFileName: true }),
+      rowNumberColumn: virtual(1, { name: ROW_NUMBER, type: BIGINT }, { isRowNumber: true }),
     };
     this.latest = { files, unread, table: { ...this.declared, columns, lake } };
     return this.latest;

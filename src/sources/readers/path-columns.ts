@@ -31,6 +31,10 @@ export class PathColumns {
     else this.fileName = flagOf(call, 'filename') ? { name: 'filename', type: VARCHAR } : undefined;
   }
 
+  gives(column: string): boolean {
+    return [...this.keys, this.fileName].some((field) => field && sameName(field.name, column));
+  }
+
   /** All the reader's columns. A key takes the place of a stored column of its name. */
   after(stored: readonly Field[]): Field[] {
     const { keys, fileName } = this;

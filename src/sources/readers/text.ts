@@ -1,5 +1,5 @@
 /** `read_csv` and `read_json`. DuckDB gets the options as they were given, and does all the guessing that they leave. */
-import { type Table, tableColumn } from '../../catalog/table.js';
+import { type External, type Table, tableColumn } from '../../catalog/table.js';
 import { at, zip } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { foldCase, quoteName, textSql } from '../../common/names.js';
@@ -15,7 +15,8 @@ import { definitionsOf } from '../refusals.js';
 import { fetchable, withOriginalPaths } from '../remote-file.js';
 import type { Snapshot, SnapshotRequest } from '../source.js';
 import { TableSource } from '../table-source.js';
-import { optionsSql, PATH_OPTIONS, type ReaderCall } from './call.js';
+import { parsedColumn } from '../text/text-file.js';
+import { flagOf, optionsSql, PATH_OPTIONS, type ReaderCall } from './call.js';
 import { type FileSet, filesOfAll, type MatchedFile } from './file-set.js';
 import { PathColumns } from './path-columns.js';
 
@@ -48,7 +49,7 @@ export class TextReader extends TableSource {
     };
     const snapshot: Snapshot = {
       definitions: definitionsOf(table),
-      owns: (scan) => scan.table === table,
+      owns: (scan) => scan.table.external?.files === table.external?.files,
       withFilesOf: () => Promise.resolve(snapshot),
       withAllColumns: () => Promise.resolve(snapshot),
       checkUnchanged,
@@ -61,29 +62,31 @@ export class TextReader extends TableSource {
     version: string | undefined,
     signal?: AbortSignal,
   ): Promise<Table> {
-    const listed = files.map(({ set, entry }) => fetchable(set.storage, entry));
-    if (!files.some(isRemoteMatch)) {
-      const from = this.callOn(namesOf(files), optionsSql(this.call.options));
-      return this.tableOf(await this.describe(from, files, signal), { from, files: listed, version });
-    }
+    const needsCopies = files.some(isRemoteMatch);
     const fromPaths = new PathColumns(this.call, namesOf(files), this.setting.timeZone);
-    const fields = fromPaths.after(await this.describeCopies(files, signal));
-    const values = files.map(({ name }) => fromPaths.keysIn(name));
-    const items = fields.map((field) => {
-      const { name, type } = field;
-      if (field === fromPaths.fileName) return `${byFile(namesOf(files).map(textSql), type)} AS ${quoteName(name)}`;
-      const keys = values.flatMap((own) => own.get(foldCase(name)) ?? []);
-      const constants = keys.map(({ value }) => (value === null ? 'NULL' : textSql(value)));
-      return keys.length > 0 ? `${byFile(constants, type)} AS ${quoteName(name)}` : quoteName(name);
-    });
-    const fromCopies = (copies: readonly string[]): string =>
-      `(SELECT ${items.join(', ')} FROM ${this.callOnCopies(files, copies)})`;
-    const from = fromCopies(namesOf(files.filter(isRemoteMatch)));
-    return this.tableOf(fields, { from, fromCopies, files: listed, version });
-  }
-
-  private tableOf(fields: readonly Field[], external: Table['external']): Table {
+    const asWritten = this.callOn(namesOf(files), optionsSql(this.call.options));
+    const fields = needsCopies
+      ? fromPaths.after(await this.describeCopies(files, signal))
+      : await this.describe(asWritten, files, signal);
     const columns = fields.map(({ name, type }, position) => tableColumn(position, name, type, true));
+    const listed = files.map(({ set, entry }) => fetchable(set.storage, entry));
+
+    const isStored = ({ name }: Field): boolean => !fromPaths.gives(name);
+    const items = fields.map((field) => {
+      if (isStored(field)) return this.call.format === 'csv' ? parsedColumn(field.name) : quoteName(field.name);
+      // A filter on such a column stays one by which DuckDB skips files.
+      return needsCopies ? listedColumn(field, files, fromPaths) : quoteName(field.name);
+    });
+    const externalOf = (parsed: readonly Field[]): External => {
+      const select = (call: string): string =>
+        `(SELECT ${items.join(', ')} FROM ${call}${parsingAll(parsed.filter(isStored))})`;
+      if (!needsCopies) return { from: select(asWritten), files: listed, version };
+      const fromCopies = (copies: readonly string[]): string => select(this.callOnCopies(files, copies));
+      return { from: fromCopies(namesOf(files.filter(isRemoteMatch))), fromCopies, files: listed, version };
+    };
+    // Of JSON, a bad value becomes NULL and its row stays.
+    const skipsRows = this.call.format === 'csv' && flagOf(this.call, 'ignore_errors');
+    const external = skipsRows ? { ...externalOf(columns), parsingOnly: externalOf } : externalOf([]);
     return { ...this.declared, columns, external };
   }
 
@@ -120,6 +123,21 @@ export class TextReader extends TableSource {
       throw unreadable(at(files, 0).set.path, reason, cause);
     }
   }
+}
+
+/** A condition that is always true. It has DuckDB parse these columns, even where nothing above reads them. */
+function parsingAll(columns: readonly Field[]): string {
+  const names = columns.map(({ name }) => quoteName(name));
+  return names.length > 0 ? ` WHERE hash(${names.join(', ')}) IS NOT NULL` : '';
+}
+
+/** The select item for a column of the paths, with each file's value spelt out. */
+function listedColumn(field: Field, files: readonly MatchedFile[], fromPaths: PathColumns): string {
+  const values = namesOf(files).map((path) =>
+    field === fromPaths.fileName ? path : (fromPaths.keysIn(path).get(foldCase(field.name))?.value ?? null),
+  );
+  const constants = values.map((value) => (value === null ? 'NULL' : textSql(value)));
+  return `${byFile(constants, field.type)} AS ${quoteName(field.name)}`;
 }
 
 function isRemoteMatch({ set }: MatchedFile): boolean {

@@ -17,7 +17,7 @@ import { fetchable, withOriginalPaths } from '../remote-file.js';
 import { completeSnapshot, type Snapshot, type SnapshotRequest } from '../source.js';
 import { TableSource } from '../table-source.js';
 import { inspectJson } from './json.js';
-import { isNotBlank, readFiles, type TextFile } from './text-file.js';
+import { isNotBlank, parsedColumn, readFiles, type TextFile } from './text-file.js';
 
 const CSV_NAME = /\.(csv|tsv)(\.(gz|zst))?$/i;
 const JSON_NAME = /\.(json|jsonl|ndjson)(\.(gz|zst))?$/i;
@@ -172,8 +172,9 @@ function sourceOf(files: readonly TextFile[], columns: readonly Field[]): string
     const first = at(group, 0);
     const paths = group.map(({ path }) => path);
     const stored = new Set(first.columns.map(({ name }) => foldCase(name)));
+    const itemOf = first.reader === 'read_csv' ? parsedColumn : quoteName;
     const items = columns.map(({ name, type }) =>
-      stored.has(foldCase(name)) ? quoteName(name) : `CAST(NULL AS ${type.name}) AS ${quoteName(name)}`,
+      stored.has(foldCase(name)) ? itemOf(name) : `CAST(NULL AS ${type.name}) AS ${quoteName(name)}`,
     );
     const filter = group.some(({ hasBlankRows }) => hasBlankRows) ? ` WHERE ${isNotBlank(first.columns)}` : '';
     return `SELECT ${items.join(', ')} FROM ${readFiles(paths, first)}${filter}`;

@@ -27,6 +27,14 @@ export function readFiles(paths: readonly string[], { reader, options, columns }
   return readerCall(reader, paths, { ...options, hive_partitioning: hive, auto_detect: false, columns });
 }
 
+/**
+ * The select item for a column of a CSV file. DuckDB would push a cast into the scan, and read the text straight into
+ * the cast's type: `day::VARCHAR` would be the raw `13/02/2020`. It pushes none through TRY.
+ */
+export function parsedColumn(name: string): string {
+  return `TRY(${quoteName(name)}) AS ${quoteName(name)}`;
+}
+
 export function isNotBlank(columns: readonly Field[]): string {
   return columns.map(({ name }) => `${quoteName(name)} IS NOT NULL`).join(' OR ');
 }

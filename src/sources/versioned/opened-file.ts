@@ -47,7 +47,7 @@ export class OpenedFile extends ParquetFile {
   ) {
     const { mapping, stored } = matched(schema, footer.schema);
     // An instant that is stored without a zone is in UTC.
-    super(entry, { hiveKeys, partition, missingKeys: [], timeZone: 'UTC' }, { ...footer, schema: stored });
+    super(entry, { hiveKeys, partition, timeZone: 'UTC' }, { ...footer, schema: stored });
     this.mapping = mapping;
     this.rows = { exactly: this.rowCount - (deleted?.count ?? 0) };
   }
