@@ -1,7 +1,8 @@
 import { Command, Option } from 'commander';
 import { counted } from '../common/counts.js';
+import type { Description } from '../session/result.js';
 import type { Session } from '../session/session.js';
-import { isSessionStatement } from '../syntax/session-statement.js';
+import { isExplain, isSessionStatement } from '../syntax/session-statement.js';
 import { type Format, FORMATS } from './formats.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
@@ -53,7 +54,9 @@ async function query(argument: string | undefined, options: QueryOptions): Promi
     for (const [index, sql] of statements.entries()) {
       if (isSessionStatement(sql, dialect)) await execute(session, sql, run);
       else if (output !== undefined && index === lastQuery) await saveRows(session, sql, { ...options, output }, run);
-      else await (options.verify ? verify : showRows)(session, sql, format, run);
+      else if (options.verify) await verify(session, sql, format, run);
+      else if (format === 'table' && isExplain(sql, dialect)) await showPlan(session, sql, run);
+      else await showRows(session, sql, format, run);
     }
   });
 }
@@ -76,10 +79,27 @@ export async function showRows(session: Session, sql: string, format: Format, ru
   const startedAt = performance.now();
   const cursor = await session.cursor(sql, run);
   // Said first, as a reader such as `head` may end the command before its last row.
-  if (cursor.fallback !== undefined) note(`fallback: This ran on plain DuckDB, unpruned. ${cursor.fallback}`, 'yellow');
+  noteFallback(cursor);
   printHints(cursor);
   await print(FORMATS[format](cursor), run.signal);
   printSummary(cursor.scans, performance.now() - startedAt);
+}
+
+/** Prints the text that EXPLAIN gives, whose lines a table's cell would join. */
+export async function showPlan(session: Session, sql: string, run: Run): Promise<void> {
+  const startedAt = performance.now();
+  const result = await session.query(sql, run);
+  const milliseconds = performance.now() - startedAt;
+  noteFallback(result);
+  const plans = result.rows.flatMap(([, plan]) => (typeof plan === 'string' ? `${plan}\n` : []));
+  await print(plans, run.signal);
+  // The row has only the text, and planning EXPLAIN gives the plan of its query.
+  if (result.fallback === undefined) printHints(await session.plan(sql, run));
+  printSummary([], milliseconds);
+}
+
+function noteFallback({ fallback }: Description): void {
+  if (fallback !== undefined) note(`fallback: This ran on plain DuckDB, unpruned. ${fallback}`, 'yellow');
 }
 
 async function verify(session: Session, sql: string, format: Format, run: Run): Promise<void> {

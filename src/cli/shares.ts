@@ -3,8 +3,6 @@ import { sum } from '../common/collections.js';
 import type { ScanDescription } from '../planner/query.js';
 import { count, counted } from '../common/counts.js';
 
-export { trafficText } from '../session/profile-text.js';
-
 /** Such as `1 of 1,095 files` and `160 kB of 172 MB by file size`. A table counts once for each scan. */
 export function sharesRead(scans: readonly ScanDescription[]): string[] {
   const total = (measure: (scan: ScanDescription) => number): number => sum(scans.map(measure));

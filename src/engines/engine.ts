@@ -16,6 +16,11 @@ export function jobOf(plan: Result): Job {
   return { plan, splitsOf: memoize((scan: Scan) => splitsToRead(scan)) };
 }
 
+export interface KeptTable {
+  readonly name: string;
+  readonly labels: readonly string[];
+}
+
 /** Runs jobs, several at a time. Every failure is a `CoppiceError`. */
 export interface Engine {
   /** Refuses a plan that the engine cannot run faithfully. */
@@ -29,6 +34,8 @@ export interface Engine {
   integers?(job: Job, signal?: AbortSignal): Promise<BigUint64Array>;
   /** Writes the rows to a local file, and resolves to their number. */
   save?(job: Job, destination: Destination, signal?: AbortSignal): Promise<number>;
+  /** Keeps the rows, in their order, as a table of the engine's own, and resolves to their number. */
+  keep?(job: Job, table: KeptTable, signal?: AbortSignal): Promise<number>;
   /** Cancels whatever still runs, and frees the engine. */
   close(): void | Promise<void>;
 }

@@ -9,7 +9,7 @@ import type { FetchCache } from '../storage/fetch-cache.js';
 import type { Lease } from '../storage/lease.js';
 import type { Row } from '../types/row.js';
 import type { Destination } from './destination.js';
-import type { Engine, Job } from './engine.js';
+import type { Engine, Job, KeptTable } from './engine.js';
 import type { Measurement } from './measurement.js';
 import { stagesOf } from './stages.js';
 
@@ -52,6 +52,10 @@ export class FetchingEngine implements Engine {
 
   save(job: Job, destination: Destination, signal?: AbortSignal): Promise<number> {
     return this.withCopies(job, signal, async (local) => (await this.engine).save(local, destination, signal));
+  }
+
+  keep(job: Job, table: KeptTable, signal?: AbortSignal): Promise<number> {
+    return this.withCopies(job, signal, async (local) => (await this.engine).keep(local, table, signal));
   }
 
   async *stream(job: Job, signal?: AbortSignal): AsyncIterable<Row[]> {

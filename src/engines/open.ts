@@ -1,15 +1,11 @@
 import { CoppiceError } from '../common/errors.js';
 import { sessionClosed } from '../common/cancellation.js';
-import { quoteName } from '../common/names.js';
 import type { DuckDbFor } from '../sources/inquiry.js';
-import { withOriginalPaths } from '../sources/remote-file.js';
 import type { FetchCache } from '../storage/fetch-cache.js';
 import type { Row } from '../types/row.js';
-import type { Field } from '../types/type.js';
 import type { DuckDbEngine, DuckDbOptions } from './duckdb/engine.js';
-import { sqlOf } from './duckdb/sql.js';
-import type { Engine, Job } from './engine.js';
-import { Copies, FetchingEngine, type FetchProgress } from './fetching.js';
+import type { Engine } from './engine.js';
+import { FetchingEngine, type FetchProgress } from './fetching.js';
 import { type Endpoint, parseConnectionString } from './spark/connection-string.js';
 import { ClusterPaths } from './spark/paths.js';
 
@@ -84,26 +80,6 @@ export class Engines {
   /** Runs a statement that Coppice wrote in DuckDB's SQL. */
   async askDuckDb(sql: string, signal?: AbortSignal): Promise<Row[]> {
     return (await this.duckDb()).runSql(sql, signal);
-  }
-
-  /** Keeps a job's rows, in their order, as a table in DuckDB's memory. Resolves to their number. */
-  keep(job: Job, table: string, columns: readonly Field[], signal?: AbortSignal): Promise<number> {
-    const labels = columns.map(({ name }) => quoteName(name));
-    return this.cache.withLease(async (lease) => {
-      const copies = new Copies(lease, { signal, onFetch: this.onFetch });
-      const rows = `FROM (\n${sqlOf(await copies.fetch(job))}\n) AS result (${labels.join(', ')})`;
-      try {
-        const [written] = await this.askDuckDb(`CREATE OR REPLACE TABLE ${quoteName(table)} AS ${rows}`, signal);
-        return Number(written?.[0]);
-      } catch (error) {
-        throw withOriginalPaths(error, copies.originals);
-      }
-    });
-  }
-
-  /** Frees what `keep` has kept. */
-  async discard(table: string): Promise<void> {
-    await this.askDuckDb(`DROP TABLE IF EXISTS ${quoteName(table)}`);
   }
 
   /** For a source that only DuckDB can read. */

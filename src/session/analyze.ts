@@ -43,6 +43,8 @@ export async function analyzeTables(
 
   const analyzed: [string, TableStatistics][] = [];
   for (const name of names ?? (await allNames(tables, options.signal))) {
+    if (tables.temporary.get(entryName(name.split('.')).name)?.kind === 'table')
+      throw new CoppiceError('bind', `"${name}" is a temporary table, for which no statistics are kept`);
     const counted = await run(countingSql(name.split('.')));
     const table = findAll(counted.planned.query.plan, 'Scan')[0]?.table;
     if (!table || !sameName(table.name, entryName(name.split('.')).name))
@@ -64,6 +66,6 @@ async function allNames(tables: Tables, signal: AbortSignal | undefined): Promis
     tables.given.some(({ declared }) => !declared.needsSchema && sameName(declared.name, name));
   const others = (await baseCatalog(tables, signal))
     .tables()
-    .filter((table) => hasRows(table) && !table.needsSchema && !isGiven(table));
+    .filter((table) => hasRows(table) && !table.needsSchema && !isGiven(table) && !tables.temporary.get(table.name));
   return [...tables.names, ...others.map(({ schema, name }) => `${schema}.${name}`)];
 }

@@ -3,9 +3,10 @@ import type { Fragment } from '../catalog/table.js';
 import type { Column } from '../expr/expr.js';
 import { domainOf, isOrdered, isPoint, type Range, successor, TEXT_END } from '../types/domain.js';
 import { formatValue } from '../types/format.js';
-import { isFloating, type SqlType } from '../types/type.js';
+import { isFloating, isZoned, type SqlType } from '../types/type.js';
 import { between, intersect } from '../types/value-set.js';
 import { compareValues, type Scalar } from '../types/value.js';
+import { formatInstant } from './local-time.js';
 
 export interface ColumnRange {
   readonly column: string;
@@ -19,7 +20,7 @@ export interface ColumnRange {
 /** A footer's bounds say nothing of NaN, so every file may have it. */
 const NUMBERS = between(-Infinity, Infinity);
 
-export function rangeOf(column: Column, fragments: readonly Fragment[]): ColumnRange {
+export function rangeOf(column: Column, fragments: readonly Fragment[], timeZone: string): ColumnRange {
   const { name, type } = column;
   const sets = fragments.flatMap((fragment) => fragment.boxes([column]).flat());
   const ranges = isOrdered(type)
@@ -30,7 +31,10 @@ export function rangeOf(column: Column, fragments: readonly Fragment[]): ColumnR
     if (lowest && compareValues(range.low, lowest.low) < 0) lowest = range;
     if (highest && compareValues(range.high, highest.high) > 0) highest = range;
   }
-  const printed = (bound: Scalar | undefined): string | null => (bound === undefined ? null : formatValue(bound, type));
+  const printed = (bound: Scalar | undefined): string | null => {
+    if (bound === undefined) return null;
+    return isZoned(type) && typeof bound === 'bigint' ? formatInstant(bound, type, timeZone) : formatValue(bound, type);
+  };
   return {
     column: name,
     type: type.name,

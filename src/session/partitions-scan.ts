@@ -12,6 +12,7 @@ import { findAll } from '../plan/traverse.js';
 import { definitionsIn } from '../planner/catalog.js';
 import { parseWholeExpr } from '../syntax/expression.js';
 import { planQuery, type Request } from './loop.js';
+import { withoutOwnSql } from './own-sql.js';
 import { Snapshots } from './snapshots.js';
 
 /** The table as a query for these columns, with this condition, would read it. */
@@ -19,9 +20,8 @@ export async function planListing(
   name: string,
   columns: readonly string[],
   where: string | undefined,
-  requestFor: (sql: string) => Request,
+  request: Request,
 ): Promise<Pick<Scan, 'table' | 'selection'>> {
-  const request = requestFor('');
   // Parsed by itself first, it can be nothing but one condition.
   if (where !== undefined) parseWholeExpr(where, request.options.dialect ?? 'duckdb', 'condition');
   const table = await findTable(name, request);
@@ -86,11 +86,14 @@ async function scansOf(
 ): Promise<Scan[]> {
   // Every dialect takes backticks.
   const select = `SELECT ${['1', ...columns.map(backticked)].join(', ')} FROM ${backticked(schema)}.${backticked(name)}`;
+  const sql = where === undefined ? select : `${select} WHERE\n${where}`;
   const { plan } = await planQuery({
-    sql: where === undefined ? select : `${select} WHERE\n${where}`,
+    sql,
     tables,
     aids: aids && { ...aids, store: undefined },
     options: { dialect, timeZone, params, signal, rules, optimize: where !== undefined },
+  }).catch((error: unknown) => {
+    throw withoutOwnSql(error, sql, where);
   });
   return findAll(plan, 'Scan');
 }

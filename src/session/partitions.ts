@@ -15,9 +15,9 @@ import { groupBy, sum } from '../common/collections.js';
 import { foldCase, sameName } from '../common/names.js';
 import type { Column } from '../expr/expr.js';
 import { type ColumnRange, rangeOf } from './column-range.js';
-import type { Request } from './loop.js';
 import type { QueryOptions } from './options.js';
 import { planListing } from './partitions-scan.js';
+import type { SessionRequest } from './requests.js';
 
 export interface PartitionsOptions extends QueryOptions {
   /** A condition in SQL. Only what may hold a row that meets it is listed. */
@@ -61,16 +61,18 @@ const UNKNOWN: RowCount = { atMost: Infinity };
 export async function partitionsOf(
   name: string,
   { where, columns: wanted = [] }: PartitionsOptions,
-  requestFor: (sql: string) => Request,
+  request: SessionRequest,
 ): Promise<TablePartitions> {
-  const { table, selection } = await planListing(name, wanted, where, requestFor);
+  const { table, selection } = await planListing(name, wanted, where, request);
   const keys = keysOf(table);
   const others = wanted.flatMap((other) => table.columns.filter((column) => sameName(column.name, other)));
   const columns = [...new Set([...keys, ...others])];
   const files = table.lake?.files ?? [];
   const isConstant = ({ name }: Column): boolean =>
     files.length > 0 && files.every(({ hiveKeys }) => hiveKeys.has(foldCase(name)));
-  const { partitions, ...totals } = contentsOf(table, selection, columns);
+  const { partitions, ...totals } = contentsOf(table, selection, (parts) =>
+    columns.map((column) => rangeOf(column, parts, request.options.timeZone)),
+  );
   return {
     table: qualifiedName(table),
     keys: keys.map((key) => ({ column: key.name, isConstant: isConstant(key) })),
@@ -89,21 +91,22 @@ function keysOf(table: Table): Column[] {
   return [...partitionColumns(table)].sort((a, b) => depthOf(a) - depthOf(b));
 }
 
+type RangesIn = (parts: readonly Fragment[]) => ColumnRange[];
 type Contents = FileTotals & Pick<TablePartitions, 'partitions'>;
 
-function contentsOf(table: Table, selection: Selection, columns: readonly Column[]): Contents {
-  if (table.lake) return lakeContents(table, selection, columns);
-  if (table.external) return textContents(table.external, selection, columns);
+function contentsOf(table: Table, selection: Selection, rangesIn: RangesIn): Contents {
+  if (table.lake) return lakeContents(table, selection, rangesIn);
+  if (table.external) return textContents(table.external, selection, rangesIn);
   const declared = selection.partitions ?? table.partitioning?.partitions ?? [];
   return {
-    ...totalsOf(0, UNKNOWN, declared, columns),
-    partitions: declared.map((part) => ({ name: part.name, ...totalsOf(0, UNKNOWN, [part], columns), files: [] })),
+    ...totalsOf(0, UNKNOWN, declared, rangesIn),
+    partitions: declared.map((part) => ({ name: part.name, ...totalsOf(0, UNKNOWN, [part], rangesIn), files: [] })),
   };
 }
 
-function lakeContents(table: Table, selection: Selection, columns: readonly Column[]): Contents {
+function lakeContents(table: Table, selection: Selection, rangesIn: RangesIn): Contents {
   const totalsOfFiles = (some: readonly DataFile[]): FileTotals =>
-    totalsOf(sum(some.map(({ bytes }) => bytes)), totalOf(some.map(rowsIn)), some, columns);
+    totalsOf(sum(some.map(({ bytes }) => bytes)), totalOf(some.map(rowsIn)), some, rangesIn);
   // So `k=2` comes before `k=10`.
   const { compare } = new Intl.Collator('en', { numeric: true });
   const files = keptFiles(table, selection).toSorted((a, b) => compare(a.path, b.path));
@@ -125,24 +128,24 @@ function lakeContents(table: Table, selection: Selection, columns: readonly Colu
 function textContents(
   { files: all = [], rowCount }: NonNullable<Table['external']>,
   selection: Selection,
-  columns: readonly Column[],
+  rangesIn: RangesIn,
 ): Contents {
-  if (selection.files?.length === 0) return { ...totalsOf(0, { exactly: 0 }, [], columns), partitions: [] };
+  if (selection.files?.length === 0) return { ...totalsOf(0, { exactly: 0 }, [], rangesIn), partitions: [] };
   const rows = rowCount === undefined ? UNKNOWN : { exactly: rowCount };
   const anything = [new UnboundedPartition('')];
-  const totals = totalsOf(sum(all.map(({ bytes }) => bytes)), rows, anything, columns);
+  const totals = totalsOf(sum(all.map(({ bytes }) => bytes)), rows, anything, rangesIn);
   const files = all.map(({ path, bytes }) => ({
     path,
-    ...totalsOf(bytes, all.length === 1 ? rows : UNKNOWN, anything, columns),
+    ...totalsOf(bytes, all.length === 1 ? rows : UNKNOWN, anything, rangesIn),
   }));
   return { ...totals, partitions: [{ name: null, ...totals, files }] };
 }
 
-function totalsOf(bytes: number, rows: RowCount, parts: readonly Fragment[], columns: readonly Column[]): FileTotals {
+function totalsOf(bytes: number, rows: RowCount, parts: readonly Fragment[], rangesIn: RangesIn): FileTotals {
   return {
     bytes,
     rowCount: Number.isFinite(mostRows(rows)) ? mostRows(rows) : null,
     isRowCountExact: 'exactly' in rows,
-    ranges: columns.map((column) => rangeOf(column, parts)),
+    ranges: rangesIn(parts),
   };
 }

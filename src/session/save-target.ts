@@ -1,7 +1,7 @@
 /** Where a result is saved. It is written as a draft, which a rename then puts in place. */
 import { randomUUID } from 'node:crypto';
 import type { Stats } from 'node:fs';
-import { chmod, lstat, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
+import { chmod, lstat, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { CoppiceError, messageOf } from '../common/errors.js';
 import { listFiles } from '../sources/files/list.js';
@@ -14,6 +14,8 @@ import { childPath, isUrl } from '../storage/storage.js';
 
 /** What other programs leave beside Parquet files, and nobody misses. */
 const MARKER = /^(_SUCCESS|\.DS_Store|\..*\.crc)$/;
+
+const PARQUET_MAGIC = 'PAR1';
 
 export abstract class Target {
   readonly draft: string;
@@ -185,12 +187,26 @@ async function locationAt(path: string): Promise<Location | undefined> {
 /** Anything but Parquet files in `key=value` folders. */
 async function firstStrayIn(folder: string): Promise<string | undefined> {
   for (const entry of await readdir(folder, { withFileTypes: true })) {
-    if (entry.isFile() && (isNamedAsData(entry.name) || MARKER.test(entry.name))) continue;
     const path = join(folder, entry.name);
+    if (entry.isFile() && (MARKER.test(entry.name) || (await isParquetData(path)))) continue;
     const stray = entry.isDirectory() && entry.name.includes('=') ? await firstStrayIn(path) : path;
     if (stray !== undefined) return stray;
   }
   return undefined;
+}
+
+/** The name alone cannot tell, as Hive and Spark also write text to `000000_0` and `part-00000`. */
+async function isParquetData(path: string): Promise<boolean> {
+  if (!isNamedAsData(storagePath(path))) return false;
+  const file = await open(path);
+  try {
+    const [{ size }, { length }] = [await file.stat(), PARQUET_MAGIC];
+    const hasMagicAt = async (position: number): Promise<boolean> =>
+      (await file.read(Buffer.alloc(length), 0, length, position)).buffer.toString() === PARQUET_MAGIC;
+    return size > 2 * length && (await hasMagicAt(0)) && (await hasMagicAt(size - length));
+  } finally {
+    await file.close();
+  }
 }
 
 function ifMissing(error: unknown): undefined {

@@ -4,32 +4,34 @@ import type { TableStatistics } from '../catalog/statistics.js';
 import type { VersionDescription } from '../catalog/versions.js';
 import { untilCancelled } from '../common/cancellation.js';
 import { CoppiceError } from '../common/errors.js';
-import { allRules, checkOptions, type PlanOptions, withQueryOptions } from '../planner/options.js';
+import { checkOptions, type PlanOptions, withQueryOptions } from '../planner/options.js';
 import type { Query } from '../planner/query.js';
 import { analyzeTables } from './analyze.js';
 import { Calls, type Deadline } from './calls.js';
 import { Engines } from '../engines/open.js';
-import { fetchRows, type Run } from './execution.js';
-import { withExplanation } from './explain-statement.js';
-import { descriptionOf, type Outcome, planQuery, type Request, runQuery } from './loop.js';
+import { fetchRows } from './execution.js';
+import { KeptTables } from './kept-tables.js';
+import { descriptionOf, planQuery, runQuery } from './loop.js';
 import { type MaterializeChoices, type Materialized, Materializer, type StoredDescription } from './materialize.js';
 import { partitionsOf, type PartitionsOptions, type TablePartitions } from './partitions.js';
 import { type Profile, profileQuery } from './profile.js';
 import { type SavedResult, type SaveOptions, saveResult } from './save.js';
-import { checkMayRunPlainly, independentReading, OWN_READING, runAsWritten } from './plain.js';
 import { describeRelations, type RelationDescription } from './relations.js';
+import { requestIn, type SessionRequest, toPlan, toRun } from './requests.js';
 import { type Description, QueryResult, type Row } from './result.js';
 import { cacheFolderOf, checkCounts, type QueryOptions, type SessionOptions } from './options.js';
 import type { Advice } from './suggest.js';
-import { create, drop, type Executed, NOTHING_READ } from './statements.js';
+import { create, drop, type Executed, type ExecuteOptions, NOTHING_READ } from './statements.js';
 import type { Tables } from './tables.js';
 import { Storages } from '../storage/open.js';
 import { withoutContent } from '../storage/unreadable.js';
 import { parseSessionStatement, type SessionStatement } from '../syntax/session-statement.js';
-import { compareRows, type Verification } from './verify.js';
+import { checkFallback, fallBack, verifyQuery } from './trusted.js';
+import type { Verification } from './verify.js';
 import { versionsOf } from './versions.js';
-import { checkFiltersIgnoreZone, checkNoInstantIn } from './zoned-filters.js';
 import { type Zone, Zones } from './zones.js';
+
+export type { ExecuteOptions };
 
 type CallOptions = Pick<QueryOptions, 'signal' | 'timeout'>;
 
@@ -45,11 +47,6 @@ export interface AnalyzeOptions extends CallOptions {
 export interface DescribeOptions extends CallOptions {
   /** The tables of the Iceberg catalog to load. Its others are listed without their columns. */
   readonly load?: readonly string[];
-}
-
-export interface ExecuteOptions extends QueryOptions {
-  /** Whether the query of a temporary table is only planned, which leaves the table empty. It is for checking scripts. */
-  readonly planOnly?: boolean;
 }
 
 export interface MaterializeOptions extends CallOptions, MaterializeChoices {}
@@ -70,6 +67,7 @@ export class Session {
   private zone: Zone;
   private lastStatement: Promise<unknown> = Promise.resolve();
   private readonly calls: Calls;
+  private readonly kept: KeptTables;
   private closed: Promise<void> | undefined;
 
   /** What may hold secrets is kept out of the options that are handed on. */
@@ -78,11 +76,7 @@ export class Session {
     checkOptions(this.options);
     checkCounts({ timeout: options.timeout, threads: options.threads, memoryLimit: options.memoryLimit });
     if (options.cacheBytes !== 0) checkCounts({ cacheBytes: options.cacheBytes });
-    if (options.fallback) checkMayRunPlainly('fallback', options);
-    if (options.fallback && hasRules(options)) {
-      const warning = 'fallback runs a query without your rules, so a rule that masks or filters can be bypassed';
-      process.emitWarning(warning, 'CoppiceWarning');
-    }
+    checkFallback(options);
     const hasRowFilters = Object.keys(options.rowFilters ?? {}).length > 0;
     if (options.allowPaths && hasRowFilters)
       throw new CoppiceError(
@@ -93,6 +87,7 @@ export class Session {
     const cacheFolder = cacheFolderOf(options);
     this.storages = new Storages({ cacheFolder, cacheBytes: options.cacheBytes, s3 });
     const engines = new Engines({ ...this.options, engine }, this.storages.cache);
+    this.kept = new KeptTables(engines);
     this.zones = new Zones({ ...this.options, tables, icebergCatalog }, this.storages, engines);
     this.zone = this.zones.home;
     for (const warning of this.tables.declarations.warnings()) process.emitWarning(warning, 'CoppiceWarning');
@@ -105,16 +100,19 @@ export class Session {
 
   /** Plans a query without running it. Of Parquet files it reads only the footers, but to find a PIVOT's values. */
   plan(sql: string, options: QueryOptions & PlanOptions = {}): Promise<Query> {
-    return this.call(options, (signal) => planQuery(this.request(sql, options, signal, options.optimize), 'for SQL'));
+    return this.call(options, async (signal) =>
+      planQuery(await toPlan(this.request(sql, options, signal, options.optimize)), 'for SQL'),
+    );
   }
 
   query(sql: string, options: QueryOptions = {}): Promise<QueryResult> {
     return this.call(options, async (signal) => {
+      const request = this.request(sql, options, signal);
       try {
-        const outcome = await this.run(sql, options, signal, fetchRows);
+        const outcome = await runQuery(await toRun(request), request.engines, fetchRows);
         return new QueryResult(descriptionOf(outcome), outcome.value);
       } catch (error) {
-        return this.fallBack(error, sql, options, signal);
+        return fallBack(error, request);
       }
     });
   }
@@ -140,13 +138,15 @@ export class Session {
   /** Like `stream`, for a caller that needs the columns before the first row. */
   async cursor(sql: string, options: QueryOptions = {}): Promise<Cursor> {
     const deadline = this.deadlineOf(options);
-    return this.calls.run(deadline, async (signal) => {
+    return this.callUntil(deadline, async (signal) => {
+      const request = this.request(sql, options, signal);
       try {
-        const outcome = await this.run(sql, options, signal, ({ stream }) => Promise.resolve(stream));
+        const outcome = await runQuery(await toRun(request), request.engines, ({ stream }) => Promise.resolve(stream));
+        const batches = this.kept.whileRead(outcome.narrowed.query.plan, this.calls.stream(deadline, outcome.value));
         // A spread would work out the hints, which a stream never asks for.
-        return Object.assign(descriptionOf(outcome), { batches: this.calls.stream(deadline, outcome.value) });
+        return Object.assign(descriptionOf(outcome), { batches });
       } catch (error) {
-        const { columns, scans, hints, fallback, rows } = await this.fallBack(error, sql, options, signal);
+        const { columns, scans, hints, fallback, rows } = await fallBack(error, request);
         return { columns, scans, hints, fallback, batches: Readable.from(rows.length > 0 ? [rows] : []) };
       }
     });
@@ -155,35 +155,22 @@ export class Session {
   /** Writes the rows in the format that the path's ending names, whole or not at all, and never among a table's files. */
   save(sql: string, path: string, options: SaveOptions = {}): Promise<SavedResult> {
     return this.call(options, async (signal) => {
-      const { engines } = this;
-      return saveResult(await withExplanation(this.request(sql, options, signal), engines), path, options, engines);
+      const request = this.request(sql, options, signal);
+      return saveResult(await toRun(request), path, options, request.engines);
     });
   }
 
   /** Runs a query for what it costs, and discards its rows. */
   profile(sql: string, options: QueryOptions = {}): Promise<Profile> {
-    return this.call(options, (signal) => profileQuery(this.request(sql, options, signal), this.engines));
+    return this.call(options, async (signal) => {
+      const request = this.request(sql, options, signal);
+      return profileQuery(await toPlan(request), request.engines);
+    });
   }
 
   /** Runs trusted SQL both through Coppice and on plain DuckDB, and compares the rows. */
   verify(sql: string, options: QueryOptions = {}): Promise<Verification> {
-    return this.call(options, async (signal) => {
-      checkMayRunPlainly('verify', this.options);
-      const { tables, engines, timeZone } = this.zone;
-      const startedAt = performance.now();
-      const outcome = await this.run(sql, options, signal, fetchRows);
-      const result = new QueryResult(descriptionOf(outcome), outcome.value);
-      const halfway = performance.now();
-      const reading = independentReading((question) => engines.askDuckDb(question, signal));
-      const plain = await runAsWritten(sql, tables, engines, reading, {
-        ...this.options,
-        timeZone,
-        params: options.params,
-        signal,
-      });
-      const milliseconds = { coppice: halfway - startedAt, duckDb: performance.now() - halfway };
-      return { result, milliseconds, ...compareRows(outcome.planned.bound.written, result.rows, plain.rows) };
-    });
+    return this.call(options, (signal) => verifyQuery(this.request(sql, options, signal)));
   }
 
   /** The tables and views, with their columns. It indexes each lake. */
@@ -194,7 +181,7 @@ export class Session {
 
   /** A table's partitions, with their files, sizes and range of keys. */
   partitions(table: string, options: PartitionsOptions = {}): Promise<TablePartitions> {
-    return this.call(options, (signal) => partitionsOf(table, options, (sql) => this.request(sql, options, signal)));
+    return this.call(options, (signal) => partitionsOf(table, options, this.request('', options, signal)));
   }
 
   /** The versions of an Iceberg or Delta table that `AT` can name, the oldest first. */
@@ -224,15 +211,11 @@ export class Session {
   /** The views and indexes that would save these queries the most. It reads a few files for each that it tries. */
   suggest(queries: Readonly<Record<string, string>>, options: QueryOptions = {}): Promise<Advice> {
     return this.call(options, async (signal) => {
-      const { tables, engines } = this;
+      const { tables, engines, timeZone } = this.zone;
       engines.requireDuckDb('Suggesting views');
       const { suggest } = await import('./suggest.js');
-      return suggest(queries, this.optionsWith(options), {
-        tables,
-        engines,
-        timeZone: this.zone.timeZone,
-        signal,
-      });
+      const planOptions = { ...withQueryOptions(this.options, options), timeZone };
+      return suggest(queries, planOptions, { tables, engines, timeZone, signal });
     });
   }
 
@@ -261,12 +244,9 @@ export class Session {
 
   private async carryOut(statement: SessionStatement, options: ExecuteOptions, signal: AbortSignal): Promise<Executed> {
     if (statement.kind === 'create')
-      return create(statement, this.request(statement.query, options, signal), this.engines, options.planOnly);
-    if (statement.kind === 'drop') return drop(statement, this.tables, this.engines, signal);
-    const { home } = this.zones;
-    const zone = statement.zone === undefined ? home : await this.zones.named(statement.zone, signal);
-    if (zone !== home) await checkFiltersIgnoreZone(withQueryOptions(this.options, options), { ...home, signal });
-    this.zone = zone;
+      return create(statement, this.request(statement.query, options, signal), this.kept, options);
+    if (statement.kind === 'drop') return drop(statement, this.tables, this.kept, signal);
+    this.zone = statement.zone === undefined ? this.zones.home : await this.zones.named(statement.zone, signal);
     return NOTHING_READ;
   }
 
@@ -280,7 +260,11 @@ export class Session {
   }
 
   private async call<T>(options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return this.calls.run(this.deadlineOf(options), work);
+    return this.callUntil(this.deadlineOf(options), work);
+  }
+
+  private callUntil<T>(deadline: Deadline, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.calls.run(deadline, (signal) => this.kept.duringCall(() => work(signal)));
   }
 
   private deadlineOf({ signal, timeout = this.options.timeout }: CallOptions): Deadline {
@@ -288,51 +272,7 @@ export class Session {
     return { signal, timeout, startedAt: performance.now() };
   }
 
-  private request(sql: string, options: QueryOptions, signal: AbortSignal, optimize = true): Request {
-    const { tables, engines, store } = this.zone;
-    return {
-      sql,
-      tables,
-      engines,
-      // A cluster cannot reach the store.
-      store: engines.isRemote ? undefined : store,
-      aids: { askDuckDb: (question) => engines.askDuckDb(question, signal), store },
-      options: { ...this.optionsWith({ ...options, optimize }), signal },
-    };
+  private request(sql: string, options: QueryOptions, signal: AbortSignal, optimize = true): SessionRequest {
+    return requestIn(this.zone, sql, this.options, { ...options, optimize, signal });
   }
-
-  private optionsWith(options: PlanOptions): SessionOptions & PlanOptions {
-    const merged = { ...withQueryOptions(this.options, options), timeZone: this.zone.timeZone };
-    if (this.zone !== this.zones.home) checkNoInstantIn(merged);
-    return merged;
-  }
-
-  private async run<T>(sql: string, options: QueryOptions, signal: AbortSignal, run: Run<T>): Promise<Outcome<T>> {
-    const { engines } = this;
-    return runQuery(await withExplanation(this.request(sql, options, signal), engines), engines, run);
-  }
-
-  private async fallBack(
-    refusal: unknown,
-    sql: string,
-    { params }: QueryOptions,
-    signal: AbortSignal,
-  ): Promise<QueryResult> {
-    if (!(this.options.fallback && refusal instanceof CoppiceError && refusal.code === 'unsupported')) throw refusal;
-    const { columns, rows } = await runAsWritten(sql, this.tables, this.engines, OWN_READING, {
-      ...this.options,
-      timeZone: this.zone.timeZone,
-      params,
-      signal,
-    });
-    const [reason = ''] = refusal.message.split('\n');
-    const fallback = hasRules(this.options)
-      ? `${reason.replace(/\.$/, '')}. The session's rules were skipped.`
-      : reason;
-    return new QueryResult({ columns, scans: [], hints: [], fallback }, rows);
-  }
-}
-
-function hasRules({ rules }: SessionOptions): boolean {
-  return allRules(rules).length > 0;
 }

@@ -2,21 +2,29 @@
 import { randomUUID } from 'node:crypto';
 import { renamed } from '../bind/scope.js';
 import { DEFAULT_SCHEMA, isView, qualifiedName } from '../catalog/definitions.js';
-import { type Table, type TableColumn, tableColumn } from '../catalog/table.js';
+import { type TableColumn, tableColumn } from '../catalog/table.js';
 import { at, zip } from '../common/collections.js';
-import { CoppiceError } from '../common/errors.js';
-import { didYouMean, quoteName, quoteQualified, sameName } from '../common/names.js';
-import { type Job, jobOf } from '../engines/engine.js';
-import type { Engines } from '../engines/open.js';
+import { bug, CoppiceError } from '../common/errors.js';
+import { didYouMean, quoteName, sameName } from '../common/names.js';
+import { type Engine, type Job, jobOf } from '../engines/engine.js';
 import { emptyRelation } from '../plan/build.js';
 import { definitionsIn } from '../planner/catalog.js';
 import { parse } from '../planner/pipeline.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import type { Create, Drop, ObjectKind } from '../syntax/session-statement.js';
+import type { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, type Request, runQuery } from './loop.js';
+import type { QueryOptions } from './options.js';
+import type { SessionRequest } from './requests.js';
 import { baseCatalog } from './snapshots.js';
 import type { Tables } from './tables.js';
-import type { TemporaryObject } from './temporary.js';
+import type { TemporaryObject, TemporaryView } from './temporary.js';
+import { checkView } from './view-check.js';
+
+export interface ExecuteOptions extends QueryOptions {
+  /** Whether the query of a temporary table is only planned, which leaves the table empty. It is for checking scripts. */
+  readonly planOnly?: boolean;
+}
 
 /** What a statement did. */
 export interface Executed {
@@ -26,14 +34,21 @@ export interface Executed {
   readonly scans: readonly ScanDescription[];
 }
 
+interface Loaded extends Required<Executed> {
+  readonly columns: readonly TableColumn[];
+}
+
+/** Makes the table `keptAs` in DuckDB. */
+type Load = (statement: Create, request: SessionRequest, keptAs: string) => Promise<Loaded>;
+
 export const NOTHING_READ: Executed = { scans: [] };
 
 /** `request` is that of the statement's query. */
 export async function create(
   statement: Create,
-  request: Request,
-  engines: Engines,
-  planOnly = false,
+  request: SessionRequest,
+  kept: KeptTables,
+  { planOnly }: Pick<ExecuteOptions, 'planOnly'>,
 ): Promise<Executed> {
   const { name, object, onConflict } = statement;
   const { tables, options } = request;
@@ -43,19 +58,20 @@ export async function create(
   if (earlier && earlier.kind !== object) fail(`There is a ${earlier.kind} "${name}" already. Drop it first.`);
   if (earlier && onConflict === 'fail') fail(`There is a ${object} "${name}" already. Write CREATE OR REPLACE.`);
   checkNotReserved(name, request);
-  return object === 'view' ? createView(statement, request) : createTable(statement, request, engines, planOnly);
+  if (object === 'view') return createView(statement, request);
+  return createTable(statement, request, kept, planOnly ? leaveEmpty : fill);
 }
 
-export async function drop(statement: Drop, tables: Tables, engines: Engines, signal: AbortSignal): Promise<Executed> {
+export async function drop(statement: Drop, tables: Tables, kept: KeptTables, signal: AbortSignal): Promise<Executed> {
   const { name, object, ifExists } = statement;
   const [own, given] = [tables.temporary.get(name), await givenRelation(name, tables, signal)];
   if (given) fail(`The ${given.kind} "${given.name}" cannot be dropped, as no statement of this session made it`);
   if (own && own.kind !== object) fail(`"${name}" is a ${own.kind}. Write DROP ${own.kind.toUpperCase()}.`);
   if (!own && !ifExists) {
-    const names = tables.temporary.definitions.relations.all().map(qualifiedName);
-    fail(`There is no ${object} "${name}".${didYouMean(name, names)}`);
+    const names = tables.temporary.definitions.relations.all().map((relation) => relation.name);
+    fail(`There is no ${object} "${name}".${didYouMean(name, [...new Set(names)])}`);
   }
-  await replace(name, undefined, tables, engines);
+  replace(name, undefined, tables, kept);
   return NOTHING_READ;
 }
 
@@ -79,10 +95,8 @@ function checkNotReserved(name: string, { tables, options }: Request): void {
     throw new CoppiceError('guard', `A row filter or a guard may read "${name}". Choose another name.`);
 }
 
-/** The view is checked under its own name, which also finds one that refers to itself. Guards wait for its queries. */
-async function createView({ name, columns, query }: Create, { tables, options }: Request): Promise<Executed> {
-  const { dialect, timeZone, signal } = options;
-  const statement = parse(query, { dialect });
+async function createView({ name, columns, query }: Create, request: Request): Promise<Executed> {
+  const statement = parse(query, { dialect: request.options.dialect });
   const list = columns.length > 0 ? ` (${columns.map(quoteName).join(', ')})` : '';
   const relation = {
     schema: DEFAULT_SCHEMA,
@@ -92,51 +106,58 @@ async function createView({ name, columns, query }: Create, { tables, options }:
     tableNames: statement.tableNames,
     text: `CREATE VIEW ${quoteName(name)}${list} AS ${query}`,
   };
-  const earlier = tables.temporary.get(name);
-  tables.temporary.set(name, { kind: 'view', relation, statement });
-  try {
-    const sql = `SELECT 1 FROM ${quoteQualified(DEFAULT_SCHEMA, name)} AS checked${list}`;
-    await planQuery({ sql, tables, options: { timeZone, signal } });
-  } catch (error) {
-    tables.temporary.set(name, earlier);
-    throw error;
-  }
+  const view: TemporaryView = { kind: 'view', relation, statement };
+  await checkView(view, request);
+  request.tables.temporary.set(name, view);
   return NOTHING_READ;
 }
 
 /** The rows get a table of their own in DuckDB, so one that is replaced stands until they are all there. */
 async function createTable(
   statement: Create,
-  request: Request,
-  engines: Engines,
-  planOnly: boolean,
+  request: SessionRequest,
+  kept: KeptTables,
+  load: Load,
 ): Promise<Executed> {
-  engines.requireDuckDb('A temporary table');
-  const keptAs = `coppice_temp_${randomUUID().replaceAll('-', '')}`;
-  const keep = async (job: Job, query: Query, signal?: AbortSignal): Promise<Table> => {
-    const columns = columnsOf(statement, query);
-    const rowCount = await engines.keep(job, keptAs, columns, signal);
-    const external = { from: keptAs, files: [], rowCount };
-    return { schema: DEFAULT_SCHEMA, name: statement.name, columns, keys: [], external };
-  };
-  const fill = async (): Promise<{ relation: Table; scans: Executed['scans'] }> => {
-    const outcome = await runQuery(request, engines, ({ job, query }, signal) => keep(job, query, signal));
-    const { collations } = outcome.planned.bound;
-    const columns = outcome.value.columns.map((column, i) => ({ ...column, collation: collations[i] }));
-    return { relation: { ...outcome.value, columns }, scans: descriptionOf(outcome).scans };
-  };
-  const leaveEmpty: typeof fill = async () => {
-    const query = await planQuery(request);
-    const empty = jobOf({ ...query.plan, input: emptyRelation([...new Set(query.plan.columns)]) });
-    return { relation: await keep(empty, query, request.options.signal), scans: query.scans };
-  };
-  const { relation, scans } = await (planOnly ? leaveEmpty() : fill()).catch(async (error: unknown) => {
-    // The failure may be that DuckDB is closed.
-    await engines.discard(keptAs).catch(() => undefined);
+  request.engines.requireDuckDb('A temporary table');
+  const [{ name }, keptAs] = [statement, `coppice_temp_${randomUUID().replaceAll('-', '')}`];
+  try {
+    const { columns, rowCount, scans } = await load(statement, request, keptAs);
+    const relation = {
+      schema: DEFAULT_SCHEMA,
+      name,
+      columns,
+      keys: [],
+      external: { from: keptAs, files: [], rowCount },
+    };
+    replace(name, { kind: 'table', relation, keptAs }, request.tables, kept);
+    return { rowCount, scans };
+  } catch (error) {
+    kept.retire(keptAs);
     throw error;
-  });
-  await replace(statement.name, { kind: 'table', relation, keptAs }, request.tables, engines);
-  return { rowCount: relation.external?.rowCount, scans };
+  }
+}
+
+async function fill(statement: Create, request: SessionRequest, keptAs: string): Promise<Loaded> {
+  const outcome = await runQuery(request, request.engines, ({ engine, job, query }, signal) =>
+    keep(engine, job, keptAs, columnsOf(statement, query), signal),
+  );
+  const { query, bound } = outcome.planned;
+  const columns = columnsOf(statement, query).map((column, i) => ({ ...column, collation: bound.collations[i] }));
+  return { columns, rowCount: outcome.value, scans: descriptionOf(outcome).scans };
+}
+
+async function leaveEmpty(statement: Create, request: SessionRequest, keptAs: string): Promise<Loaded> {
+  const query = await planQuery(request);
+  const columns = columnsOf(statement, query);
+  const noRows = jobOf({ ...query.plan, input: emptyRelation([...new Set(query.plan.columns)]) });
+  const rowCount = await keep(await request.engines.main(), noRows, keptAs, columns, request.options.signal);
+  return { columns, rowCount, scans: query.scans };
+}
+
+function keep(engine: Engine, job: Job, name: string, columns: TableColumn[], signal: AbortSignal): Promise<number> {
+  const labels = columns.map((column) => column.name);
+  return engine.keep?.(job, { name, labels }, signal) ?? bug('the engine cannot keep rows');
 }
 
 function columnsOf({ name, columns: names }: Create, { columns, plan }: Query): TableColumn[] {
@@ -146,15 +167,10 @@ function columnsOf({ name, columns: names }: Create, { columns, plan }: Query): 
   );
 }
 
-async function replace(
-  name: string,
-  object: TemporaryObject | undefined,
-  tables: Tables,
-  engines: Engines,
-): Promise<void> {
+function replace(name: string, object: TemporaryObject | undefined, tables: Tables, kept: KeptTables): void {
   const earlier = tables.temporary.get(name);
   tables.temporary.set(name, object);
-  if (earlier?.kind === 'table') await engines.discard(earlier.keptAs);
+  if (earlier?.kind === 'table') kept.retire(earlier.keptAs);
 }
 
 function fail(message: string): never {

@@ -1,8 +1,8 @@
 /** The views and tables that a session's own statements have made. They last until it is closed. */
 import { Definitions, type View } from '../catalog/definitions.js';
 import type { Table } from '../catalog/table.js';
-import { foldCase } from '../common/names.js';
-import type { Statement } from '../syntax/statement.js';
+import { foldCase, quoteQualified } from '../common/names.js';
+import { parseStatement, type Statement } from '../syntax/statement.js';
 
 export interface TemporaryView {
   readonly kind: 'view';
@@ -41,16 +41,28 @@ export class TemporaryObjects {
   set(name: string, object: TemporaryObject | undefined): void {
     if (object) this.byName.set(foldCase(name), object);
     else this.byName.delete(foldCase(name));
-    const definitions = new Definitions();
-    for (const { relation } of this.byName.values()) definitions.relations.set(relation);
-    for (const { statement } of this.views) {
-      definitions.indirectTables.push(...statement.tableNames);
-      definitions.hasIndirectWildcards ||= statement.readsAllColumns;
-    }
-    this.definitions = definitions;
+    this.definitions = definitionsOf([...this.byName.values()]);
   }
 
   private get views(): TemporaryView[] {
     return [...this.byName.values()].filter((object) => object.kind === 'view');
   }
+}
+
+export function definitionsOf(objects: readonly TemporaryObject[]): Definitions {
+  const definitions = new Definitions();
+  for (const object of objects) {
+    definitions.relations.set(object.relation);
+    definitions.relations.set(synonymOf(object.relation));
+    if (object.kind !== 'view') continue;
+    definitions.indirectTables.push(...object.statement.tableNames);
+    definitions.hasIndirectWildcards ||= object.statement.readsAllColumns;
+  }
+  return definitions;
+}
+
+/** As in DuckDB, `temp.t` is another name for `t`. No list of tables has it. */
+function synonymOf({ schema, name }: Table | View): View {
+  const { query, tableNames } = parseStatement(`FROM ${quoteQualified(schema, name)}`, 'duckdb');
+  return { schema: 'temp', name, needsSchema: true, columns: [], query, tableNames };
 }

@@ -46,6 +46,14 @@ export class Zones {
   /** The name may be in any case. Both DuckDB and the planner must know it. */
   async named(name: string, signal: AbortSignal): Promise<Zone> {
     if (sameName(name, this.home.timeZone)) return this.home;
+    // DuckDB runs a whole query in one zone. A filter can depend on it in more ways than a check could find: by the
+    // clock, a parameter, or the type that a column has in tomorrow's file.
+    if (Object.keys(this.#options.rowFilters ?? {}).length > 0)
+      throw new CoppiceError(
+        'guard',
+        'The time zone cannot be changed under row filters, which might let other rows through in another. ' +
+          'Give it in `timeZone`, or with --time-zone.',
+      );
     const known = (await this.home.engines.askDuckDb('SELECT name FROM pg_timezone_names()', signal))
       .flat()
       .map(textOf);

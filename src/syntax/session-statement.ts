@@ -34,14 +34,54 @@ export type SessionStatement = Create | Drop | SetTimeZone;
 
 type Rest = (p: Cursor) => SessionStatement;
 
+const ONLY_TIME_ZONE = 'Other settings are options of the session, such as `threads` or --threads.';
+
+/** By a statement's first word, what to write in its place. */
+const ADVICE = new Map([
+  [
+    'CREATE',
+    ', except as CREATE VIEW and CREATE TEMP TABLE AS. ' +
+      'Declare macros, types, indexes and materialized views in `ddl`, or with --ddl.',
+  ],
+  ['DROP', ', except as DROP VIEW and DROP TABLE'],
+  ['SET', `, except as SET TimeZone. ${ONLY_TIME_ZONE}`],
+  ['RESET', `, except as RESET TimeZone. ${ONLY_TIME_ZONE}`],
+  ['COPY', ". Save a query's rows with `save`, or with --output."],
+]);
+
 /** Judges by the first words alone, so a statement with a slip after those still counts. */
-export function isSessionStatement(sql: string, dialect: Dialect = 'duckdb'): boolean {
+export function isSessionStatement(sql: string, dialect?: Dialect): boolean {
+  return startsAs(sql, dialect, (p) => parseHead(p) !== undefined);
+}
+
+export function isExplain(sql: string, dialect?: Dialect): boolean {
+  return startsAs(sql, dialect, (p) => p.is('EXPLAIN'));
+}
+
+export function isShowTimeZone(sql: string, dialect?: Dialect): boolean {
+  return startsAs(sql, dialect, (p) => {
+    if (!p.accept('SHOW') || !acceptTimeZone(p)) return false;
+    while (p.is(';')) p.advance();
+    return p.atEnd();
+  });
+}
+
+/** A text that cannot be read is the parser's to report. */
+function startsAs(sql: string, dialect: Dialect | undefined, test: (p: Cursor) => boolean): boolean {
   try {
-    return parseHead(new Cursor(sql, dialect)) !== undefined;
+    return test(new Cursor(sql, dialect ?? 'duckdb'));
   } catch (error) {
     if (error instanceof CoppiceError) return false;
     throw error;
   }
+}
+
+/** For a text that should be a query. The parser would refuse these too, but knows nothing of what a session can do. */
+export function refuseStatement(sql: string, dialect: Dialect = 'duckdb'): void {
+  const { token } = new Cursor(sql, dialect);
+  if (!ADVICE.has(token.key)) return;
+  const advice = isSessionStatement(sql, dialect) ? ' in a query. Give it to execute().' : ADVICE.get(token.key);
+  throw errorAt('unsupported', `${token.key} is not supported${advice ?? ''}`, token);
 }
 
 export function parseSessionStatement(sql: string, dialect: Dialect = 'duckdb'): SessionStatement {
@@ -50,6 +90,7 @@ export function parseSessionStatement(sql: string, dialect: Dialect = 'duckdb'):
   const start = p.token;
   const parseRest = parseHead(p);
   if (parseRest) return parseRest(p);
+  refuseStatement(sql, dialect);
   const known = 'CREATE VIEW, CREATE TEMP TABLE AS, DROP VIEW, DROP TABLE and SET TimeZone';
   throw errorAt('unsupported', `Only ${known} can be executed. Give a query to query().`, start);
 }
@@ -72,9 +113,12 @@ function parseHead(p: Cursor): Rest | undefined {
   const verb = p.acceptAny('SET', 'RESET');
   if (!verb) return undefined;
   p.acceptAny('SESSION', 'GLOBAL');
-  const isTimeZone = p.accept('TIME', 'ZONE') || (p.isName() && sameName(p.name(), 'TimeZone'));
-  if (!isTimeZone) return undefined;
+  if (!acceptTimeZone(p)) return undefined;
   return verb === 'SET' ? parseSetTimeZone : () => ended(p, { kind: 'setTimeZone' });
+}
+
+function acceptTimeZone(p: Cursor): boolean {
+  return p.accept('TIME', 'ZONE') || (p.isName() && sameName(p.name(), 'TimeZone'));
 }
 
 function acceptObjectKind(p: Cursor): ObjectKind | undefined {
@@ -98,6 +142,7 @@ function parseCreate(p: Cursor, object: ObjectKind, replaces: boolean): Create {
   };
   const columns = p.is('(') ? p.parenthesizedList(parseColumn) : [];
   p.expect('AS');
+  if (p.is('EXPLAIN')) p.unsupported(`EXPLAIN as the query of a ${object}`);
   const { source, offset } = p.token;
   const query = source.slice(0, offset).replace(/[^\n]/g, '') + source.slice(offset);
   const onConflict = ignores ? 'ignore' : 'fail';
@@ -117,7 +162,7 @@ function parseName(p: Cursor): string {
   const parts = p.qualifiedName();
   const name = parts.pop() ?? '';
   if (name === '') throw errorAt('syntax', 'A name cannot be empty', at);
-  if (!/^((memory\.)?main)?$/i.test(parts.join('.')))
+  if (!/^(((memory|temp)\.)?main|temp)?$/i.test(parts.join('.')))
     throw errorAt('unsupported', `A session's own views and tables are in no schema. Write ${name} alone.`, at);
   return name;
 }

@@ -39,6 +39,7 @@ test('tells the scans of a self-join apart by their aliases', async () => {
   for (const view of ['.outline', '.canvas']) {
     const names = await page.locator(`${view} [data-operator=Scan] .name`).allTextContents();
     expect(names.toSorted()).toEqual(['Scan a', 'Scan b']);
+    expect(await page.locator(view).textContent()).not.toContain(' AS ');
   }
   expect((await page.locator('#partitions summary').allTextContents()).toSorted()).toEqual([
     'events AS a 1 of 2 partitions kept',
@@ -79,6 +80,16 @@ describe('a large plan', () => {
     expect(Math.min(...sizes.map(({ width }) => width))).toBeGreaterThan(200);
     await expect.poll(() => isBoxInView(page)).toBe(true);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(1280);
+  });
+
+  test('opens on its costliest operator, among its neighbours', async () => {
+    const { page } = await open(await largePlan());
+    expect(await selectedBox(page).locator('.badge').textContent()).toBe('costliest');
+    await expect.poll(() => isBoxInView(page)).toBe(true);
+    expect(await isWithin(selectedRow(page), page.locator('.outline'))).toBe(true);
+    const boxes = await page.locator('.operator').all();
+    const inView = await Promise.all(boxes.map((box) => isWithin(box, page.locator('.viewport'))));
+    expect(inView.filter(Boolean).length).toBeGreaterThan(2);
   });
 
   test('keeps the selected operator in view at any zoom', async () => {

@@ -64,3 +64,19 @@ test("explain does not write over a reader's file", async () => {
   const { stderr } = coppice(['explain', '--format', 'json', '-o', path, `FROM read_json(['${path}'])`]);
   expect([stderr, readFileSync(path, 'utf8')]).toEqual([expect.stringContaining('would overwrite'), '{"a": 1}']);
 });
+
+test('EXPLAIN is printed as lines, by query and by the shell', async () => {
+  const [table, sql] = [await events(), 'FROM events WHERE k = 2'];
+  const plan = coppice(['explain', ...table, sql]).stdout;
+  expect(coppice(['query', ...table, `EXPLAIN ${sql}`]).stdout).toBe(plan);
+  expect(coppice(['shell', '--format', 'csv', ...table], `EXPLAIN /* it */ ${sql}`).stdout).toBe(plan);
+  expect(coppice(['query', '--format', 'csv', ...table, `EXPLAIN ${sql}`]).stdout).toMatch(/^explain_key,/);
+  expect(coppice(['shell', ...table], 'EXPLAIN FROM events WHERE k = 2 OR n = 10').stderr).toContain('hint:');
+});
+
+test("the shell's EXPLAIN tells nothing of hidden rows", async () => {
+  const flags = [...(await events()), '--row-filter', 'events=n = 10'];
+  const { stdout, stderr } = coppice(['shell', ...flags], 'EXPLAIN FROM events; EXPLAIN ANALYZE FROM events;');
+  expect(stdout).toMatch(/Scan events\n$/);
+  expect(stderr).toContain('EXPLAIN ANALYZE is refused under row filters');
+});

@@ -213,3 +213,20 @@ test('a table with a row filter is neither listed, nor read by a condition', asy
     await expect(session.partitions('other', { where })).rejects.toThrow('cannot read a table');
   expect(outline(await session.partitions('other'))).toEqual(HIVE_OUTLINE);
 });
+
+test.each(['UTC', 'Asia/Tokyo', 'Asia/Kolkata', 'America/St_Johns'])(
+  'bounds are as a query in %s prints them',
+  async (timeZone) => {
+    const rows = "SELECT unnest(['1969-01-01 00:00:00.5+00', '2023-07-01 23:00:00+00'])::TIMESTAMPTZ AS ts";
+    const session = await open({ tables: { t: await makeLake({ 'a.parquet': rows }) }, timeZone });
+    const [{ min, max }] = (await session.partitions('t', { columns: ['ts'] })).ranges;
+    expect([[min], [max]]).toEqual((await session.query('FROM t ORDER BY ts')).rows);
+  },
+);
+
+test('an error quotes only what the user wrote', async () => {
+  const session = await open({ tables: { t: await hiveLake() } });
+  for (const name of ['nope', 's.a'])
+    await expect(session.partitions('t', { columns: [name] })).rejects.toThrow(/^There is no column [^\n]*$/);
+  await expect(session.partitions('t', { where: 'nope = 1' })).rejects.toThrow('LINE 1: nope = 1');
+});

@@ -208,6 +208,9 @@ describe('what is at the path', () => {
     ['out/k=7/a.parquet', false, 'the folder is not empty'],
     ['out/.hidden', false, 'the folder is not empty'],
     ['out/k=7/notes.txt', true, 'it holds "k=7/notes.txt"'],
+    ['out/k=7/000000_0', true, 'it holds "k=7/000000_0"'],
+    ['out/part-00000', true, 'it holds "part-00000"'],
+    ['out/k=7/a.parquet', true, 'it holds "k=7/a.parquet"'],
     ['out/other/a.parquet', true, 'it holds "other"'],
   ])('stays if it has %s, with overwrite %s', async (file, overwrite, message) => {
     const { root, out, session } = await setUp();
@@ -215,6 +218,15 @@ describe('what is at the path', () => {
     const before = treeOf(root);
     await expect(session.save(TWO_PARTITIONS, out, { ...BY_K, overwrite })).rejects.toThrow(message);
     expect([treeOf(root), readFileSync(join(root, file), 'utf8')]).toEqual([before, 'mine']);
+  });
+
+  test('goes if it has Parquet without an extension, and stays if text only starts as that does', async () => {
+    const { out, session } = await setUp({ 'out/k=7/000000_0': 'SELECT 7 AS id' });
+    const overwrite = () => session.save(TWO_PARTITIONS, out, { ...BY_K, overwrite: true });
+    await overwrite();
+    expect(readdirSync(out).sort()).toEqual(['k=0', 'k=1']);
+    writeFile(join(out, 'part-00000'), 'PAR1,a code\nPAR2,another\n');
+    await expect(overwrite()).rejects.toThrow('it holds "part-00000"');
   });
 
   test.each([false, true])('stays if it came during the query, with overwrite %s', async (overwrite) => {

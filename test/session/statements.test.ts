@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { DuckDbEngine } from '../../src/engines/duckdb/engine.js';
 import { duckdb, letFilesSettle, makeLake, writeParquet } from '../support/fixtures.js';
 import { idsOf, open, rowsOf } from '../support/open.js';
 import { openS3 } from '../support/s3.js';
@@ -28,7 +29,45 @@ test('query refuses the statements, and execute refuses all else', async () => {
   await expect(session.execute('CREATE TEMP TABLE x (a INT)')).rejects.toThrow(/without AS and a query/);
 });
 
+test.each([
+  ['SET threads = 2', 'SET is not supported, except as SET TimeZone'],
+  ['CREATE MACRO m() AS 1', /except as CREATE VIEW and CREATE TEMP TABLE AS.*--ddl/],
+  ['DROP MACRO m', 'except as DROP VIEW and DROP TABLE'],
+  ["COPY (FROM t) TO 'x.csv'", '--output'],
+])('%s is told what works', async (sql, message) => {
+  const session = await open();
+  for (const call of ['query', 'plan', 'execute']) await expect(session[call](sql)).rejects.toThrow(message);
+});
+
+test('verify refuses what plain DuckDB answers of itself', async () => {
+  const session = await openLake({ ddl: 'CREATE VIEW names AS FROM information_schema.columns' });
+  for (const sql of ['EXPLAIN FROM t', 'EXPLAIN ANALYZE FROM t', 'SHOW TABLES', 'SHOW TimeZone', 'FROM names'])
+    await expect(session.verify(sql)).rejects.toMatchObject({
+      code: 'unsupported',
+      message: expect.stringContaining('cannot be verified'),
+    });
+  expect((await session.verify('DESCRIBE t')).isSame).toBe(true);
+});
+
 describe('a view', () => {
+  test('is read by no query before it has passed its check', async () => {
+    const session = await openLake();
+    await session.execute('CREATE VIEW v AS SELECT 7 AS id');
+    const queries = [];
+    const failure = session.execute('CREATE OR REPLACE VIEW v (a, b, c) AS SELECT 666 FROM t').catch(String);
+    do queries.push(idsOf(session, 'FROM v'));
+    while (!(await Promise.race([failure, new Promise((resolve) => setImmediate(resolve))])));
+    expect(await failure).toContain('names 3 columns');
+    expect(new Set((await Promise.all(queries)).flat())).toEqual(new Set([7]));
+  });
+
+  test('may have a CTE of its own name, or a PIVOT without values', async () => {
+    const session = await openLake();
+    await session.execute('CREATE VIEW v AS WITH v AS (SELECT 7 AS id) FROM v');
+    await session.execute('CREATE VIEW p AS PIVOT (SELECT tenant FROM t) ON tenant USING count(*)');
+    expect((await session.query('FROM v, temp.p')).rows).toEqual([[7, 6n, 6n]]);
+  });
+
   test('is pruned, follows the files, and can be replaced and dropped', async () => {
     const root = await lake();
     const session = await open({ tables: { t: root } });
@@ -55,7 +94,9 @@ describe('a view', () => {
   test.each([
     ['AS\nSELECT nothing FROM t', /no column "nothing"[^]*line 2/i],
     ['AS FROM v WHERE id > 1', /refers to itself/],
-    ['(a, b) AS SELECT 1', /names 2 columns/],
+    ['(a, b) AS SELECT 1', /^"v" names 2 columns, but has 1$/],
+    ['AS EXPLAIN FROM t', /EXPLAIN as the query of a view/],
+    ['AS FROM temp.v', /refers to itself/],
     ['AS FROM t WHERE id = $n', /parameter \$n/],
     ['AS SELECT 1; SELECT 2', /More than one statement/],
   ])('is checked, and the earlier one stands: %s', async (rest, message) => {
@@ -90,6 +131,51 @@ describe('a temporary table', () => {
     expect((await session.query('SELECT n FROM kept')).rows.flat()).toEqual([32n, 30n]);
     await session.execute('DROP TABLE kept');
     expect(await namesIn(session)).toEqual(['table t']);
+  });
+
+  test.each(['DROP TABLE x', 'CREATE OR REPLACE TEMP TABLE x AS SELECT 0'])(
+    'keeps its rows for their readers, and then frees them: %s',
+    async (statement) => {
+      const discard = vi.spyOn(DuckDbEngine.prototype, 'discard');
+      onTestFinished(() => discard.mockRestore());
+      const session = await open();
+      await session.execute('CREATE TEMP TABLE x AS SELECT 7 AS id');
+      const [first, second] = [await session.cursor('FROM x'), await session.cursor('FROM x')];
+      await session.execute(statement);
+      for await (const batch of first.batches) expect(batch).toEqual([[7]]);
+      expect(discard).not.toHaveBeenCalled();
+      for await (const batch of second.batches) expect(batch).toEqual([[7]]);
+      expect(discard).toHaveBeenCalledOnce();
+    },
+  );
+
+  test('keeps its rows for a query that is planned and not yet running', async () => {
+    const session = await open();
+    await session.execute('CREATE TEMP TABLE x AS SELECT 7 AS id');
+    const { run } = DuckDbEngine.prototype;
+    const spy = vi.spyOn(DuckDbEngine.prototype, 'run');
+    onTestFinished(() => spy.mockRestore());
+    spy.mockImplementationOnce(async function (this: DuckDbEngine, ...args) {
+      await session.execute('DROP TABLE x');
+      return run.apply(this, args);
+    });
+    expect(await idsOf(session, 'FROM x')).toEqual([7]);
+    await expect(session.query('FROM x')).rejects.toThrow(/There is no table/);
+  });
+
+  test('is also in `temp`, is listed once, and is left out by analyze', async () => {
+    const session = await openLake();
+    await session.execute("CREATE TEMP TABLE temp.x AS SELECT 'a' COLLATE nocase AS c");
+    for (const name of ['x', 'temp.x', 'temp.main.x'])
+      expect(await rowsOf(session, `SELECT x.c FROM ${name} WHERE c = 'A'`)).toEqual([['a']]);
+    expect(await rowsOf(session, 'SELECT table_name FROM information_schema.tables ORDER BY 1')).toEqual([
+      ['t'],
+      ['x'],
+    ]);
+    expect(Object.keys(await session.analyze())).toEqual(['t']);
+    await expect(session.analyze({ tables: ['x'] })).rejects.toThrow('is a temporary table');
+    await session.execute('DROP TABLE temp.x');
+    await expect(session.query('FROM temp.x')).rejects.toThrow(/There is no table/);
   });
 
   test('keeps the order of many rows', async () => {
@@ -161,33 +247,26 @@ describe('row filters and guards', () => {
     expect(await idsOf(session)).toEqual([11, 13, 21, 23, 31, 33]);
   });
 
-  test.each([
-    "date(ts) = '2023-04-02'",
-    "ts >= '2023-04-02'",
-    'dt < current_date',
-    'hour(to_timestamp(id)) = 0',
-    'id IN (SELECT id FROM late)',
-  ])('the zone stays where a filter depends on it: %s', async (condition) => {
-    const session = await openLake({
-      rowFilters: { t: condition },
-      ddl: 'CREATE VIEW late AS FROM t WHERE hour(ts) > 9',
-    });
-    await expect(session.execute("SET TimeZone = 'Asia/Tokyo'")).rejects.toThrow(/the row filter of "t" depends on it/);
-    await session.execute("SET TimeZone = 'utc'");
-  });
+  test.each(["date(ts) = '2023-04-02'", 'hour(localtime) > 12', 'hour(current_localtime()) > 12', 'tenant = 1'])(
+    'the zone stays under the filter %s',
+    async (condition) => {
+      const session = await openLake({ rowFilters: { t: condition }, timeZone: 'Asia/Tokyo' });
+      await expect(session.execute("SET TimeZone = 'Pacific/Pago_Pago'")).rejects.toMatchObject({ code: 'guard' });
+      await session.execute("SET TimeZone = 'asia/tokyo'");
+      expect(await rowsOf(session, 'SHOW TimeZone')).toEqual([['Asia/Tokyo']]);
+    },
+  );
 
-  test('nor can it change where a filtered column is converted as it is read', async () => {
-    const ddl = 'CREATE TABLE t (id BIGINT, ts TIMESTAMP)';
-    const session = await openLake({ ddl, rowFilters: { t: "ts < '2023-04-02'" } });
-    await expect(session.execute("SET TimeZone = 'Asia/Tokyo'")).rejects.toMatchObject({ code: 'guard' });
-  });
-
-  test('any other filter holds in any zone', async () => {
-    const session = await openLake({ rowFilters: { t: 'tenant = 1 AND dt >= $since' } });
-    const filterParams = { since: '2023-04-03' };
-    await session.execute("SET TimeZone = 'Asia/Tokyo'", { filterParams });
-    expect((await session.query('SELECT hour(ts) FROM t', { filterParams })).rows).toEqual([[15n], [3n]]);
-    await expect(session.query('FROM t', { filterParams: { since: new Date(0) } })).rejects.toThrow(/is a Date/);
+  test("hold when a view's PIVOT looks for its values", async () => {
+    const session = await openLake({ rowFilters: { t: 'tenant = $tenant' }, requirePartitionFilter: true });
+    const options = { params: { tenant: 1 } };
+    const pivot = (where) => `AS PIVOT (SELECT tenant FROM t WHERE ${where}) ON tenant USING count(*)`;
+    await session.execute('CREATE VIEW plain AS FROM t');
+    await expect(session.execute(`CREATE VIEW p ${pivot('true')}`, options)).rejects.toMatchObject({ code: 'guard' });
+    const oneDay = pivot("dt = '2023-04-01'");
+    await expect(session.execute(`CREATE VIEW p (a, b) ${oneDay}`, options)).rejects.toThrow('but has 1');
+    await session.execute(`CREATE VIEW p ${oneDay}`, options);
+    expect((await session.query('FROM p', options)).objects()).toEqual([{ 1: 2n }]);
   });
 });
 
@@ -212,6 +291,15 @@ describe('SET TimeZone', () => {
     await expect(session.execute("SET TimeZone = 'Asia/Tokio'")).rejects.toThrow(/Did you mean "Asia\/Tokyo"/);
     await session.execute('RESET TimeZone');
     expect(await idsOf(session, SECOND)).toEqual([20, 21, 22, 23]);
+  });
+
+  test('is read back by SHOW, unless a table has that name', async () => {
+    const session = await open();
+    await session.execute("SET TimeZone = 'asia/tokyo'");
+    for (const sql of ['SHOW TimeZone', 'show time zone;'])
+      expect((await session.query(sql)).objects()).toEqual([{ TimeZone: 'Asia/Tokyo' }]);
+    await session.execute('CREATE VIEW timezone AS SELECT 1 AS n');
+    expect((await session.query('SHOW TimeZone')).objects()).toMatchObject([{ column_name: 'n' }]);
   });
 
   test('keeps the views on paths and readers', async () => {

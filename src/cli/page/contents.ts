@@ -1,6 +1,7 @@
 /** Turns the report on a query into what the page shows. */
 import { zip } from '../../common/collections.js';
 import { count, counted } from '../../common/counts.js';
+import { identifier } from '../../emit/sql.js';
 import { clip } from '../../explain/clip.js';
 import type { ScanDescription } from '../../planner/query.js';
 import type { AnalyzedOperator } from '../../session/analyzed-plan.js';
@@ -43,9 +44,11 @@ function planOf(root: AnalyzedOperator, scanOf: ReadonlyMap<AnalyzedOperator, Sc
   const convert = (described: AnalyzedOperator): PageOperator => {
     const { operator, details, keeps, alias, estimate = NO_ESTIMATE, actual, unmeasured, worstMisestimate } = described;
     const scan = scanOf.get(described);
+    // The page has the alias beside the operator's name.
+    const unaliased = alias === undefined ? details : details.replace(` AS ${identifier(alias)} [`, ' [');
     return {
       operator,
-      details: clip(keeps === undefined ? details : `${details} keeps ${keeps}`, MAX_DETAILS_LENGTH),
+      details: clip(keeps === undefined ? unaliased : `${unaliased} keeps ${keeps}`, MAX_DETAILS_LENGTH),
       alias,
       estimate,
       actual,

@@ -2,13 +2,12 @@
 import type { RelationDescription } from '../../session/relations.js';
 import type { Session } from '../../session/session.js';
 import { counted } from '../../common/counts.js';
-import { isSessionStatement } from '../../syntax/session-statement.js';
-import { explain } from '../explain.js';
+import { isExplain, isSessionStatement } from '../../syntax/session-statement.js';
 import type { Format } from '../formats.js';
 import type { CommonOptions } from '../options.js';
 import { showPartitions } from '../partitions.js';
 import { isClosedPipe, note, print, printError } from '../output.js';
-import { execute, showRows } from '../query.js';
+import { execute, showPlan, showRows } from '../query.js';
 import type { Run } from '../session.js';
 import { splitScript } from '../statements.js';
 import { complete } from './completion.js';
@@ -128,10 +127,8 @@ class Shell {
 
   private statement(sql: string, run: Run): Promise<void> {
     if (isSessionStatement(sql, this.options.dialect)) return this.change(sql, run);
-    const [prefix, analyze] = /^explain\b\s*(analy[sz]e\b\s*)?/i.exec(sql) ?? [];
-    if (prefix === undefined) return showRows(this.session, sql, this.format, run);
-    const options = { ...this.options, format: undefined, analyze: analyze !== undefined };
-    return explain(this.session, sql.slice(prefix.length), options, run);
+    if (isExplain(sql, this.options.dialect)) return showPlan(this.session, sql, run);
+    return showRows(this.session, sql, this.format, run);
   }
 
   /** Only a terminal has Tab, which must then offer the new names. */

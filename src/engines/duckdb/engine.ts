@@ -11,12 +11,12 @@ import {
   type DuckDBResult,
 } from '@duckdb/node-api';
 import { messageOf } from '../../common/errors.js';
-import { quoteText } from '../../common/names.js';
+import { quoteName, quoteText } from '../../common/names.js';
 import { attachSql } from '../../sources/duckdb/attach.js';
 import { throwIfCancelled } from '../../common/cancellation.js';
 import type { Row } from '../../types/row.js';
 import type { Destination } from '../destination.js';
-import type { Engine, Job } from '../engine.js';
+import type { Engine, Job, KeptTable } from '../engine.js';
 import type { Measurement } from '../measurement.js';
 import { CachedFooters } from './cached-footers.js';
 import { copySql } from './copy.js';
@@ -110,6 +110,17 @@ export class DuckDbEngine implements Engine {
   async save(job: Job, destination: Destination, signal?: AbortSignal): Promise<number> {
     const [written] = await this.runFor(job, copySql(job, destination), signal);
     return Number(written?.[0]);
+  }
+
+  async keep(job: Job, { name, labels }: KeptTable, signal?: AbortSignal): Promise<number> {
+    const rows = `FROM (\n${sqlOf(job)}\n) AS result (${labels.map(quoteName).join(', ')})`;
+    const [written] = await this.runFor(job, `CREATE OR REPLACE TABLE ${quoteName(name)} AS ${rows}`, signal);
+    return Number(written?.[0]);
+  }
+
+  /** Frees what `keep` has kept. */
+  async discard(name: string): Promise<void> {
+    await this.runSql(`DROP TABLE IF EXISTS ${quoteName(name)}`);
   }
 
   /**

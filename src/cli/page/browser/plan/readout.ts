@@ -27,7 +27,7 @@ function estimated({ estimate: { rows, cost, ownCost, ownShare } }: PageOperator
     {
       label: 'Estimated own cost',
       value: `${percent(ownShare)} of the plan`,
-      note: `${short(ownCost)}; with inputs ${short(cost)}`,
+      note: `costs ${short(ownCost)} by itself, and ${short(cost)} with its inputs`,
     },
     { label: 'Estimated', value: counted(rows, 'row') },
   ];

@@ -4,6 +4,9 @@ import type { PageOperator } from '../../data.js';
 
 export type Operator = HierarchyNode<PageOperator>;
 
+/** The most operators of a plan that opens at its result. */
+const MAX_SMALL_PLAN = 15;
+
 export class PlanState {
   readonly root: Operator;
   /** Each operator before its inputs, as in the text of a plan. */
@@ -20,7 +23,9 @@ export class PlanState {
     this.root = hierarchy(plan, ({ inputs }) => inputs);
     this.all = this.unfoldedFrom(this.root);
     this.shown = this.all;
-    this.selected = this.root;
+    // The top of a large plan is a few boxes, far from each other.
+    const costliest = this.all.length > MAX_SMALL_PLAN ? this.all.find(({ data }) => data.costliest) : undefined;
+    this.selected = costliest ?? this.root;
   }
 
   /** Calls the listener now, and after each change. */

@@ -1,0 +1,51 @@
+/** Checks a new view in a catalog of its own, so that no other query can read one that is then refused. */
+import { Definitions } from '../catalog/definitions.js';
+import { CoppiceError } from '../common/errors.js';
+import { quoteSparkName as backticked } from '../emit/spark/quoting.js';
+import { catalogOf, definitionsIn } from '../planner/catalog.js';
+import { parse } from '../planner/pipeline.js';
+import type { Query } from '../planner/query.js';
+import { Execution } from './execution.js';
+import { planQuery, type Request } from './loop.js';
+import { withoutOwnSql } from './own-sql.js';
+import { planWithPivots } from './pivots.js';
+import { Planning } from './planning.js';
+import { Snapshots } from './snapshots.js';
+import { definitionsOf, type TemporaryView } from './temporary.js';
+
+/** `request` is that of the view's query. */
+export async function checkView(view: TemporaryView, request: Request): Promise<void> {
+  const { sql, tables, options } = request;
+  const { dialect, timeZone, signal, params, filterParams = params } = options;
+  try {
+    // No row is read, so row filters and guards can wait for the view's queries.
+    await planWith(view, { sql, tables, options: { dialect, timeZone, signal } });
+  } catch (error) {
+    if (!(error instanceof CoppiceError && error.code === 'unsupported')) throw error;
+    // It may be a PIVOT, whose values are in the rows. Only the row filters take parameters.
+    await planWith(view, { ...request, options: { ...options, params: undefined, filterParams } });
+  }
+}
+
+/** The view is read under its own name, which also finds one that refers to itself. */
+async function planWith(view: TemporaryView, { sql, tables, engines, options }: Request): Promise<void> {
+  const { timeZone, signal } = options;
+  const { schema, name, columns } = view.relation;
+  // Every dialect takes backticks.
+  const list = columns.length > 0 ? ` (${columns.map(backticked).join(', ')})` : '';
+  const reading = `SELECT 1 FROM ${backticked(schema)}.${backticked(name)} AS ${backticked(name)}${list} LIMIT 0`;
+  const planOwn = (own: string): Promise<Query> => planQuery({ sql: own, tables, options: { timeZone, signal } });
+  const planning = new Planning(reading, options, undefined, { tables, planOwn });
+  const snapshots = new Snapshots(tables, parse(sql, options), signal);
+  const execution = engines && new Execution(engines, snapshots, signal);
+  for (;;) {
+    try {
+      const catalog = catalogOf(new Definitions(definitionsIn(await snapshots.catalog()), definitionsOf([view])));
+      await planWithPivots(planning, catalog, snapshots, execution);
+      await snapshots.confirmGuesses();
+      return;
+    } catch (error) {
+      await snapshots.recoverFrom(withoutOwnSql(error, reading));
+    }
+  }
+}
