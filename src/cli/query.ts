@@ -2,14 +2,15 @@ import { Command, Option } from 'commander';
 import { counted } from '../common/counts.js';
 import type { Description } from '../session/result.js';
 import type { Session } from '../session/session.js';
-import { isExplain, isSessionStatement } from '../syntax/session-statement.js';
+import type { Dialect } from '../syntax/ast.js';
+import { explainedQuery, isExplain, isSessionStatement } from '../syntax/session-statement.js';
 import { type Format, FORMATS } from './formats.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { note, print, printHints, printSummary } from './output.js';
 import { type SaveFlags, saveRows, withSaveOptions } from './save-rows.js';
 import { type Run, withSession } from './session.js';
-import { statementsIn } from './sql-files.js';
+import { statementsOfScript } from './sql-files.js';
 import { reportVerification } from './verify.js';
 
 interface QueryOptions extends CommonOptions, SaveFlags {
@@ -55,16 +56,10 @@ async function query(argument: string | undefined, options: QueryOptions): Promi
       if (isSessionStatement(sql, dialect)) await execute(session, sql, run);
       else if (output !== undefined && index === lastQuery) await saveRows(session, sql, { ...options, output }, run);
       else if (options.verify) await verify(session, sql, format, run);
-      else if (format === 'table' && isExplain(sql, dialect)) await showPlan(session, sql, run);
+      else if (format === 'table' && isExplain(sql, dialect)) await showPlan(session, sql, dialect, run);
       else await showRows(session, sql, format, run);
     }
   });
-}
-
-/** The blank lines make an error's line that of the script. */
-function statementsOfScript(text: string, dialect: QueryOptions['dialect']): string[] {
-  const statements = statementsIn(text, dialect);
-  return statements.length > 1 ? statements.map(({ sql, line }) => '\n'.repeat(line - 1) + sql) : [text];
 }
 
 export async function execute(session: Session, sql: string, run: Run): Promise<void> {
@@ -86,15 +81,15 @@ export async function showRows(session: Session, sql: string, format: Format, ru
 }
 
 /** Prints the text that EXPLAIN gives, whose lines a table's cell would join. */
-export async function showPlan(session: Session, sql: string, run: Run): Promise<void> {
+export async function showPlan(session: Session, sql: string, dialect: Dialect | undefined, run: Run): Promise<void> {
   const startedAt = performance.now();
   const result = await session.query(sql, run);
   const milliseconds = performance.now() - startedAt;
   noteFallback(result);
   const plans = result.rows.flatMap(([, plan]) => (typeof plan === 'string' ? `${plan}\n` : []));
   await print(plans, run.signal);
-  // The row has only the text, and planning EXPLAIN gives the plan of its query.
-  if (result.fallback === undefined) printHints(await session.plan(sql, run));
+  // The row has only the text, so the hints take a plan.
+  if (result.fallback === undefined) printHints(await session.plan(explainedQuery(sql, dialect), run));
   printSummary([], milliseconds);
 }
 

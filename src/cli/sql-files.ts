@@ -28,3 +28,9 @@ export function statementsIn(text: string, dialect: Dialect | undefined): { sql:
     line: text.slice(0, offset).split('\n').length,
   }));
 }
+
+/** The blank lines make an error's line that of the script. */
+export function statementsOfScript(text: string, dialect: Dialect | undefined): string[] {
+  const statements = statementsIn(text, dialect);
+  return statements.length > 1 ? statements.map(({ sql, line }) => '\n'.repeat(line - 1) + sql) : [text];
+}

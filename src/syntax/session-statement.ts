@@ -58,6 +58,14 @@ export function isExplain(sql: string, dialect?: Dialect): boolean {
   return startsAs(sql, dialect, (p) => p.is('EXPLAIN'));
 }
 
+/** The text after EXPLAIN and its ANALYZE. */
+export function explainedQuery(sql: string, dialect: Dialect = 'duckdb'): string {
+  const p = new Cursor(sql, dialect);
+  p.expect('EXPLAIN');
+  if (!p.acceptAny('ANALYZE', 'ANALYSE')) p.accept('(', 'ANALYZE', ')');
+  return sql.slice(p.token.offset);
+}
+
 export function isShowTimeZone(sql: string, dialect?: Dialect): boolean {
   return startsAs(sql, dialect, (p) => {
     if (!p.accept('SHOW') || !acceptTimeZone(p)) return false;

@@ -58,6 +58,8 @@ test("shows each operator's own share of the cost, and leads to the costliest", 
     expect(texts.map((text) => parseInt(text) || 0)).toEqual(shares);
   }
 
+  expect((await figuresIn(page.locator('#plan .readout')))['Estimated own cost'][1]).toBe('100% with its inputs');
+
   const highest = Math.max(...shares);
   await click(page, /^Costliest/);
   expect(await selectedBox(page).locator('.name').textContent()).toBe(operators[shares.indexOf(highest)].operator);
@@ -110,6 +112,7 @@ describe('a large plan', () => {
 
   test('is dragged with the mouse', async () => {
     const { page } = await open(await largePlan());
+    await page.getByRole('treeitem').first().click();
     await page.locator('.viewport').hover();
     const before = (await selectedBox(page).boundingBox())!;
     await page.mouse.move(before.x - 20, before.y + 200);

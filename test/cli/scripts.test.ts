@@ -71,7 +71,7 @@ test('EXPLAIN is printed as lines, by query and by the shell', async () => {
   expect(coppice(['query', ...table, `EXPLAIN ${sql}`]).stdout).toBe(plan);
   expect(coppice(['shell', '--format', 'csv', ...table], `EXPLAIN /* it */ ${sql}`).stdout).toBe(plan);
   expect(coppice(['query', '--format', 'csv', ...table, `EXPLAIN ${sql}`]).stdout).toMatch(/^explain_key,/);
-  expect(coppice(['shell', ...table], 'EXPLAIN FROM events WHERE k = 2 OR n = 10').stderr).toContain('hint:');
+  expect(coppice(['shell', ...table], 'EXPLAIN FROM events WHERE k = 2 OR hash(n) = 1').stderr).toContain('hint:');
 });
 
 test("the shell's EXPLAIN tells nothing of hidden rows", async () => {

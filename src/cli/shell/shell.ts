@@ -127,7 +127,7 @@ class Shell {
 
   private statement(sql: string, run: Run): Promise<void> {
     if (isSessionStatement(sql, this.options.dialect)) return this.change(sql, run);
-    if (isExplain(sql, this.options.dialect)) return showPlan(this.session, sql, run);
+    if (isExplain(sql, this.options.dialect)) return showPlan(this.session, sql, this.options.dialect, run);
     return showRows(this.session, sql, this.format, run);
   }
 

@@ -36,7 +36,7 @@ export function outlineOf(state: PlanState, isAnalyzed: boolean): HTMLElement {
   outline.style.setProperty('--levels', String(state.root.height + 1));
 
   const rows = addItems(tree, state, (operator) => rowOf(operator, columns));
-  state.watch(() => {
+  const reveal = (): void => {
     const row = rows.get(state.selected);
     if (!row) return;
     // `scrollIntoView` would also scroll the page, away from the diagram in which the reader may be.
@@ -45,7 +45,10 @@ export function outlineOf(state: PlanState, isAnalyzed: boolean): HTMLElement {
       row.offsetTop - headings.offsetHeight,
     ];
     outline.scrollTop = Math.min(Math.max(outline.scrollTop, least), most);
-  });
+  };
+  state.watch(reveal);
+  // It has no size until it is on the page.
+  new ResizeObserver(reveal).observe(outline);
   listenForKeys(tree, state);
   return outline;
 }

@@ -5,7 +5,7 @@ import { element, fill } from '../dom.js';
 import { figureList } from '../figures.js';
 import { badgesOf, nameOf } from './items.js';
 import type { PlanState } from './state.js';
-import { duration, percent, short } from './words.js';
+import { duration, percent } from './words.js';
 
 export function readoutOf(state: PlanState): HTMLElement {
   const readout = element('div', { class: 'readout', tabindex: 0, role: 'group', 'aria-label': 'Selected operator' });
@@ -14,7 +14,7 @@ export function readoutOf(state: PlanState): HTMLElement {
     readout.dataset.operator = data.operator;
     fill(readout, [
       element('p', {}, [nameOf(data), ...badgesOf(data)]),
-      figureList([...estimated(data), ...measured(data)]),
+      figureList([...estimated(data, state.root.data.estimate.cost), ...measured(data)]),
       element('code', {}, data.details),
       data.scan && figureList(data.scan.kept),
     ]);
@@ -22,12 +22,12 @@ export function readoutOf(state: PlanState): HTMLElement {
   return readout;
 }
 
-function estimated({ estimate: { rows, cost, ownCost, ownShare } }: PageOperator): Figure[] {
+function estimated({ estimate: { rows, cost, ownShare } }: PageOperator, planCost: number): Figure[] {
   return [
     {
       label: 'Estimated own cost',
       value: `${percent(ownShare)} of the plan`,
-      note: `costs ${short(ownCost)} by itself, and ${short(cost)} with its inputs`,
+      note: `${percent(planCost > 0 ? cost / planCost : 0)} with its inputs`,
     },
     { label: 'Estimated', value: counted(rows, 'row') },
   ];
