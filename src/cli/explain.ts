@@ -1,14 +1,18 @@
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
+import { at } from '../common/collections.js';
 import { explainProfile, spentLines } from '../session/profile-text.js';
 import type { Session } from '../session/session.js';
 import type { Step } from '../pattern/driver.js';
+import { isSessionStatement } from '../syntax/session-statement.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { type Colours, coloursOf, note, print, printEscaped, printHints, printSummary } from './output.js';
+import { execute } from './query.js';
 import { type Explained, reportOf } from './report.js';
 import { saveFile } from './save.js';
 import { type Run, withSession } from './session.js';
+import { statementsOfScript } from './sql-files.js';
 import { diffSteps, stepsAsText } from './steps.js';
 
 const FORMATS = ['text', 'json', 'html'] as const;
@@ -24,7 +28,7 @@ interface ExplainOptions extends CommonOptions {
 }
 
 export const explainCommand = withRunOptions(withQueryOptions(new Command('explain')))
-  .description('show the plan of a query and what it would read')
+  .description("show the plan of a query, or of a script's last, and what it would read")
   .addOption(new Option('--format <format>', 'by default text, or what --output ends in').choices(FORMATS))
   .option('-o, --output <file>', 'save it to a file')
   .addOption(
@@ -46,12 +50,21 @@ export const explainCommand = withRunOptions(withQueryOptions(new Command('expla
       'explain --ddl schema.sql --partitions --format json --file report.sql',
     ),
   )
-  .action(async (argument: string | undefined, options: ExplainOptions) => {
-    const sql = await readSql(argument, options);
-    await withSession(options, (session, run) => explain(session, sql, options, run));
-  });
+  .action(explainScript);
 
-export async function explain(session: Session, sql: string, options: ExplainOptions, run: Run): Promise<void> {
+/** Of what comes before the last query, only the statements that change the session are carried out. */
+async function explainScript(argument: string | undefined, options: ExplainOptions): Promise<void> {
+  const statements = statementsOfScript(await readSql(argument, options), options.dialect);
+  const changesSession = (sql: string): boolean => isSessionStatement(sql, options.dialect);
+  const lastQuery = statements.findLastIndex((sql) => !changesSession(sql));
+  if (lastQuery < 0) throw new Error('There is no query to explain');
+  await withSession(options, async (session, run) => {
+    for (const sql of statements.slice(0, lastQuery).filter(changesSession)) await execute(session, sql, run);
+    await explain(session, at(statements, lastQuery), options, run);
+  });
+}
+
+async function explain(session: Session, sql: string, options: ExplainOptions, run: Run): Promise<void> {
   const { output, format = FORMATS.find((name) => extname(output ?? '').toLowerCase() === `.${name}`) ?? 'text' } =
     options;
   const startedAt = performance.now();

@@ -80,3 +80,25 @@ test("the shell's EXPLAIN tells nothing of hidden rows", async () => {
   expect(stdout).toMatch(/Scan events\n$/);
   expect(stderr).toContain('EXPLAIN ANALYZE is refused under row filters');
 });
+
+test("explain carries out a script's statements, and explains its last query", async () => {
+  const table = await events();
+  const { stdout } = coppice([
+    'explain',
+    ...table,
+    `${STEPS} SELECT error('ran'); FROM second, kept; DROP VIEW second`,
+  ]);
+  expect(stdout).toMatch(/Scan events .*files 1\/2/);
+  expect(stdout).toContain('Scan kept');
+  expect(coppice(['explain', ...table, STEPS]).stderr).toContain('There is no query to explain');
+});
+
+test.each([(path) => `read_json('${path}')`, (path) => `'${path}'`])(
+  'explain does not write over a file that its script has read',
+  async (from) => {
+    const path = join(await makeLake(), 'a.json');
+    writeFile(path, '{"a": 1}');
+    const { stderr } = coppice(['explain', '-o', path, `CREATE TEMP TABLE x AS FROM ${from(path)}; FROM x`]);
+    expect([stderr, readFileSync(path, 'utf8')]).toEqual([expect.stringContaining('would overwrite'), '{"a": 1}']);
+  },
+);
