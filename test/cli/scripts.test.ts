@@ -93,12 +93,11 @@ test("explain carries out a script's statements, and explains its last query", a
   expect(coppice(['explain', ...table, STEPS]).stderr).toContain('There is no query to explain');
 });
 
-test.each([(path) => `read_json('${path}')`, (path) => `'${path}'`])(
-  'explain does not write over a file that its script has read',
-  async (from) => {
-    const path = join(await makeLake(), 'a.json');
-    writeFile(path, '{"a": 1}');
-    const { stderr } = coppice(['explain', '-o', path, `CREATE TEMP TABLE x AS FROM ${from(path)}; FROM x`]);
+test.each(['TEMP TABLE', 'VIEW'])('explain does not write over the file behind a %s', async (kind) => {
+  const path = join(await makeLake(), 'a.json');
+  writeFile(path, '{"a": 1}');
+  for (const from of [`read_json('${path}')`, `'${path}'`]) {
+    const { stderr } = coppice(['explain', '-o', path, `CREATE ${kind} x AS FROM ${from}; FROM x`]);
     expect([stderr, readFileSync(path, 'utf8')]).toEqual([expect.stringContaining('would overwrite'), '{"a": 1}']);
-  },
-);
+  }
+});
