@@ -2,18 +2,15 @@ import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import { at } from '../common/collections.js';
 import { explainProfile, spentLines } from '../session/profile-text.js';
-import type { SaveCheck } from '../session/save.js';
 import type { Session } from '../session/session.js';
 import type { Step } from '../pattern/driver.js';
-import { parse } from '../planner/pipeline.js';
-import { wouldHold } from '../sources/files/membership.js';
-import { isSessionStatement, parseSessionStatement } from '../syntax/session-statement.js';
+import { isSessionStatement } from '../syntax/session-statement.js';
 import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { type Colours, coloursOf, note, print, printEscaped, printHints, printSummary } from './output.js';
 import { execute } from './query.js';
 import { type Explained, reportOf } from './report.js';
-import { saveFile } from './save.js';
+import { checkOutputSpares, saveFile } from './save.js';
 import { type Run, withSession } from './session.js';
 import { statementsOfScript } from './sql-files.js';
 import { diffSteps, stepsAsText } from './steps.js';
@@ -68,23 +65,6 @@ async function explainScript(argument: string | undefined, options: ExplainOptio
     }
     await explain(session, at(statements, lastQuery), options, run);
   });
-}
-
-/** Saving the plan looks only at its own query, which does not name the files behind a view or a temporary table. */
-async function checkOutputSpares(
-  session: Session,
-  sql: string,
-  { output, dialect }: ExplainOptions,
-  run: Run,
-): Promise<void> {
-  const statement = parseSessionStatement(sql, dialect);
-  if (output === undefined || statement.kind !== 'create') return;
-  for (const path of parse(statement.query, { dialect }).paths)
-    if (await wouldHold(path, output))
-      throw new Error(`Cannot save "${output}": it would overwrite or add a file of "${path}"`);
-  // The session itself knows the readers of its views.
-  const check: SaveCheck = { ...run, checkOnly: true };
-  if (statement.object === 'table') await session.save(statement.query, output, check);
 }
 
 async function explain(session: Session, sql: string, options: ExplainOptions, run: Run): Promise<void> {

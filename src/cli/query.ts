@@ -9,6 +9,7 @@ import { readSql } from './input.js';
 import { type CommonOptions, examples, withQueryOptions, withRunOptions } from './options.js';
 import { note, print, printHints, printSummary } from './output.js';
 import { type SaveFlags, saveRows, withSaveOptions } from './save-rows.js';
+import { checkOutputSpares } from './save.js';
 import { type Run, withSession } from './session.js';
 import { statementsOfScript } from './sql-files.js';
 import { reportVerification } from './verify.js';
@@ -53,8 +54,10 @@ async function query(argument: string | undefined, options: QueryOptions): Promi
   if (output !== undefined && lastQuery < 0) throw new Error('--output needs a query, whose rows it saves');
   await withSession(options, async (session, run) => {
     for (const [index, sql] of statements.entries()) {
-      if (isSessionStatement(sql, dialect)) await execute(session, sql, run);
-      else if (output !== undefined && index === lastQuery) await saveRows(session, sql, { ...options, output }, run);
+      if (isSessionStatement(sql, dialect)) {
+        await checkOutputSpares(session, sql, options, run);
+        await execute(session, sql, run);
+      } else if (output !== undefined && index === lastQuery) await saveRows(session, sql, { ...options, output }, run);
       else if (options.verify) await verify(session, sql, format, run);
       else if (format === 'table' && isExplain(sql, dialect)) await showPlan(session, sql, dialect, run);
       else await showRows(session, sql, format, run);

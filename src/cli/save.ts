@@ -1,12 +1,11 @@
 /** Writes the file that `--output` names, for the commands that make it themselves. */
 import { stat } from 'node:fs/promises';
 import writeFileAtomic from 'write-file-atomic';
-import { messageOf } from '../common/errors.js';
+import { CoppiceError, messageOf } from '../common/errors.js';
 import { wouldHold } from '../sources/files/membership.js';
-import { parse } from '../planner/pipeline.js';
-import type { SaveCheck } from '../session/save.js';
 import type { Session } from '../session/session.js';
 import { isUrl } from '../storage/storage.js';
+import { parseSessionStatement } from '../syntax/session-statement.js';
 import type { CommonOptions } from './options.js';
 import type { Run } from './session.js';
 
@@ -21,7 +20,7 @@ interface Subject {
 export async function saveFile(
   path: string,
   content: string | Uint8Array,
-  { table = {}, database, ddl = [], file, dialect }: CommonOptions,
+  { ddl = [], file }: CommonOptions,
   { session, sql, run }: Subject,
 ): Promise<void> {
   try {
@@ -29,15 +28,31 @@ export async function saveFile(
     const existing = await stat(path).catch(() => undefined);
     // Renaming would put a plain file in the place of a pipe or a device.
     if (existing && !existing.isFile()) throw new Error('it is not a regular file');
-    const { paths } = parse(sql, { dialect });
-    for (const location of [...Object.values(table), ...paths, ...ddl, database ?? [], file ?? []].flat()) {
-      if (await wouldHold(location, path)) throw new Error(`it would overwrite or add a file of "${location}"`);
-    }
-    // Only the session can tell what the arguments of `read_csv(..)` come to.
-    const check: SaveCheck = { ...run, checkOnly: true };
-    await session.save(sql, path, check);
+    await checkApartFrom([...ddl, file ?? []].flat(), path);
+    await session.checkOutput(sql, path, run);
     await writeFileAtomic(path, typeof content === 'string' ? content : Buffer.from(content));
   } catch (cause) {
-    throw new Error(`Cannot save "${path}": ${messageOf(cause)}`, { cause });
+    throw cause instanceof CoppiceError ? cause : cannotSave(path, cause);
   }
+}
+
+/** For a statement of a script, as the query that is saved does not name the files behind a temporary table. */
+export async function checkOutputSpares(
+  session: Session,
+  sql: string,
+  { output, dialect }: CommonOptions & { readonly output?: string },
+  run: Run,
+): Promise<void> {
+  const statement = parseSessionStatement(sql, dialect);
+  if (output !== undefined && statement.kind === 'create' && statement.object === 'table')
+    await session.checkOutput(statement.query, output, run);
+}
+
+async function checkApartFrom(inputs: readonly string[], path: string): Promise<void> {
+  for (const input of inputs)
+    if (await wouldHold(input, path)) throw new Error(`it would overwrite or add a file of "${input}"`);
+}
+
+function cannotSave(path: string, cause: unknown): Error {
+  return new Error(`Cannot save "${path}": ${messageOf(cause)}`, { cause });
 }

@@ -13,7 +13,7 @@ import type { Query } from '../syntax/ast.js';
 import type { Statement } from '../syntax/statement.js';
 import { type Catalog, definitionsIn } from './catalog.js';
 import { allRules, type PlannerOptions, type PlanOptions } from './options.js';
-import { withoutUnknownColumns } from './unknown-columns.js';
+import { withWrittenColumns } from './written-columns.js';
 
 /** The planner's options with those of one query. */
 export interface Options extends PlannerOptions, PlanOptions {
@@ -73,7 +73,7 @@ export function bindAsWritten({ query }: Statement, catalog: Catalog, options: O
     nextPivotValues,
   });
   const lowered: Lowered = collations.isUsed ? withoutCollations(plan, columns) : { plan };
-  const written = withoutUnknownColumns({
+  const written = withWrittenColumns({
     kind: 'Result',
     columns: fields.map((field) => field.column),
     input: lowered.plan,

@@ -12,6 +12,7 @@ import type { Engines } from '../engines/open.js';
 import { emptyRelation } from '../plan/build.js';
 import { definitionsIn } from '../planner/catalog.js';
 import type { Query, ScanDescription } from '../planner/query.js';
+import { wouldHold } from '../sources/files/membership.js';
 import { withOriginalPaths } from '../sources/remote-file.js';
 import { childPath, isUrl } from '../storage/storage.js';
 import type { Run } from './execution.js';
@@ -26,12 +27,6 @@ export interface SaveOptions extends QueryOptions {
   readonly partitionBy?: readonly string[];
   /** Whether such a folder may replace one that holds only Hive folders of Parquet. A single file is always replaced. */
   readonly overwrite?: boolean;
-}
-
-/** For the command line, which writes a query's plan by itself. */
-export interface SaveCheck extends SaveOptions {
-  /** Whether to write nothing, and only fail if a file at the path would be among those of a reader. */
-  readonly checkOnly?: boolean;
 }
 
 export interface SavedResult {
@@ -62,14 +57,9 @@ const COMPRESSIONS = new Map<string, Compression>([
 export async function saveResult(
   request: Request,
   path: string,
-  { partitionBy = [], overwrite = false, checkOnly = false }: SaveCheck,
+  { partitionBy = [], overwrite = false }: SaveOptions,
   engines: Engines,
 ): Promise<SavedResult> {
-  if (checkOnly) {
-    await planQuery(request);
-    await checkApartFromReaders(request, [path]);
-    return { rowCount: 0, scans: [] };
-  }
   engines.requireDuckDb('Saving a result');
   if (isUrl(path)) throw new CoppiceError('unsupported', `Cannot save "${path}": only a local file can be written`);
   const encoding = encodingOf(path);
@@ -90,6 +80,17 @@ export async function saveResult(
   return publishDraft(request, engines, file, async ({ engine, job, query }, signal) => ({
     rowCount: await write(engine, job, { ...encoding, path: file.draft, labels: distinctLabels(query) }, signal),
   }));
+}
+
+export async function checkOutput(request: Request, path: string): Promise<void> {
+  await planQuery(request);
+  for (const source of request.tables.namedSources)
+    if (await wouldHold(source.path, path)) throw refusal(path, source.path);
+  await saving(path, checkApartFromReaders(request, [path]));
+}
+
+function refusal(path: string, location: string): CoppiceError {
+  return new CoppiceError('data', `Cannot save "${path}": it would overwrite or add a file of "${location}"`);
 }
 
 function encodingOf(path: string): Encoding | undefined {

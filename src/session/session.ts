@@ -15,7 +15,7 @@ import { descriptionOf, planQuery, runQuery } from './loop.js';
 import { type MaterializeChoices, type Materialized, Materializer, type StoredDescription } from './materialize.js';
 import { partitionsOf, type PartitionsOptions, type TablePartitions } from './partitions.js';
 import { type Profile, profileQuery } from './profile.js';
-import { type SavedResult, type SaveOptions, saveResult } from './save.js';
+import { checkOutput, type SavedResult, type SaveOptions, saveResult } from './save.js';
 import { describeRelations, type RelationDescription } from './relations.js';
 import { requestIn, type SessionRequest, toPlan, toRun } from './requests.js';
 import { type Description, QueryResult, type Row } from './result.js';
@@ -158,6 +158,11 @@ export class Session {
       const request = this.request(sql, options, signal);
       return saveResult(await toRun(request), path, options, request.engines);
     });
+  }
+
+  /** For a caller that writes a file itself: fails if that would be among the files of a table, a view or this query. */
+  checkOutput(sql: string, path: string, options: QueryOptions = {}): Promise<void> {
+    return this.call(options, (signal) => checkOutput(this.request(sql, options, signal), path));
   }
 
   /** Runs a query for what it costs, and discards its rows. */

@@ -93,11 +93,16 @@ test("explain carries out a script's statements, and explains its last query", a
   expect(coppice(['explain', ...table, STEPS]).stderr).toContain('There is no query to explain');
 });
 
-test.each(['TEMP TABLE', 'VIEW'])('explain does not write over the file behind a %s', async (kind) => {
+test.each([
+  ['explain', 'TEMP TABLE'],
+  ['explain', 'VIEW'],
+  ['query', 'TEMP TABLE'],
+  ['query', 'VIEW'],
+])('%s does not write over the file behind a %s', async (command, kind) => {
   const path = join(await makeLake(), 'a.json');
   writeFile(path, '{"a": 1}');
   for (const from of [`read_json('${path}')`, `'${path}'`]) {
-    const { stderr } = coppice(['explain', '-o', path, `CREATE ${kind} x AS FROM ${from}; FROM x`]);
+    const { stderr } = coppice([command, '-o', path, `CREATE ${kind} x AS FROM ${from}; FROM x`]);
     expect([stderr, readFileSync(path, 'utf8')]).toEqual([expect.stringContaining('would overwrite'), '{"a": 1}']);
   }
 });

@@ -10,7 +10,7 @@ import { withoutUnreadColumns } from '../rules/columns.js';
  * The binder refuses such a column by its name, but `*` may bring it in, and `EXISTS (SELECT * ..)` reads nothing.
  * This must come before any rewrite, which would take the column for text.
  */
-export function withoutUnknownColumns(written: Result): Result {
+export function withWrittenColumns(written: Result): Result {
   const unknownIn = (plan: Plan): TableColumn[] =>
     findAll(plan, 'Scan').flatMap(({ columns }) =>
       columns.filter(({ source }) => isUnknownType(source.type)).map(({ source }) => source),
