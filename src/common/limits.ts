@@ -17,9 +17,9 @@ export const LIMITS = {
   width: { max: 20_000, of: 'columns in a table or a result' },
   columns: { max: 2_000_000, of: 'columns in all the operators of a plan' },
   groupingSets: { max: 4_096, of: 'grouping sets' },
-  pivots: { max: 20, of: 'lists of values that are found for PIVOTs' },
   partitions: { max: 1_000_000, of: 'partitions made by series' },
   subqueryLength: { max: 50_000_000, of: 'characters of SQL for a subquery that is written more than once' },
+  pivots: { max: 20, of: 'lists of values that are found for PIVOTs' },
   rewriting: { max: 500_000, of: 'rewrites of a plan' },
 } as const;
 
