@@ -1,8 +1,8 @@
 /** Writes the file that `--output` names, for the commands that make it themselves. */
 import { stat } from 'node:fs/promises';
 import writeFileAtomic from 'write-file-atomic';
-import { CoppiceError, messageOf } from '../common/errors.js';
-import { wouldHold } from '../sources/files/membership.js';
+import { refuseSpecialFile, saving } from '../session/save-target.js';
+import { checkApartFromAll } from '../session/save.js';
 import type { Session } from '../session/session.js';
 import { isUrl } from '../storage/storage.js';
 import { parseSessionStatement } from '../syntax/session-statement.js';
@@ -23,17 +23,9 @@ export async function saveFile(
   { ddl = [], file }: CommonOptions,
   { session, sql, run }: Subject,
 ): Promise<void> {
-  try {
-    if (isUrl(path)) throw new Error('only a local file can be written');
-    const existing = await stat(path).catch(() => undefined);
-    // Renaming would put a plain file in the place of a pipe or a device.
-    if (existing && !existing.isFile()) throw new Error('it is not a regular file');
-    await checkApartFrom([...ddl, file ?? []].flat(), path);
-    await session.checkOutput(sql, path, run);
-    await writeFileAtomic(path, typeof content === 'string' ? content : Buffer.from(content));
-  } catch (cause) {
-    throw cause instanceof CoppiceError ? cause : cannotSave(path, cause);
-  }
+  await saving(path, checkWritable(path, [...ddl, file ?? []].flat()));
+  await session.checkOutput(sql, path, run);
+  await saving(path, writeFileAtomic(path, typeof content === 'string' ? content : Buffer.from(content)));
 }
 
 /** For a statement of a script, as the query that is saved does not name the files behind a temporary table. */
@@ -48,11 +40,8 @@ export async function checkOutputSpares(
     await session.checkOutput(statement.query, output, run);
 }
 
-async function checkApartFrom(inputs: readonly string[], path: string): Promise<void> {
-  for (const input of inputs)
-    if (await wouldHold(input, path)) throw new Error(`it would overwrite or add a file of "${input}"`);
-}
-
-function cannotSave(path: string, cause: unknown): Error {
-  return new Error(`Cannot save "${path}": ${messageOf(cause)}`, { cause });
+async function checkWritable(path: string, inputs: readonly string[]): Promise<void> {
+  if (isUrl(path)) throw new Error('only a local file can be written');
+  refuseSpecialFile(await stat(path).catch(() => undefined));
+  await checkApartFromAll(inputs, path);
 }

@@ -145,3 +145,9 @@ export function chunksOf<T>(items: readonly T[], size: number): T[][] {
 export function sameItems<T>(left: readonly T[], right: readonly T[]): boolean {
   return left.length === right.length && left.every((item, index) => item === right[index]);
 }
+
+/** The first of the items with the highest measure, if that is above zero. */
+export function maxBy<T>(items: readonly T[], measure: (item: T) => number): T | undefined {
+  const highest = items.reduce((most, item) => Math.max(most, measure(item)), 0);
+  return highest > 0 ? items.find((item) => measure(item) === highest) : undefined;
+}

@@ -21,7 +21,7 @@ export async function analyzeTables(
   options: { readonly timeZone: string; readonly signal?: AbortSignal },
   engines: Engines,
 ): Promise<Record<string, TableStatistics>> {
-  const run = (sql: string): Promise<Outcome<Row[]>> => runQuery({ sql, tables, options }, engines, fetchRows);
+  const run = (sql: string): Promise<Outcome<Row[]>> => runQuery({ sql, tables, engines, options }, fetchRows);
 
   async function summarizeInEngine(table: Table, rowCount: number): Promise<Answer> {
     const sql = analysisSql(table, rowCount);

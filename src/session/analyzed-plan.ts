@@ -1,5 +1,5 @@
 /** A plan's description, with what a run measured beside the estimates. */
-import { zip } from '../common/collections.js';
+import { maxBy, zip } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import type { Measurement, Times } from '../engines/measurement.js';
 import type { OperatorDescription } from '../explain/json.js';
@@ -82,10 +82,4 @@ function costliestOf(
   if (slowest && isSlowerThanOthers) return { ...slowest, by: 'time' };
   const dearest = maxBy(measured, ({ operator }) => operator.estimate?.ownShare ?? 0);
   return dearest && { ...dearest, by: 'estimate' };
-}
-
-/** The first of the items with the highest measure, if that is above zero. */
-function maxBy<T>(items: readonly T[], measure: (item: T) => number): T | undefined {
-  const highest = items.reduce((most, item) => Math.max(most, measure(item)), 0);
-  return highest > 0 ? items.find((item) => measure(item) === highest) : undefined;
 }

@@ -1,29 +1,33 @@
 /** EXPLAIN as a statement. As in DuckDB, its result is one row, which holds the plan as text. */
 import { qualifiedName } from '../catalog/definitions.js';
 import { CoppiceError } from '../common/errors.js';
-import type { Engines } from '../engines/open.js';
 import { lineOf, treeText } from '../explain/text.js';
 import { findAll } from '../plan/traverse.js';
 import { parse } from '../planner/pipeline.js';
-import { Cursor } from '../syntax/cursor.js';
-import { planQuery, type Request } from './loop.js';
+import { isExplain } from '../syntax/session-statement.js';
+import { planQuery, type Request, type RunRequest } from './loop.js';
 import { explainProfile } from './profile-text.js';
 import { profileQuery } from './profile.js';
 
 /** For EXPLAIN, the query that gives its row. Any other request stays as it is. */
-export async function withExplanation(request: Request, engines: Engines): Promise<Request> {
-  const { sql, tables, options } = request;
-  if (!new Cursor(sql, options.dialect ?? 'duckdb').is('EXPLAIN')) return request;
+export async function withExplanation(request: RunRequest): Promise<RunRequest> {
+  const { sql, tables, engines, options } = request;
+  if (!isExplain(sql, options.dialect)) return request;
   const isAnalyzed = parse(sql, options).query.body.kind === 'explainAnalyze';
   const hidesRows = Object.keys(options.rowFilters ?? {}).length > 0;
   if (isAnalyzed && hidesRows)
     throw new CoppiceError('guard', 'EXPLAIN ANALYZE is refused under row filters, as it would tell of hidden rows');
   const explained = { ...request, options: { ...options, isExplained: true } };
   const params = isAnalyzed
-    ? ['analyzed_plan', explainProfile(await profileQuery(explained, engines))]
+    ? ['analyzed_plan', explainProfile(await profileQuery(explained))]
     : ['physical_plan', hidesRows ? await planAsWritten(explained) : (await planQuery(explained)).explain()];
   const { timeZone, signal } = options;
-  return { sql: 'SELECT $1 AS explain_key, $2 AS explain_value', tables, options: { params, timeZone, signal } };
+  return {
+    sql: 'SELECT $1 AS explain_key, $2 AS explain_value',
+    tables,
+    engines,
+    options: { params, timeZone, signal },
+  };
 }
 
 /** Pruning, estimates and the order of joins all rest on whole files, so they would tell of the rows that a filter hides. */

@@ -25,9 +25,13 @@ export interface Request {
   /** Absent for a query that must read the tables themselves. */
   readonly store?: Store;
   readonly aids?: PruningAids;
-  /** What finds the values of a PIVOT, for a query that is only planned. */
+  /** A query that is only planned needs them to find the values of a PIVOT. */
   readonly engines?: Engines;
   readonly options: PlanningOptions;
+}
+
+export interface RunRequest extends Request {
+  readonly engines: Engines;
 }
 
 export interface Outcome<T> {
@@ -37,7 +41,8 @@ export interface Outcome<T> {
 }
 
 /** `run` may be called several times, and only its last call counts. */
-export async function runQuery<T>(request: Request, engines: Engines, run: Run<T>): Promise<Outcome<T>> {
+export async function runQuery<T>(request: RunRequest, run: Run<T>): Promise<Outcome<T>> {
+  const { engines } = request;
   const { planning, snapshots } = begin(request);
   const execution = new Execution(engines, snapshots, request.options.signal);
   engines.openAhead();
@@ -75,12 +80,17 @@ export async function planQuery(request: Request, opening?: Opening): Promise<Qu
   }
 }
 
-function begin({ sql, tables, store, aids, options }: Request): { planning: Planning; snapshots: Snapshots } {
+function begin(request: Request): { planning: Planning; snapshots: Snapshots } {
+  const { tables, store, options } = request;
+  throwIfCancelled(options.signal);
+  const planning = planningOf(request);
+  return { planning, snapshots: new Snapshots(tables, planning.statement, options.signal, store) };
+}
+
+export function planningOf({ sql, tables, aids, options }: Request): Planning {
   const { signal, timeZone } = options;
-  throwIfCancelled(signal);
   const planOwn = (own: string): Promise<Query> => planQuery({ sql: own, tables, options: { timeZone, signal } });
-  const planning = new Planning(sql, options, aids, { tables, planOwn });
-  return { planning, snapshots: new Snapshots(tables, planning.statement, signal, store) };
+  return new Planning(sql, options, aids, { tables, planOwn });
 }
 
 export function descriptionOf({ planned, narrowed }: Outcome<unknown>): Description {

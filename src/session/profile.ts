@@ -1,13 +1,12 @@
 /** Runs a query for what it costs. */
 import { withinStack } from '../common/limits.js';
 import type { Measurement, StepTime } from '../engines/measurement.js';
-import type { Engines } from '../engines/open.js';
 import type { ExplainOptions } from '../explain/json.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import { measureTraffic, type Traffic } from '../storage/traffic.js';
 import { type AnalyzedOperator, analyzedPlan } from './analyzed-plan.js';
 import type { Run } from './execution.js';
-import { descriptionOf, type Request, runQuery } from './loop.js';
+import { descriptionOf, runQuery, type RunRequest } from './loop.js';
 
 export interface Profile {
   /** The query as it ran, narrowed by what was found at run time. */
@@ -28,10 +27,10 @@ export interface Profile {
   explainJson(options?: ExplainOptions): AnalyzedOperator;
 }
 
-export async function profileQuery(request: Request, engines: Engines): Promise<Profile> {
+export async function profileQuery(request: RunRequest): Promise<Profile> {
   const startedAt = performance.now();
   const measure: Run<Measurement> = ({ engine, job }, running) => engine.measure(job, running);
-  const [outcome, fetched] = await measureTraffic(() => runQuery(request, engines, measure));
+  const [outcome, fetched] = await measureTraffic(() => runQuery(request, measure));
   const [{ query }, { scans }] = [outcome.narrowed, descriptionOf(outcome)];
   const { engine, bytesRead, counts, times } = outcome.value;
   return {

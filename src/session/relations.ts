@@ -7,6 +7,7 @@ import { quoteName, quoteQualified, quoteText, sameName } from '../common/names.
 import { definitionsIn } from '../planner/catalog.js';
 import type { ColumnDescription, Query } from '../planner/query.js';
 import type { Opening } from '../sources/source.js';
+import { listRelations } from './listed-relations.js';
 import { planQuery } from './loop.js';
 import { baseCatalog } from './snapshots.js';
 import type { Tables } from './tables.js';
@@ -31,19 +32,14 @@ export async function describeRelations(
   load: readonly string[],
   options: OwnOptions,
 ): Promise<RelationDescription[]> {
-  const { relations } = definitionsIn(await baseCatalog(tables, options.signal));
+  const definitions = definitionsIn(await baseCatalog(tables, options.signal));
   const descriptions: RelationDescription[] = [];
-  for (const relation of relations.all()) {
-    const isPath = !isView(relation) && relation.alias !== undefined;
-    if (!isPath && !relation.needsSchema) descriptions.push(await describeRelation(relation, tables, options));
-  }
-  for (const listed of (await tables.external?.tableNames(options.signal)) ?? []) {
-    const namesake = relations.get(listed);
-    if (namesake && !namesake.needsSchema) continue;
-    const table = { ...listed, needsSchema: true, columns: [], keys: [] };
-    const name = qualifiedName(table);
-    const isWanted = load.some((wanted) => sameName(wanted, name));
-    descriptions.push(isWanted ? await describeRelation(table, tables, options) : { name, kind: 'table', columns: [] });
+  for (const relation of await listRelations(tables, definitions, options.signal)) {
+    const name = qualifiedName(relation);
+    const isWanted = !relation.needsSchema || load.some((wanted) => sameName(wanted, name));
+    descriptions.push(
+      isWanted ? await describeRelation(relation, tables, options) : { name, kind: 'table', columns: [] },
+    );
   }
   return descriptions.sort((left, right) => left.name.localeCompare(right.name, 'en'));
 }

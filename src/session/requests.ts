@@ -1,17 +1,15 @@
 /** Makes a request of a caller's SQL. It takes all that it needs from one zone, and so stays in that. */
 import { checkText } from '../common/limits.js';
-import type { Engines } from '../engines/open.js';
 import { definitionsIn } from '../planner/catalog.js';
 import { type PlanOptions, withQueryOptions } from '../planner/options.js';
 import { isShowTimeZone, refuseStatement } from '../syntax/session-statement.js';
 import { withExplanation } from './explain-statement.js';
-import type { Request } from './loop.js';
+import type { RunRequest } from './loop.js';
 import type { SessionOptions } from './options.js';
 import { baseCatalog } from './snapshots.js';
 import type { Zone } from './zones.js';
 
-export interface SessionRequest extends Request {
-  readonly engines: Engines;
+export interface SessionRequest extends RunRequest {
   readonly options: SessionOptions & PlanOptions & { readonly timeZone: string; readonly signal: AbortSignal };
 }
 
@@ -34,18 +32,18 @@ export function requestIn(
 }
 
 /** Refuses a statement that is no query, and turns SHOW TimeZone into one. */
-export async function toPlan(request: SessionRequest): Promise<Request> {
-  const { sql, tables, options } = request;
+export async function toPlan(request: SessionRequest): Promise<RunRequest> {
+  const { sql, tables, engines, options } = request;
   const { dialect, timeZone, signal } = options;
   checkText(sql, 'queryLength');
   refuseStatement(sql, dialect);
   if (!isShowTimeZone(sql, dialect)) return request;
   // SHOW also describes a table, which comes first.
   if (definitionsIn(await baseCatalog(tables, signal)).relations.find(['TimeZone'])) return request;
-  return { sql: 'SELECT $1 AS "TimeZone"', tables, options: { params: [timeZone], timeZone, signal } };
+  return { sql: 'SELECT $1 AS "TimeZone"', tables, engines, options: { params: [timeZone], timeZone, signal } };
 }
 
 /** The same, and for EXPLAIN the query that gives its row. */
-export async function toRun(request: SessionRequest): Promise<Request> {
-  return withExplanation(await toPlan(request), request.engines);
+export async function toRun(request: SessionRequest): Promise<RunRequest> {
+  return withExplanation(await toPlan(request));
 }

@@ -6,6 +6,7 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { CoppiceError, messageOf } from '../common/errors.js';
 import { listFiles } from '../sources/files/list.js';
 import { locate, type Location } from '../sources/files/location.js';
+import { PARQUET_MAGIC } from '../sources/files/magic.js';
 import { isInside, wouldHold } from '../sources/files/membership.js';
 import { isNamedAsData, mayBeParquet } from '../sources/files/names.js';
 import { refuseEnclosingTable, TableFormatFound } from '../sources/files/table-formats.js';
@@ -14,8 +15,6 @@ import { childPath, isUrl } from '../storage/storage.js';
 
 /** What other programs leave beside Parquet files, and nobody misses. */
 const MARKER = /^(_SUCCESS|\.DS_Store|\..*\.crc)$/;
-
-const PARQUET_MAGIC = 'PAR1';
 
 export abstract class Target {
   readonly draft: string;
@@ -42,9 +41,7 @@ export abstract class Target {
 export class FileTarget extends Target {
   static async at(name: string): Promise<FileTarget> {
     const path = await inRealFolder(name);
-    const existing = await stat(path).catch(ifMissing);
-    // Renaming would put a plain file in the place of a pipe or a device.
-    if (existing && !existing.isFile()) throw new Error('it is not a regular file');
+    refuseSpecialFile(await stat(path).catch(ifMissing));
     return new FileTarget(name, path);
   }
 
@@ -150,6 +147,11 @@ export class FolderTarget extends Target {
     for (const { path } of files ?? []) if (storagePath(await realpath(path)).startsWith(inside)) return true;
     return false;
   }
+}
+
+/** Renaming would put a plain file in the place of a pipe or a device. */
+export function refuseSpecialFile(existing: Stats | undefined): void {
+  if (existing && !existing.isFile()) throw new Error('it is not a regular file');
 }
 
 /** Reports a failure of the file system as one of saving. */

@@ -8,7 +8,6 @@ import { bug, CoppiceError } from '../common/errors.js';
 import { foldCase } from '../common/names.js';
 import type { Compression, Destination, FileFormat } from '../engines/destination.js';
 import { type Engine, type Job, jobOf } from '../engines/engine.js';
-import type { Engines } from '../engines/open.js';
 import { emptyRelation } from '../plan/build.js';
 import { definitionsIn } from '../planner/catalog.js';
 import type { Query, ScanDescription } from '../planner/query.js';
@@ -16,7 +15,7 @@ import { wouldHold } from '../sources/files/membership.js';
 import { withOriginalPaths } from '../sources/remote-file.js';
 import { childPath, isUrl } from '../storage/storage.js';
 import type { Run } from './execution.js';
-import { descriptionOf, planQuery, type Request, runQuery } from './loop.js';
+import { descriptionOf, planQuery, type Request, runQuery, type RunRequest } from './loop.js';
 import type { QueryOptions } from './options.js';
 import { nameFolders, partitionKeysOf } from './save-folders.js';
 import { FileTarget, FolderTarget, saving, type Target } from './save-target.js';
@@ -55,19 +54,18 @@ const COMPRESSIONS = new Map<string, Compression>([
 
 /** Writes the result whole or not at all, and never among a table's files. */
 export async function saveResult(
-  request: Request,
+  request: RunRequest,
   path: string,
   { partitionBy = [], overwrite = false }: SaveOptions,
-  engines: Engines,
 ): Promise<SavedResult> {
-  engines.requireDuckDb('Saving a result');
+  request.engines.requireDuckDb('Saving a result');
   if (isUrl(path)) throw new CoppiceError('unsupported', `Cannot save "${path}": only a local file can be written`);
   const encoding = encodingOf(path);
   if (partitionBy.length > 0) {
     if (encoding && encoding.format !== 'parquet')
       throw new CoppiceError('unsupported', `Cannot save "${path}": partitions are saved as Parquet, so name a folder`);
     const folder = await saving(path, FolderTarget.at(path, overwrite));
-    return publishDraft(request, engines, folder, writeFolders(folder, partitionBy, request));
+    return publishDraft(request, folder, writeFolders(folder, partitionBy, request));
   }
   if (!encoding) {
     throw new CoppiceError(
@@ -77,20 +75,24 @@ export async function saveResult(
     );
   }
   const file = await saving(path, FileTarget.at(path));
-  return publishDraft(request, engines, file, async ({ engine, job, query }, signal) => ({
+  return publishDraft(request, file, async ({ engine, job, query }, signal) => ({
     rowCount: await write(engine, job, { ...encoding, path: file.draft, labels: distinctLabels(query) }, signal),
   }));
 }
 
 export async function checkOutput(request: Request, path: string): Promise<void> {
   await planQuery(request);
-  for (const source of request.tables.namedSources)
-    if (await wouldHold(source.path, path)) throw refusal(path, source.path);
+  const locations = request.tables.namedSources.map((source) => source.path);
+  await saving(path, checkApartFromAll(locations, path));
   await saving(path, checkApartFromReaders(request, [path]));
 }
 
-function refusal(path: string, location: string): CoppiceError {
-  return new CoppiceError('data', `Cannot save "${path}": it would overwrite or add a file of "${location}"`);
+export async function checkApartFromAll(locations: readonly string[], path: string): Promise<void> {
+  for (const location of locations) if (await wouldHold(location, path)) throw changesFilesOf(location);
+}
+
+function changesFilesOf(location: string): Error {
+  return new Error(`it would overwrite or add a file of "${location}"`);
 }
 
 function encodingOf(path: string): Encoding | undefined {
@@ -100,14 +102,9 @@ function encodingOf(path: string): Encoding | undefined {
   return format && { format, compression };
 }
 
-async function publishDraft(
-  request: Request,
-  engines: Engines,
-  target: Target,
-  writeDraft: Run<Written>,
-): Promise<SavedResult> {
+async function publishDraft(request: RunRequest, target: Target, writeDraft: Run<Written>): Promise<SavedResult> {
   try {
-    const outcome = await runQuery(request, engines, async (runnable, signal) => {
+    const outcome = await runQuery(request, async (runnable, signal) => {
       // By now the paths in the query are tables too.
       for (const { path } of request.tables.namedSources) await saving(target.name, target.checkApartFrom(path));
       const replaced =
@@ -153,7 +150,7 @@ async function checkApartFromReaders(
 ): Promise<void> {
   const ofViews = tables.readers.fileSetsOfViews(definitionsIn(await baseCatalog(tables, signal)));
   for (const set of [...tables.readers.fileSetsUsedBy(signal), ...ofViews])
-    if (await set.wouldHoldAny(paths)) throw new Error(`it would overwrite or add a file of "${set.written}"`);
+    if (await set.wouldHoldAny(paths)) throw changesFilesOf(set.written);
 }
 
 async function filesBelow(folder: string): Promise<string[]> {

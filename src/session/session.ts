@@ -109,7 +109,7 @@ export class Session {
     return this.call(options, async (signal) => {
       const request = this.request(sql, options, signal);
       try {
-        const outcome = await runQuery(await toRun(request), request.engines, fetchRows);
+        const outcome = await runQuery(await toRun(request), fetchRows);
         return new QueryResult(descriptionOf(outcome), outcome.value);
       } catch (error) {
         return fallBack(error, request);
@@ -141,7 +141,7 @@ export class Session {
     return this.callUntil(deadline, async (signal) => {
       const request = this.request(sql, options, signal);
       try {
-        const outcome = await runQuery(await toRun(request), request.engines, ({ stream }) => Promise.resolve(stream));
+        const outcome = await runQuery(await toRun(request), ({ stream }) => Promise.resolve(stream));
         const batches = this.kept.whileRead(outcome.narrowed.query.plan, this.calls.stream(deadline, outcome.value));
         // A spread would work out the hints, which a stream never asks for.
         return Object.assign(descriptionOf(outcome), { batches });
@@ -154,10 +154,9 @@ export class Session {
 
   /** Writes the rows in the format that the path's ending names, whole or not at all, and never among a table's files. */
   save(sql: string, path: string, options: SaveOptions = {}): Promise<SavedResult> {
-    return this.call(options, async (signal) => {
-      const request = this.request(sql, options, signal);
-      return saveResult(await toRun(request), path, options, request.engines);
-    });
+    return this.call(options, async (signal) =>
+      saveResult(await toRun(this.request(sql, options, signal)), path, options),
+    );
   }
 
   /** For a caller that writes a file itself: fails if that would be among the files of a table, a view or this query. */
@@ -167,10 +166,7 @@ export class Session {
 
   /** Runs a query for what it costs, and discards its rows. */
   profile(sql: string, options: QueryOptions = {}): Promise<Profile> {
-    return this.call(options, async (signal) => {
-      const request = this.request(sql, options, signal);
-      return profileQuery(await toPlan(request), request.engines);
-    });
+    return this.call(options, async (signal) => profileQuery(await toPlan(this.request(sql, options, signal))));
   }
 
   /** Runs trusted SQL both through Coppice and on plain DuckDB, and compares the rows. */

@@ -11,6 +11,7 @@ import { emptyRelation } from '../plan/build.js';
 import { definitionsIn } from '../planner/catalog.js';
 import { parse } from '../planner/pipeline.js';
 import type { Query, ScanDescription } from '../planner/query.js';
+import { parseRowFilters } from '../planner/row-filters.js';
 import type { Create, Drop, ObjectKind } from '../syntax/session-statement.js';
 import type { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, type Request, runQuery } from './loop.js';
@@ -89,7 +90,8 @@ async function givenRelation(
 
 /** A row filter that names a missing table fails its queries. It must not come to read what a user has put there. */
 function checkNotReserved(name: string, { tables, options }: Request): void {
-  const inFilters = parse('SELECT 1', options).tableNames;
+  const { rowFilters = {}, dialect = 'duckdb' } = options;
+  const inFilters = parseRowFilters(rowFilters, dialect).flatMap(({ tableNames }) => tableNames);
   const inDefinitions = inFilters.length > 0 ? definitionsIn(tables.declarations).indirectTables : [];
   if ([...tables.guarded, ...inFilters, ...inDefinitions].some((parts) => sameName(at(parts, -1), name)))
     throw new CoppiceError('guard', `A row filter or a guard may read "${name}". Choose another name.`);
@@ -139,7 +141,7 @@ async function createTable(
 }
 
 async function fill(statement: Create, request: SessionRequest, keptAs: string): Promise<Loaded> {
-  const outcome = await runQuery(request, request.engines, ({ engine, job, query }, signal) =>
+  const outcome = await runQuery(request, ({ engine, job, query }, signal) =>
     keep(engine, job, keptAs, columnsOf(statement, query), signal),
   );
   const { query, bound } = outcome.planned;

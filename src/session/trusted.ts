@@ -1,11 +1,10 @@
 /** `fallback` and `verify`, which hand trusted SQL to plain DuckDB as it is written. */
 import { CoppiceError } from '../common/errors.js';
-import type { Scan } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import { allRules } from '../planner/options.js';
 import { isExplain } from '../syntax/session-statement.js';
 import { fetchRows } from './execution.js';
-import { informationSchema } from './information-schema/definitions.js';
+import { readsInformationSchema } from './information-schema/definitions.js';
 import { descriptionOf, runQuery } from './loop.js';
 import type { SessionOptions } from './options.js';
 import { checkMayRunPlainly, independentReading, OWN_READING, runAsWritten } from './plain.js';
@@ -37,7 +36,7 @@ export async function verifyQuery(request: SessionRequest): Promise<Verification
   if (isExplain(sql)) throw unverifiable('EXPLAIN', 'has a plan of its own');
   if ((await toPlan(request)) !== request) throw unverifiable('SHOW TimeZone', 'has settings of its own');
   const startedAt = performance.now();
-  const outcome = await runQuery(request, engines, fetchRows);
+  const outcome = await runQuery(request, fetchRows);
   const { written } = outcome.planned.bound;
   if (findAll(written, 'Scan').some(readsInformationSchema))
     throw unverifiable('SHOW, or a query on information_schema,', 'sees other tables');
@@ -47,10 +46,6 @@ export async function verifyQuery(request: SessionRequest): Promise<Verification
   const plain = await runAsWritten(sql, tables, engines, reading, options);
   const milliseconds = { coppice: halfway - startedAt, duckDb: performance.now() - halfway };
   return { result, milliseconds, ...compareRows(written, result.rows, plain.rows) };
-}
-
-function readsInformationSchema({ table }: Scan): boolean {
-  return informationSchema().relations.get(table) === table;
 }
 
 function unverifiable(subject: string, reason: string): CoppiceError {

@@ -4,12 +4,10 @@ import { CoppiceError } from '../common/errors.js';
 import { quoteSparkName as backticked } from '../emit/spark/quoting.js';
 import { catalogOf, definitionsIn } from '../planner/catalog.js';
 import { parse } from '../planner/pipeline.js';
-import type { Query } from '../planner/query.js';
 import { Execution } from './execution.js';
-import { planQuery, type Request } from './loop.js';
+import { planningOf, type Request } from './loop.js';
 import { withoutOwnSql } from './own-sql.js';
 import { planWithPivots } from './pivots.js';
-import { Planning } from './planning.js';
 import { Snapshots } from './snapshots.js';
 import { definitionsOf, type TemporaryView } from './temporary.js';
 
@@ -29,13 +27,12 @@ export async function checkView(view: TemporaryView, request: Request): Promise<
 
 /** The view is read under its own name, which also finds one that refers to itself. */
 async function planWith(view: TemporaryView, { sql, tables, engines, options }: Request): Promise<void> {
-  const { timeZone, signal } = options;
+  const { signal } = options;
   const { schema, name, columns } = view.relation;
   // Every dialect takes backticks.
   const list = columns.length > 0 ? ` (${columns.map(backticked).join(', ')})` : '';
   const reading = `SELECT 1 FROM ${backticked(schema)}.${backticked(name)} AS ${backticked(name)}${list} LIMIT 0`;
-  const planOwn = (own: string): Promise<Query> => planQuery({ sql: own, tables, options: { timeZone, signal } });
-  const planning = new Planning(reading, options, undefined, { tables, planOwn });
+  const planning = planningOf({ sql: reading, tables, options });
   const snapshots = new Snapshots(tables, parse(sql, options), signal);
   const execution = engines && new Execution(engines, snapshots, signal);
   for (;;) {

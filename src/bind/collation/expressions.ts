@@ -10,7 +10,7 @@ import { COLLATE, COLLATE_LIKE } from './collate.js';
 import { searchKey, sortKey } from './names.js';
 
 /** Of text that has passed through a list or a struct, or that comes from texts of different collations. */
-export const INDETERMINATE = 'indeterminate';
+const INDETERMINATE = 'indeterminate';
 
 /** As in DuckDB, these search in folded text. The other functions of text see its bytes. */
 const SEARCHES = words(

@@ -1,5 +1,5 @@
 /** Turns the report on a query into what the page shows. */
-import { zip } from '../../common/collections.js';
+import { maxBy, zip } from '../../common/collections.js';
 import { count, counted } from '../../common/counts.js';
 import { identifier } from '../../emit/sql.js';
 import { clip } from '../../explain/clip.js';
@@ -65,8 +65,7 @@ function planOf(root: AnalyzedOperator, scanOf: ReadonlyMap<AnalyzedOperator, Sc
 /** For a plan in which no run has marked one. */
 function costliestByEstimate(operators: readonly AnalyzedOperator[]): AnalyzedOperator | undefined {
   if (operators.some(({ costliest }) => costliest)) return undefined;
-  const shareOf = ({ estimate }: AnalyzedOperator): number => estimate?.ownShare ?? 0;
-  return operators.filter((operator) => shareOf(operator) > 0).sort((a, b) => shareOf(b) - shareOf(a))[0];
+  return maxBy(operators, ({ estimate }) => estimate?.ownShare ?? 0);
 }
 
 function mapOf({ alias, partitions: verdicts = [] }: AnalyzedOperator, scan: ScanDescription): TableMap {

@@ -1,5 +1,6 @@
 /** The tables of `information_schema`, with DuckDB's columns, and the views on them that SHOW reads. */
 import { Definitions } from '../../catalog/definitions.js';
+import type { Scan } from '../../plan/operators.js';
 import { Catalog, definitionsIn } from '../../planner/catalog.js';
 
 export const INFORMATION_SCHEMA = 'information_schema';
@@ -58,4 +59,8 @@ export function informationSchema(): Definitions {
   for (const relation of definitionsIn(Catalog.fromDdl(DDL)).relations.all())
     declared.relations.set({ ...relation, needsSchema: true });
   return declared;
+}
+
+export function readsInformationSchema({ table }: Scan): boolean {
+  return informationSchema().relations.get(table) === table;
 }

@@ -2,7 +2,7 @@
  * `information_schema` is planned like any tables. Each scan of it then gives way to its rows, and only the tables that
  * pass the scan's filter are looked at: `WHERE table_name = 'events'` indexes no other lake.
  */
-import { DEFAULT_SCHEMA, Definitions, isView, type View } from '../../catalog/definitions.js';
+import { DEFAULT_SCHEMA, Definitions, type View } from '../../catalog/definitions.js';
 import type { Table } from '../../catalog/table.js';
 import { uniqueBy } from '../../common/collections.js';
 import { bug, CoppiceError } from '../../common/errors.js';
@@ -17,8 +17,9 @@ import { type Catalog, catalogOf, definitionsIn } from '../../planner/catalog.js
 import type { Query } from '../../planner/query.js';
 import type { TableNames } from '../../sources/source.js';
 import type { Value } from '../../types/value.js';
+import { listRelations } from '../listed-relations.js';
 import type { Tables } from '../tables.js';
-import { INFORMATION_SCHEMA, informationSchema } from './definitions.js';
+import { INFORMATION_SCHEMA, informationSchema, readsInformationSchema } from './definitions.js';
 import { DATABASE, type NamedValues, namesOf, ROWS } from './rows.js';
 
 export interface Listing {
@@ -38,8 +39,7 @@ export function withInformationSchema(catalog: Catalog, names: TableNames): Cata
 
 export async function fillInformationSchema(root: Result, listing: Listing): Promise<Result> {
   const filled = new Map<Plan, Values>();
-  for (const scan of findAll(root, 'Scan')) {
-    if (informationSchema().relations.get(scan.table) !== scan.table) continue;
+  for (const scan of findAll(root, 'Scan').filter(readsInformationSchema)) {
     const conjuncts = findAll(root, 'Filter').find(({ input }) => input === scan)?.conjuncts ?? [];
     const rows = await rowsOf(scan, conjuncts, listing);
     filled.set(scan, {
@@ -52,7 +52,7 @@ export async function fillInformationSchema(root: Result, listing: Listing): Pro
 }
 
 async function rowsOf(scan: Scan, conjuncts: readonly Expr[], listing: Listing): Promise<NamedValues[]> {
-  const relations = await listRelations(listing);
+  const relations = await relationsInOrder(listing);
   if (scan.table.name === 'schemata') return schemaRows(relations);
   const rowsFor = ROWS[scan.table.name] ?? bug(`information_schema.${scan.table.name} has no rows`);
   const rows: NamedValues[] = [];
@@ -91,17 +91,10 @@ function rulesOut(conjuncts: readonly Expr[], { columns }: Scan, known: NamedVal
   return conjuncts.some((conjunct) => evaluate(substitute(conjunct, values), timeZone) === false);
 }
 
-/** A path that a query has named is no table to list. */
-async function listRelations({ tables, catalog, signal }: Listing): Promise<(Table | View)[]> {
-  const { relations } = definitionsIn(catalog);
-  const own = relations
-    .all()
-    .filter((relation) => !relation.needsSchema && (isView(relation) || relation.alias === undefined));
-  const external = ((await tables.external?.tableNames(signal)) ?? [])
-    .filter((name) => relations.get(name)?.needsSchema ?? !relations.get(name))
-    .map((name): Table => ({ ...name, needsSchema: true, columns: [], keys: [] }));
+async function relationsInOrder({ tables, catalog, signal }: Listing): Promise<(Table | View)[]> {
+  const relations = await listRelations(tables, definitionsIn(catalog), signal);
   const order = ({ schema, name }: Table | View): string => `${schema}\0${name}`;
-  return [...own, ...external].sort((left, right) => (order(left) < order(right) ? -1 : 1));
+  return relations.sort((left, right) => (order(left) < order(right) ? -1 : 1));
 }
 
 /** A declaration that cannot be bound has no columns. Files that cannot be read are an error, as they do have some. */

@@ -1,8 +1,9 @@
 import { Buffer } from 'node:buffer';
 import type { FileEntry, Storage } from '../../storage/storage.js';
 
+export const PARQUET_MAGIC = 'PAR1';
 /** A file with an encrypted footer starts with the second. */
-const MAGIC_NUMBERS = ['PAR1', 'PARE'];
+const MAGIC_NUMBERS = [PARQUET_MAGIC, 'PARE'];
 const MAGIC_BYTES = 4;
 
 export async function startsAsParquet(storage: Storage, file: FileEntry, signal?: AbortSignal): Promise<boolean> {

@@ -18,6 +18,7 @@ import { isRemote, type Storage } from '../../storage/storage.js';
 import { parseValue } from '../../types/parse.js';
 import { type Field, VARCHAR } from '../../types/type.js';
 import { FAILS } from '../../types/value.js';
+import { fileNameColumnAfter } from '../file-name-column.js';
 import type { Folder } from '../files/folder-tree.js';
 import { isNamedAsData } from '../files/names.js';
 import { damageError, DamagedFile, type IndexedFile, isReadable, ParquetFile, type Placement } from './data-file.js';
@@ -51,8 +52,6 @@ interface Outline {
   readonly listing: Listing;
 }
 
-const FILE_NAME = 'filename';
-
 export function isInferred({ declared }: Declaration): boolean {
   return declared.columns.length === 0;
 }
@@ -74,7 +73,6 @@ export class Assembler {
     const { columns } = table;
     const isKey = ({ name }: Field): boolean =>
       keys.has(foldCase(name)) || declaredKeysOf(table).includes(foldCase(name));
-    const hasFileName = columns.some(({ name }) => foldCase(name) === FILE_NAME);
     const lake: Lake = {
       files: this.filesOf(indexed, table, folderKeys.root),
       fromItem: splitsSource,
@@ -82,9 +80,7 @@ export class Assembler {
       derivedKeys: this.derivedKeysOf(table),
       outerKeys: [...hiveFolders(folderKeys.root).values()].map(({ key }) => key),
       ...(outline && { listing: outline.listing }),
-      ...(!hasFileName && {
-        fileNameColumn: { ...tableColumn(columns.length, FILE_NAME, VARCHAR, true), isFileName: true },
-      }),
+      fileNameColumn: fileNameColumnAfter(columns),
     };
     return { ...table, lake };
   }

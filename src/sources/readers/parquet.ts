@@ -15,7 +15,8 @@ import { throwIfChanged } from '../../storage/changes.js';
 import { storagePath } from '../../storage/local.js';
 import { isRemote } from '../../storage/storage.js';
 import { commonTypeOfAll, forcedCommonType } from '../../types/coercion.js';
-import { BIGINT, type Field, VARCHAR } from '../../types/type.js';
+import { BIGINT, type Field } from '../../types/type.js';
+import { fileNameColumnAfter } from '../file-name-column.js';
 import type { SourceSetting } from '../open.js';
 import { damageError, DamagedFile, LakeFile, ParquetFile, type Placement } from '../parquet/data-file.js';
 import type { Damage, FileSchema, Footer } from '../parquet/footer.js';
@@ -29,7 +30,6 @@ import { type FileSet, filesOfAll, type MatchedFile } from './file-set.js';
 import { PathColumns } from './path-columns.js';
 
 const CONCURRENT_PATHS = 16;
-const FILE_NAME = 'filename';
 
 const UNREAD: Damage = { kind: 'damaged', reason: 'its footer has not been read' };
 const INCOMPLETE: Damage = { kind: 'damaged', reason: 'it is empty, or still being written' };
@@ -133,10 +133,6 @@ export class ParquetReader extends TableSource {
     const stored = unitedByName((this.unites ? files : files.slice(0, 1)).map((file) => this.schemaOf(file)));
     const columns = this.columnsOf(stored, fromPaths);
     const isKey = (name: string): boolean => fromPaths.keys.some((key) => sameName(key.name, name));
-    const virtual = (offset: number, { name, type }: Field, role: Partial<TableColumn>): TableColumn | undefined =>
-      columns.some((column) => sameName(column.name, name))
-        ? undefined
-        : { ...tableColumn(columns.length + offset, name, type, true), ...role };
     const ids = stored.map(({ name }) => foldCase(name)).filter((id) => !isKey(id));
     const required = this.unites ? undefined : { ids, describeLack };
 
@@ -156,8 +152,8 @@ export class ParquetReader extends TableSource {
       files: dataFiles,
       fromItem: splitsSource,
       keyColumns: columns.filter(({ name }) => isKey(name)),
-      fileNameColumn: virtual(0, { name: FILE_NAME, type: VARCHAR }, { isFileName: true }),
-      rowNumberColumn: virtual(1, { name: ROW_NUMBER, type: BIGINT }, { isRowNumber: true }),
+      fileNameColumn: fileNameColumnAfter(columns),
+      rowNumberColumn: rowNumberColumnAfter(columns),
     };
     this.latest = { files, unread, table: { ...this.declared, columns, lake } };
     return this.latest;
@@ -181,6 +177,12 @@ export class ParquetReader extends TableSource {
       ? new RemoteParquetFile(entry, placement, content, set.storage)
       : new ParquetFile(entry, placement, content);
   }
+}
+
+/** It comes after the virtual column for the file's name. */
+function rowNumberColumnAfter(columns: readonly TableColumn[]): TableColumn | undefined {
+  if (columns.some(({ name }) => sameName(name, ROW_NUMBER))) return undefined;
+  return { ...tableColumn(columns.length + 1, ROW_NUMBER, BIGINT, true), isRowNumber: true };
 }
 
 /** In the order first seen, with the types that UNION would give. */

@@ -11,6 +11,7 @@ import { parseTypeName } from '../../syntax/type-name.js';
 import { parseValue } from '../../types/parse.js';
 import { type Field, NULL, type SqlType, VARCHAR } from '../../types/type.js';
 import { FAILS } from '../../types/value.js';
+import { FILE_NAME } from '../file-name-column.js';
 import { keyFieldsOf } from '../parquet/key-types.js';
 import { type Constant, flagOf, isStruct, type ReaderCall } from './call.js';
 
@@ -28,7 +29,7 @@ export class PathColumns {
     this.keys = keysOf(call, paths);
     const option = call.options.get('filename');
     if (typeof option === 'string') this.fileName = { name: option, type: VARCHAR };
-    else this.fileName = flagOf(call, 'filename') ? { name: 'filename', type: VARCHAR } : undefined;
+    else this.fileName = flagOf(call, 'filename') ? { name: FILE_NAME, type: VARCHAR } : undefined;
   }
 
   gives(column: string): boolean {

@@ -4,12 +4,11 @@
  */
 import pMap from 'p-map';
 import { mostRows } from '../../catalog/split.js';
-import { type Lake, type Listing, type Table, tableColumn } from '../../catalog/table.js';
+import { type Lake, type Listing, type Table } from '../../catalog/table.js';
 import { at, getOrCreate, memoize, sameItems, sum } from '../../common/collections.js';
-import { sameName } from '../../common/names.js';
 import { splitsSource } from '../../emit/duckdb/splits.js';
 import { isUrl } from '../../storage/storage.js';
-import { VARCHAR } from '../../types/type.js';
+import { fileNameColumnAfter } from '../file-name-column.js';
 import type { LoggedFile, Manifest, TableVersion } from './format.js';
 import { type Schema, schemaOf } from './schema.js';
 import { UnopenedFile } from './unopened-file.js';
@@ -25,7 +24,6 @@ const CONCURRENT_MANIFESTS = 32;
 /** The pruner keeps its hulls by a table's identity, so a query that reads the same manifests again gets the same one. */
 const MAX_RECENT_TABLES = 8;
 const NO_HISTORY: Table['history'] = new Map();
-const FILE_NAME = 'filename';
 
 /** A file that the next version has too stays the same object, and so stays opened. */
 const knownFiles = memoize<Schema, WeakMap<LoggedFile, UnopenedFile>>(() => new WeakMap());
@@ -46,9 +44,7 @@ export class VersionTables {
       keyColumns: version.partitionedBy.map((position) => at(columns, position)),
       derivedKeys: version.hiddenKeys?.(columns),
       ...(version.hasManifestFiles && { manifests: version.manifests }),
-      ...(!columns.some(({ name }) => sameName(name, FILE_NAME)) && {
-        fileNameColumn: { ...tableColumn(columns.length, FILE_NAME, VARCHAR, true), isFileName: true },
-      }),
+      fileNameColumn: fileNameColumnAfter(columns),
     };
   }
 
