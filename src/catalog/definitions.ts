@@ -2,6 +2,7 @@ import { at, memoize } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { didYouMean, foldCase, sameName } from '../common/names.js';
 import type { Expr } from '../expr/expr.js';
+import type { SqlFunction } from '../functions/definition.js';
 import type * as ast from '../syntax/ast.js';
 import type { MacroOverload } from '../syntax/ddl/ast.js';
 import type { SqlType } from '../types/type.js';
@@ -128,6 +129,8 @@ export class Definitions {
   readonly relations: Namespace<Table | View>;
   readonly macros: Namespace<Macro>;
   readonly types: Namespace<UserType>;
+  /** The user's own, by lower-case name. */
+  functions: ReadonlyMap<string, SqlFunction>;
   /** Kept apart from the tables, which a session replaces whenever their files change. */
   readonly statistics: Namespace<StatisticsEntry>;
   /** The tables that views and macros name. A query may read these without naming them itself. */
@@ -146,6 +149,7 @@ export class Definitions {
     this.relations = new Namespace(sources.map((source) => source.relations));
     this.macros = new Namespace(sources.map((source) => source.macros));
     this.types = new Namespace(sources.map((source) => source.types));
+    this.functions = new Map(sources.flatMap((source) => [...source.functions]));
     this.statistics = new Namespace(sources.map((source) => source.statistics));
     this.indirectTables = sources.flatMap((source) => source.indirectTables);
     this.hasIndirectWildcards = sources.some((source) => source.hasIndirectWildcards);

@@ -13,6 +13,7 @@ import type { Query } from '../syntax/ast.js';
 import type { Statement } from '../syntax/statement.js';
 import { type Catalog, definitionsIn } from './catalog.js';
 import { allRules, type PlannerOptions, type PlanOptions } from './options.js';
+import { ruleContextOf } from './rule-context.js';
 import { withWrittenColumns } from './written-columns.js';
 
 /** The planner's options with those of one query. */
@@ -52,7 +53,7 @@ export function currentInstant(): bigint {
 }
 
 export function bindAsWritten({ query }: Statement, catalog: Catalog, options: Options): BoundQuery {
-  const { dialect = 'duckdb', cteThreshold = 1, timeZone = 'UTC', params = [], now = currentInstant() } = options;
+  const { timeZone = 'UTC', params = [], now = currentInstant() } = options;
   const [definitions, columns] = [definitionsIn(catalog), new ColumnFactory()];
   const env = { definitions, columns, timeZone, now, params, expanding: [], budget: new Budget() };
   let [hasUncertainNames, readsClock] = [false, false];
@@ -89,7 +90,7 @@ export function bindAsWritten({ query }: Statement, catalog: Catalog, options: O
     options,
     catalog,
     env,
-    context: { catalog, columns, options: { dialect, cteThreshold, timeZone } },
+    context: ruleContextOf(catalog, env, options),
     model: options.costModel ?? defaultCostModel,
     searchRules: allRules(options.rules).filter((rule) => rule.promise !== 'rewrite'),
   };

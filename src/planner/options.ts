@@ -4,6 +4,7 @@ import type { Parameters } from '../bind/literal.js';
 import type { CostModel } from '../cost/model.js';
 import { SEARCH_RULE_NAMES } from '../cost/optimizer.js';
 import { TRANSFORMATION_NAMES } from '../cost/transform/driver.js';
+import type { ScalarFunction } from '../functions/declared.js';
 import type { Batch, Step } from '../pattern/driver.js';
 import type { Rule } from '../pattern/rule.js';
 import { OPTIONAL_RULES } from '../rules/pipeline.js';
@@ -19,6 +20,8 @@ export interface PlannerOptions extends Guards {
    * `explore` and `implement` rules join the built-in ones in the search.
    */
   readonly rules?: readonly (Rule | Batch)[];
+  /** Scalar functions of your own, which queries, views and row filters may call. */
+  readonly functions?: readonly ScalarFunction[];
   /** Names of rules that must not run. */
   readonly disabledRules?: readonly string[];
   /** A CTE with more references than this is computed once and shared. Without it, cost decides for those with several. */
@@ -38,6 +41,8 @@ export interface PlannerOptions extends Guards {
 
 export interface PlanOptions extends Pick<PlannerOptions, 'onStep'> {
   readonly params?: Parameters;
+  /** Anything that the rules should know of this query, such as who asks. */
+  readonly context?: unknown;
   /** Values for the row filters alone, which the query cannot read. Without them, the filters use `params`. */
   readonly filterParams?: Parameters;
   /** With `false`, the plan is left as it was bound, but for the CTEs that `cteThreshold` inlines. */
@@ -47,9 +52,9 @@ export interface PlanOptions extends Pick<PlannerOptions, 'onStep'> {
 /** Takes only what a query may set, so that options from a request cannot lift a guard or a row filter. */
 export function withQueryOptions<T extends PlannerOptions>(
   options: T,
-  { params, filterParams, optimize, onStep = options.onStep }: PlanOptions,
+  { params, filterParams, context, optimize, onStep = options.onStep }: PlanOptions,
 ): T & PlanOptions {
-  return { ...options, params, filterParams, optimize, onStep };
+  return { ...options, params, filterParams, context, optimize, onStep };
 }
 
 /** The names of the built-in rules that can be disabled. */

@@ -1,18 +1,22 @@
 import type { Catalog } from './catalog.js';
+import { withFunctions } from './functions.js';
 import { checkOptions, type PlannerOptions, type PlanOptions, withQueryOptions } from './options.js';
 import { planQuery } from './pipeline.js';
 import type { Query } from './query.js';
 
 /** Turns SQL into an optimized plan. It is pure and synchronous, and reads no data. */
 export class Planner {
+  private readonly withFunctions: Catalog;
+
   constructor(
     readonly catalog: Catalog,
     private readonly options: PlannerOptions = {},
   ) {
     checkOptions(options);
+    this.withFunctions = withFunctions(catalog, options.functions);
   }
 
   plan(sql: string, options: PlanOptions = {}): Query {
-    return planQuery(sql, this.catalog, withQueryOptions(this.options, options));
+    return planQuery(sql, this.withFunctions, withQueryOptions(this.options, options));
   }
 }

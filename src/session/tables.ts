@@ -6,6 +6,7 @@ import { at } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { foldCase, sameName } from '../common/names.js';
 import { Catalog, catalogOf, definitionsIn } from '../planner/catalog.js';
+import { withFunctions } from '../planner/functions.js';
 import { type LakeTable, openCatalog, openDatabase, openTable, type SourceSetting } from '../sources/open.js';
 import type { ExternalCatalog, NamedSource, Snapshot, Source, TableNames } from '../sources/source.js';
 import type { SessionOptions } from './options.js';
@@ -51,7 +52,7 @@ export class Tables {
     this.external = icebergCatalog === undefined ? undefined : openCatalog(icebergCatalog, setting);
     this.allowsPaths = options.allowPaths ?? false;
     this.readers = new Readers(this.allowsPaths, setting);
-    this.declarations = Catalog.fromDdl(ddl, { dialect });
+    this.declarations = withFunctions(Catalog.fromDdl(ddl, { dialect }), options.functions);
     this.names = Object.keys(tables);
     this.statistics = new StatisticsStore(setting.cacheFolder, (table) => this.sourceOf(table)?.identify(table));
     this.databases = database === undefined ? [] : [openDatabase(database, setting)];
