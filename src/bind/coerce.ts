@@ -1,7 +1,7 @@
 /** Inserts the casts that DuckDB would, so that a plan has no implicit ones. */
 import { at as elementAt, zip } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { argumentOf, cast, comparison, inList, isCallOf, isNullSafe, literal } from '../expr/build.js';
+import { argumentOf, cast, comparison, inList, isCallOf, isLiteral, isNullSafe, literal } from '../expr/build.js';
 import { evaluate } from '../expr/evaluate.js';
 import type { ComparisonOperator, Expr } from '../expr/expr.js';
 import type { Argument, SqlFunction } from '../functions/definition.js';
@@ -20,7 +20,7 @@ export function membersOf(expr: Expr, constructor: 'row' | 'list_value'): readon
 /** A cast of a row or list constructor goes to its members, where the pruner can see them. */
 export function castTo(expr: Expr, type: SqlType): Expr {
   if (sameType(expr.type, type)) return expr;
-  if (expr.kind === 'literal' && expr.value === null) return literal(null, type);
+  if (isLiteral(expr, null)) return literal(null, type);
   if (type.kind === 'TUPLE' && isCallOf(expr, builtin('row')) && expr.args.length === type.fields.length) {
     return { ...expr, type, args: zip(expr.args, type.fields).map(([arg, field]) => castTo(arg, field.type)) };
   }
@@ -72,7 +72,7 @@ export function constantOf(expr: Expr): Value | undefined {
 }
 
 function describeArgument(expr: Expr, name: string | undefined): Argument {
-  if (expr.kind === 'literal' || expr.kind === 'column') return { ...argumentOf(expr), name };
+  if (expr.kind === 'literal' || expr.kind === 'column') return Object.assign(argumentOf(expr), { name });
   return {
     type: expr.type,
     name,

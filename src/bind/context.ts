@@ -10,6 +10,14 @@ import type { CteBinding } from './cte.js';
 import type { Parameters } from './literal.js';
 import type { Scope } from './scope.js';
 
+/** What a prepared query has in the place of values. */
+export interface StandIns {
+  parameter(key: string, at: Located): Expr;
+  now(): Expr;
+  /** A row filter has parameters of its own. */
+  readonly inRowFilter?: StandIns;
+}
+
 /** What a query can name beyond its own FROM clause. */
 export interface Environment {
   readonly definitions: Definitions;
@@ -18,6 +26,7 @@ export interface Environment {
   /** The instant of `now()`, in microseconds. */
   readonly now: bigint;
   readonly params: Parameters;
+  readonly standIns?: StandIns;
   readonly budget: Budget;
   /** Where to look first for a name without a schema. */
   readonly schema?: string;

@@ -45,9 +45,9 @@ export function bindString(value: string, at: Located): Expr {
 }
 
 /** A parameter becomes a literal, so that it is typed and prunes as one. */
-export function bindParameter(key: string, env: Environment, at: Located): Expr {
+export function bindParameter(key: string, env: Pick<Environment, 'params' | 'budget'>, at: Located): Expr {
   const { params, budget } = env;
-  const value = isList(params) ? params[Number(key) - 1] : namedValue(env, params, key, at);
+  const value = isList(params) ? params[Number(key) - 1] : namedValue(budget, params, key, at);
   const bind = (part: Parameter | undefined, depth: number): Expr => {
     // A value may hold itself, or hold one part many times.
     checkLimit('nesting', depth, at);
@@ -62,12 +62,7 @@ type NamedParameters = Readonly<Record<string, Parameter>>;
 /** Kept for one query, as the caller may change the object before the next. */
 const namesOf = memoizeBriefly<Budget, Map<NamedParameters, Map<string, string[]>>>(() => new Map());
 
-function namedValue(
-  { budget }: Environment,
-  params: NamedParameters | null,
-  key: string,
-  at: Located,
-): Parameter | undefined {
+function namedValue(budget: Budget, params: NamedParameters | null, key: string, at: Located): Parameter | undefined {
   if (!params) return undefined;
   const names = getOrCreate(namesOf(budget), params, () => groupBy(Object.keys(params), (name) => name.toLowerCase()));
   const [name, other] = names.get(key.toLowerCase()) ?? [];

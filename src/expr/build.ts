@@ -6,6 +6,7 @@ import { resolveCall } from '../functions/resolve.js';
 import { BIGINT, BOOLEAN, INTEGER, isInteger, sameType, type SqlType, VARCHAR } from '../types/type.js';
 import type { Value } from '../types/value.js';
 import type { AggregateCall, Case, ComparisonOperator, Expr, Literal } from './expr.js';
+import { peek, Placeholder } from './placeholder.js';
 
 export function literal(value: Value, type: SqlType): Literal {
   return { kind: 'literal', value, type };
@@ -24,7 +25,8 @@ export function integer(value: number | bigint): Literal {
 }
 
 export function isLiteral(expr: Expr, value: Value): boolean {
-  return expr.kind === 'literal' && expr.value === value;
+  if (expr.kind !== 'literal') return false;
+  return (value === null || typeof value === 'boolean' ? peek(expr) : expr.value) === value;
 }
 
 /** Casts, unless the type is already right. */
@@ -80,9 +82,16 @@ export function disjunctsOf(expr: Expr): readonly Expr[] {
 export function argumentOf(expr: Expr): Argument {
   const { type } = expr;
   if (expr.kind !== 'literal') return { type };
-  const { value } = expr;
-  const isFlexible = typeof value === 'string' || (typeof value === 'bigint' && isInteger(type));
-  return isFlexible ? { type, literal: value, constant: value } : { type, constant: value };
+  const value = peek(expr);
+  const literal = typeof value === 'string' || (typeof value === 'bigint' && isInteger(type)) ? value : undefined;
+  if (!(expr instanceof Placeholder)) return { type, literal, constant: value };
+  return {
+    type,
+    literal,
+    get constant() {
+      return expr.value;
+    },
+  };
 }
 
 /** A call on arguments that are known to fit the function. */

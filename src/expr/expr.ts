@@ -97,7 +97,7 @@ export interface WindowCall extends AggregateCall {
 
 /** Hands out the columns of one query. */
 export class ColumnFactory {
-  private lastId = 0;
+  constructor(private lastId = 0) {}
 
   fresh(name: string, type: SqlType): Column {
     return { kind: 'column', id: this.freshId(), name, type };

@@ -7,6 +7,7 @@ import { formatValue } from '../types/format.js';
 import { isInteger, type SqlType } from '../types/type.js';
 import { argumentOf, isNullSafe } from './build.js';
 import type { AggregateCall, Cast, Column, Expr } from './expr.js';
+import { peek, Placeholder } from './placeholder.js';
 import { operandsOf } from './traverse.js';
 
 export type ColumnSet = ReadonlySet<Column>;
@@ -59,7 +60,8 @@ const measureBranch = memoizeBriefly((expr: Expr): Measure => {
 export function measure(expr: Expr): Measure {
   if (expr.kind === 'column') return LEAF;
   if (expr.kind !== 'literal') return measureBranch(expr);
-  const size = weightOf(typeof expr.value === 'string' ? expr.value : expr.type.name);
+  const value = peek(expr);
+  const size = weightOf(typeof value === 'string' ? value : expr.type.name);
   return size === 1 ? LEAF : { ...LEAF, size };
 }
 
@@ -108,7 +110,7 @@ export function isNeverNull(expr: Expr, notNull: ColumnSet): boolean {
     case 'column':
       return notNull.has(expr);
     case 'literal':
-      return expr.value !== null;
+      return peek(expr) !== null;
     case 'isNull':
       return true;
     case 'comparison':
@@ -174,6 +176,7 @@ const structuralKey = memoizeBriefly((expr: Expr): string => {
 export function keyOf(expr: Expr): string {
   if (expr.kind === 'column') return `#${expr.id}`;
   if (expr.kind !== 'literal') return structuralKey(expr);
+  if (expr instanceof Placeholder) return expr.key;
   const { value, type } = expr;
   if (typeof value === 'string') return JSON.stringify(value);
   return `${value === null ? 'null' : typeof value === 'bigint' ? value : formatValue(value, type)}:${type.name}`;

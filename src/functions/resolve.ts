@@ -64,7 +64,7 @@ export function chooseOverload(fn: SqlFunction, args: readonly Operand[]): Choic
 const LITERAL_CLASSES = [t.TINYINT, t.UTINYINT, t.SMALLINT, t.USMALLINT, t.INTEGER, t.UINTEGER, t.BIGINT, t.UBIGINT];
 
 /** Operands of one class resolve alike. */
-function operandClass({ type, literal }: Operand): string {
+export function operandClass({ type, literal }: Operand): string {
   if (literal === undefined) return type.name;
   if (typeof literal === 'string') return 'text';
   return `${type.name} ${literal < 0n ? '-' : '+'}${LITERAL_CLASSES.findIndex((narrow) => inDomain(literal, narrow))}`;

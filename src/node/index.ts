@@ -13,6 +13,7 @@ export {
   type ExecuteOptions,
   type MaterializeOptions,
   type Cursor,
+  type PreparedStatement,
   type Session,
 } from '../session/session.js';
 export type { Executed } from '../session/statements.js';

@@ -1,5 +1,5 @@
 import { type Lowered, withoutCollations } from '../bind/collation/lower.js';
-import { type Environment, type Relation, unsupported } from '../bind/context.js';
+import { type Environment, type Relation, type StandIns, unsupported } from '../bind/context.js';
 import { PivotValuesNeeded } from '../bind/pivot-values.js';
 import { bindQuery } from '../bind/query.js';
 import { Budget } from '../common/limits.js';
@@ -22,6 +22,8 @@ export interface Options extends PlannerOptions, PlanOptions {
   readonly now?: bigint;
   /** What has been found so far for the PIVOTs that list no values, in the order in which they are bound. */
   readonly pivotValues?: readonly (readonly string[])[];
+  /** For a prepared query. */
+  readonly standIns?: StandIns;
   /** Hears of the plan just before and after views took the place of some of its scans. */
   readonly onViewsUsed?: (before: Result, after: Result) => void;
 }
@@ -53,9 +55,9 @@ export function currentInstant(): bigint {
 }
 
 export function bindAsWritten({ query }: Statement, catalog: Catalog, options: Options): BoundQuery {
-  const { timeZone = 'UTC', params = [], now = currentInstant() } = options;
+  const { timeZone = 'UTC', params = [], now = currentInstant(), standIns } = options;
   const [definitions, columns] = [definitionsIn(catalog), new ColumnFactory()];
-  const env = { definitions, columns, timeZone, now, params, expanding: [], budget: new Budget() };
+  const env = { definitions, columns, timeZone, now, params, standIns, expanding: [], budget: new Budget() };
   let [hasUncertainNames, readsClock] = [false, false];
   const onClock = (): void => {
     readsClock = true;

@@ -26,7 +26,7 @@ export function rewrite(query: BoundQuery, batches: readonly Batch[], settled?: 
   return withPlan(query, rewritten);
 }
 
-export function estimatorFor({ plan, env }: BoundQuery): Estimator {
+export function estimatorFor({ plan, env }: { plan: Plan; env: BoundQuery['env'] }): Estimator {
   return new Estimator(plan, (table) => env.definitions.statistics.get(table)?.statistics);
 }
 

@@ -4,13 +4,15 @@ import { at } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { withinStack } from '../common/limits.js';
 import type { Estimator } from '../cost/estimate/estimator.js';
+import { peekAll } from '../expr/placeholder.js';
 import type { Settled } from '../pattern/driver.js';
-import type { Result } from '../plan/operators.js';
+import type { Plan, Result } from '../plan/operators.js';
+import { transformPlan } from '../plan/traverse.js';
 import { INLINE_CTES, NORMALIZING, PRUNING } from '../rules/pipeline.js';
 import { parseStatement, type Statement } from '../syntax/statement.js';
 import { bindAsWritten, type BoundQuery, type Options } from './bound.js';
 import { type Catalog, definitionsIn } from './catalog.js';
-import { checkGuards } from './guards.js';
+import { checkGuards, hasGuards } from './guards.js';
 import { checkOptions } from './options.js';
 import { estimatorFor, rewrite, search, transform, userBatches } from './passes.js';
 import { describeQuery, type Query } from './query.js';
@@ -19,13 +21,13 @@ import { withoutViews } from './view-stage.js';
 
 export type { BoundQuery, Options };
 
-interface Parsed extends Statement {
+export interface Parsed extends Statement {
   readonly rowFilters: readonly RowFilter[];
 }
 
 /** All the stages, for a catalog that needs no fetching. */
-export function planQuery(sql: string, catalog: Catalog, options: Options): Query {
-  const bound = bind(parse(sql, options), catalog, options);
+export function planStatement(statement: Parsed, catalog: Catalog, options: Options): Query {
+  const bound = bind(statement, catalog, options);
   const query = optimize(bound);
   guard(query.plan, bound);
   return query;
@@ -99,14 +101,21 @@ function cheapest(pruned: BoundQuery): { query: BoundQuery; estimator: Estimator
   return { query: search(transformed, afresh), estimator: afresh };
 }
 
-function passesGuards(query: BoundQuery): boolean {
+export function passesGuards(query: BoundQuery): boolean {
+  if (!hasGuards(query.options)) return true;
   try {
-    guard(query.plan, query);
+    guard(query.options.standIns ? peekingAtScans(query.plan) : query.plan, query);
     return true;
   } catch (error) {
     if (error instanceof CoppiceError && error.code === 'guard') return false;
     throw error;
   }
+}
+
+function peekingAtScans(root: Result): Result {
+  const peeking = (plan: Plan): Plan =>
+    plan.kind === 'Scan' ? { ...plan, prunedBy: plan.prunedBy.map(peekAll) } : plan;
+  return { ...root, input: transformPlan(root.input, peeking) };
 }
 
 export function guard(planned: Result, { options, env }: BoundQuery): void {

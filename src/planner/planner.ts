@@ -1,7 +1,8 @@
 import type { Catalog } from './catalog.js';
 import { withFunctions } from './functions.js';
 import { checkOptions, type PlannerOptions, type PlanOptions, withQueryOptions } from './options.js';
-import { planQuery } from './pipeline.js';
+import { parse, planStatement } from './pipeline.js';
+import { type PreparedQuery, prepareQuery } from './prepared/prepare.js';
 import type { Query } from './query.js';
 
 /** Turns SQL into an optimized plan. It is pure and synchronous, and reads no data. */
@@ -17,6 +18,11 @@ export class Planner {
   }
 
   plan(sql: string, options: PlanOptions = {}): Query {
-    return planQuery(sql, this.withFunctions, withQueryOptions(this.options, options));
+    return planStatement(parse(sql, this.options), this.withFunctions, withQueryOptions(this.options, options));
+  }
+
+  /** Types a query without any value for its parameters, and makes it cheap to plan many times. */
+  prepare(sql: string): PreparedQuery {
+    return prepareQuery(sql, this.withFunctions, this.options);
   }
 }

@@ -44,21 +44,26 @@ export interface Query {
   lineage(): ColumnLineage[];
 }
 
+export function describeColumns({ plan, labels }: BoundQuery): ColumnDescription[] {
+  return zip(labels, plan.columns).map(([name, column]) => ({
+    name,
+    type: column.type.name,
+    nullable: !notNullOf(plan).has(column),
+  }));
+}
+
 export function describeQuery(
-  { plan, written, labels, env, model }: BoundQuery,
+  query: BoundQuery,
   estimator: Estimator,
   verdictsOn: (plan: Result) => readonly ViewVerdict[],
 ): Query {
+  const { plan, written, labels, env, model } = query;
   const setting: ExplainSetting = { timeZone: env.timeZone, estimator, model };
   const { statisticsOf } = estimator;
   let scans: ScanDescription[] | undefined;
   return {
     plan,
-    columns: zip(labels, plan.columns).map(([name, column]) => ({
-      name,
-      type: column.type.name,
-      nullable: !notNullOf(plan).has(column),
-    })),
+    columns: describeColumns(query),
     // A query that is narrowed at run time is never asked for its first list of files.
     get scans() {
       return (scans ??= findAll(plan, 'Scan').map(describeScan));

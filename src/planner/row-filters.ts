@@ -1,4 +1,5 @@
 /** Puts each table's row filter on every scan of it. */
+import { isList, type Parameters } from '../bind/literal.js';
 import { bindRowFilter } from '../bind/row-filter.js';
 import { qualifiedName } from '../catalog/definitions.js';
 import { groupBy } from '../common/collections.js';
@@ -8,7 +9,7 @@ import type { Plan } from '../plan/operators.js';
 import { findAll, transformPlan } from '../plan/traverse.js';
 import type { Dialect, Expr } from '../syntax/ast.js';
 import { parseWholeExpr } from '../syntax/expression.js';
-import type { BoundQuery } from './bound.js';
+import type { BoundQuery, Options } from './bound.js';
 
 export interface RowFilter {
   readonly table: string;
@@ -35,16 +36,20 @@ export function applyRowFilters(filters: readonly RowFilter[], query: BoundQuery
   const isFiltered = (table: string): boolean => byTable.has(table);
   checkNoDetour(tablesIn(written), tablesIn(root), isFiltered);
 
-  // Values by position are the query's own, and its author may have chosen them.
-  const { filterParams = env.params } = options;
-  const params = Array.isArray(filterParams) ? {} : filterParams;
+  const params = rowFilterParams(options);
+  const standIns = env.standIns?.inRowFilter;
   const input = transformPlan(root.input, (plan) => {
     const conditions = plan.kind === 'Scan' ? byTable.get(qualifiedName(plan.table)) : undefined;
     if (plan.kind !== 'Scan' || !conditions) return plan;
     const operands = conditions.map(({ condition }) => condition);
-    return bindRowFilter(operands, plan, { ...env, params });
+    return bindRowFilter(operands, plan, { ...env, params, standIns });
   });
   return { ...query, plan: { ...root, input }, searchRules: confineSearchRules(query, isFiltered) };
+}
+
+/** Values by position are the query's own, and its author may have chosen them. */
+export function rowFilterParams({ params = {}, filterParams = params }: Options): Parameters {
+  return isList(filterParams) ? {} : filterParams;
 }
 
 /** The search comes after the filters, so a user's rule takes no part where there is one, and brings in no table that has one. */

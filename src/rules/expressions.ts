@@ -3,6 +3,7 @@ import { at, BriefMap, groupBy, mapSame } from '../common/collections.js';
 import * as build from '../expr/build.js';
 import { evaluate } from '../expr/evaluate.js';
 import type { Call, Case, Comparison, Expr, Logical } from '../expr/expr.js';
+import { peek, Placeholder } from '../expr/placeholder.js';
 import { distinctExprs, isNeverNull, isSafeToMove, isWidened, keyOf, NO_COLUMNS } from '../expr/properties.js';
 import { mapOperands, operandsOf, transformUp, updated } from '../expr/traverse.js';
 import { builtin } from '../functions/registry.js';
@@ -45,7 +46,10 @@ export const foldConstants = expressionRule('FoldConstants', (expr, { timeZone }
   const isStrict =
     expr.kind === 'call' ? expr.fn.strict : expr.kind === 'comparison' && !build.isNullSafe(expr.operator);
   if (isStrict && operands.some(isNullLiteral)) return build.literal(null, expr.type);
-  const value = operands.every((operand) => operand.kind === 'literal') ? evaluate(expr, timeZone) : undefined;
+  if (!operands.every((operand) => operand.kind === 'literal')) return expr;
+  const placeholder = operands.find((operand) => operand instanceof Placeholder);
+  if (placeholder) return placeholder.owner.fold(expr);
+  const value = evaluate(expr, timeZone);
   return isValue(value) ? build.literal(value, expr.type) : expr;
 });
 
@@ -95,10 +99,11 @@ function simplifyComparison(expr: Comparison): Expr {
   const { operator, left, right } = expr;
   if (right.kind !== 'literal')
     return left.kind === 'literal' ? build.comparison(build.MIRRORED[operator], right, left) : expr;
-  if (right.value === null && build.isNullSafe(operator))
+  const value = peek(right);
+  if (value === null && build.isNullSafe(operator))
     return operator === 'IS DISTINCT FROM' ? build.isNotNull(left) : build.isNull(left);
-  if (typeof right.value !== 'boolean' || (operator !== '=' && operator !== '<>')) return expr;
-  return right.value === (operator === '=') ? left : build.not(left);
+  if (typeof value !== 'boolean' || (operator !== '=' && operator !== '<>')) return expr;
+  return value === (operator === '=') ? left : build.not(left);
 }
 
 function simplifyCase(expr: Case): Expr {
@@ -176,5 +181,5 @@ function whereTrue(predicate: Expr): Expr {
   if (isNullLiteral(predicate)) return build.FALSE;
   if (predicate.kind !== 'comparison' || predicate.operator !== 'IS NOT DISTINCT FROM') return predicate;
   const { left, right } = predicate;
-  return right.kind === 'literal' && right.value !== null ? build.comparison('=', left, right) : predicate;
+  return right.kind === 'literal' && !isNullLiteral(right) ? build.comparison('=', left, right) : predicate;
 }

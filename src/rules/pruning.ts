@@ -3,6 +3,7 @@ import type { Table } from '../catalog/table.js';
 import { partition } from '../common/collections.js';
 import { and, conjunctsOf, isCallOf } from '../expr/build.js';
 import type { Expr } from '../expr/expr.js';
+import { peekAll } from '../expr/placeholder.js';
 import { distinctExprs, isSafeToMove, isVolatile, mayFail } from '../expr/properties.js';
 import { substitute } from '../expr/traverse.js';
 import { PRUNING_HINT } from '../functions/special.js';
@@ -91,10 +92,13 @@ export function prunedAgain(
   prunedBy: readonly Expr[],
   timeZone: string,
 ): { scan: Scan; isAlwaysTrue: (conjunct: Expr) => boolean } {
-  const { selection, isImplied } = pruneTable(scan.table, prunedBy, timeZone);
+  const { selection, isImplied } = pruneTable(scan.table, prunedBy.map(peekAll), timeZone);
   const partitions = keptByBoth(scan.selection.partitions, selection.partitions);
   const files = keptByBoth(scan.selection.files, selection.files);
-  return { scan: { ...scan, selection: { ...selection, partitions, files }, prunedBy }, isAlwaysTrue: isImplied };
+  return {
+    scan: { ...scan, selection: { ...selection, partitions, files }, prunedBy },
+    isAlwaysTrue: (conjunct) => isImplied(peekAll(conjunct)),
+  };
 }
 
 /**

@@ -4,8 +4,9 @@ import { CoppiceError } from '../common/errors.js';
 import { lineOf, treeText } from '../explain/text.js';
 import { findAll } from '../plan/traverse.js';
 import { parse } from '../planner/pipeline.js';
+import type { Signature } from '../planner/prepared/signature.js';
 import { isExplain } from '../syntax/session-statement.js';
-import { planQuery, type Request, type RunRequest } from './loop.js';
+import { planQuery, prepareQuery, type Request, type RunRequest } from './loop.js';
 import { explainProfile } from './profile-text.js';
 import { profileQuery } from './profile.js';
 
@@ -28,6 +29,12 @@ export async function withExplanation(request: RunRequest): Promise<RunRequest> 
     engines,
     options: { params, timeZone, signal },
   };
+}
+
+export async function explainSignature(request: Request): Promise<Signature> {
+  const { signature } = await prepareQuery({ ...request, options: { ...request.options, isExplained: true } });
+  const columns = ['explain_key', 'explain_value'].map((name) => ({ name, type: 'VARCHAR', nullable: false }));
+  return { ...signature, columns };
 }
 
 /** Pruning, estimates and the order of joins all rest on whole files, so they would tell of the rows that a filter hides. */

@@ -14,6 +14,7 @@ import { Execution, type Run } from './execution.js';
 import { type Narrowed, narrow } from './narrow.js';
 import { type PlannedWithPivots, planWithPivots } from './pivots.js';
 import { Planning, type PlanningOptions } from './planning.js';
+import type { Preparation } from './prepared.js';
 import type { Description } from './result.js';
 import type { PruningAids } from './scan-pruning.js';
 import { Snapshots } from './snapshots.js';
@@ -74,6 +75,20 @@ export async function planQuery(request: Request, opening?: Opening): Promise<Qu
       findAll(plan, 'Scan').forEach(checkReadable);
       planning.reportSteps();
       return plan === query.plan ? query : describe({ ...bound, plan }, query);
+    } catch (error) {
+      await snapshots.recoverFrom(error);
+    }
+  }
+}
+
+/** The same way, as far as binding. */
+export async function prepareQuery(request: Request): Promise<Preparation> {
+  const { planning, snapshots } = begin(request);
+  for (;;) {
+    try {
+      const preparation = await planning.prepare(await snapshots.catalog(), snapshots);
+      await snapshots.confirmGuesses();
+      return preparation;
     } catch (error) {
       await snapshots.recoverFrom(error);
     }

@@ -23,11 +23,13 @@ import {
   parse,
   tablesNamedBy,
 } from '../planner/pipeline.js';
+import { signatureOf } from '../planner/prepared/signature.js';
 import type { Query } from '../planner/query.js';
 import { scansWithoutHiddenRows } from '../planner/runtime/index-scans.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
 import { matchingWith } from '../planner/views.js';
 import { fillInformationSchema, type Listing, withInformationSchema } from './information-schema/fill.js';
+import { type Optimized, Preparation } from './prepared.js';
 import { type PruningAids, ScanPruner } from './scan-pruning.js';
 import type { Snapshots } from './snapshots.js';
 
@@ -35,6 +37,8 @@ export interface PlanningOptions extends Options {
   readonly signal?: AbortSignal;
   /** Whether the statement starts with EXPLAIN, and the query after that is the one to plan. */
   readonly isExplained?: boolean;
+  /** For a run of a prepared statement. */
+  readonly preparation?: Preparation;
 }
 
 /** The values that have been found for PIVOTs so far, and the bytes that this has left to read. */
@@ -57,19 +61,18 @@ export class Planning {
     private readonly aids: PruningAids | undefined,
     private readonly listing: Pick<Listing, 'tables' | 'planOwn'>,
   ) {
-    const parsed = parse(sql, options);
+    const parsed = options.preparation?.statement ?? parse(sql, options);
     const { body } = parsed.query;
     this.statement = options.isExplained && 'query' in body ? { ...parsed, query: body.query } : parsed;
   }
 
   async plan(own: Catalog, snapshots: Snapshots, afterPivots: AfterPivots): Promise<Planned> {
     this.steps.length = 0;
-    const catalog = withInformationSchema(own, tablesNamedBy(this.statement, own));
-    // A column that only a new file has would change the result, wherever that file is.
-    if (mayReadAnyColumn(this.statement, catalog)) await snapshots.requireAllColumns();
-    const bound = await this.bind(catalog, snapshots, afterPivots);
-    if (bound.hasUncertainNames) await snapshots.requireAllColumns();
-    const { query, dropped } = optimizeAndFindDropped(bound);
+    const catalog = await this.catalogFrom(own, snapshots);
+    const { bound, optimized } = await this.binding(catalog, snapshots, () =>
+      this.bind(catalog, snapshots, afterPivots),
+    );
+    const { query, dropped } = optimized ?? optimizeAndFindDropped(bound);
     await snapshots.requireForRewrites(query.plan, dropped);
     const pruner = await ScanPruner.open(bound, this.aids, this.options.signal);
     let plan = await pruner.byConstants(query.plan);
@@ -84,7 +87,15 @@ export class Planning {
       guard(useMetadata(plan, bound.context), bound);
     }
     plan = await pruner.byIndexes(plan);
+    this.options.preparation?.notePlannedOn(catalog);
     return { bound, query: plan === query.plan ? query : describe({ ...bound, plan }, query), pruner };
+  }
+
+  async prepare(own: Catalog, snapshots: Snapshots): Promise<Preparation> {
+    const { statement, options } = this;
+    const catalog = await this.catalogFrom(own, snapshots);
+    const { signature } = await this.binding(catalog, snapshots, () => signatureOf(statement, catalog, options));
+    return new Preparation(statement, options, signature, catalog);
   }
 
   /** The caller hears only of the plan that stands. */
@@ -92,18 +103,37 @@ export class Planning {
     for (const step of this.steps) this.options.onStep?.(step);
   }
 
-  private async bind(catalog: Catalog, snapshots: Snapshots, afterPivots: AfterPivots): Promise<BoundQuery> {
-    const { statement, options, now } = this;
+  private async catalogFrom(own: Catalog, snapshots: Snapshots): Promise<Catalog> {
+    const catalog = withInformationSchema(own, tablesNamedBy(this.statement, own));
+    // A column that only a new file has would change the result, wherever that file is.
+    if (mayReadAnyColumn(this.statement, catalog)) await snapshots.requireAllColumns();
+    return catalog;
+  }
+
+  /** A prepared statement may have a plan that is optimized already. */
+  private bind(
+    catalog: Catalog,
+    snapshots: Snapshots,
+    afterPivots: AfterPivots,
+  ): { bound: BoundQuery; optimized?: Optimized } {
+    const { statement, now } = this;
+    const onStep = this.options.onStep && ((step: Step): void => void this.steps.push(step));
+    const options = { ...this.options, now, onStep, ...afterPivots };
+    const stored = snapshots.storedViews(catalog, now);
+    const instance = options.preparation?.instanceFor(catalog, options, stored);
+    return instance ?? { bound: bind(statement, catalog, { ...options, views: stored && matchingWith(() => stored) }) };
+  }
+
+  /** Has the snapshots fetch what binding turns out to rely on. */
+  private async binding<T extends { bound: BoundQuery }>(
+    catalog: Catalog,
+    snapshots: Snapshots,
+    bind: () => T,
+  ): Promise<T> {
+    const { statement, options } = this;
+    let result: T;
     try {
-      const onStep = options.onStep && ((step: Step): void => void this.steps.push(step));
-      const stored = snapshots.storedViews(catalog, now);
-      return bind(statement, catalog, {
-        ...options,
-        now,
-        onStep,
-        ...afterPivots,
-        views: stored && matchingWith(() => stored),
-      });
+      result = bind();
     } catch (error) {
       if (error instanceof VersionNotLoaded) await snapshots.requireVersion(error.table, error.value);
       if (!(error instanceof CoppiceError) || error instanceof NoSuchObject) throw error;
@@ -112,11 +142,13 @@ export class Planning {
       await snapshots.requireAllColumns();
       throw error;
     }
+    if (result.bound.hasUncertainNames) await snapshots.requireAllColumns();
+    return result;
   }
 }
 
 /** A scan that a view stands for is not dropped: its files are checked while the engine runs, as far as its filters reach. */
-function optimizeAndFindDropped(bound: BoundQuery): { query: Query; dropped: Scan[] } {
+function optimizeAndFindDropped(bound: BoundQuery): Optimized {
   const dropped: Scan[] = [];
   let since = bound.plan;
   const onViewsUsed = (before: Result, after: Result): void => {

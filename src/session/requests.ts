@@ -2,15 +2,20 @@
 import { checkText } from '../common/limits.js';
 import { definitionsIn } from '../planner/catalog.js';
 import { type PlanOptions, withQueryOptions } from '../planner/options.js';
-import { isShowTimeZone, refuseStatement } from '../syntax/session-statement.js';
-import { withExplanation } from './explain-statement.js';
-import type { RunRequest } from './loop.js';
+import type { Signature } from '../planner/prepared/signature.js';
+import { isExplain, isShowTimeZone, refuseStatement } from '../syntax/session-statement.js';
+import { explainSignature, withExplanation } from './explain-statement.js';
+import { planQuery, prepareQuery, type RunRequest } from './loop.js';
 import type { SessionOptions } from './options.js';
+import type { PlanningOptions } from './planning.js';
+import type { Preparation } from './prepared.js';
 import { baseCatalog } from './snapshots.js';
 import type { Zone } from './zones.js';
 
 export interface SessionRequest extends RunRequest {
-  readonly options: SessionOptions & PlanOptions & { readonly timeZone: string; readonly signal: AbortSignal };
+  readonly options: SessionOptions &
+    PlanOptions &
+    Pick<PlanningOptions, 'preparation'> & { readonly timeZone: string; readonly signal: AbortSignal };
 }
 
 export function requestIn(
@@ -18,6 +23,7 @@ export function requestIn(
   sql: string,
   ofSession: SessionOptions,
   ofQuery: PlanOptions & { readonly signal: AbortSignal },
+  preparation?: Preparation,
 ): SessionRequest {
   const { signal } = ofQuery;
   return {
@@ -27,7 +33,7 @@ export function requestIn(
     // A cluster cannot reach the store.
     store: engines.isRemote ? undefined : store,
     aids: { askDuckDb: (question) => engines.askDuckDb(question, signal), store },
-    options: { ...withQueryOptions(ofSession, ofQuery), timeZone, signal },
+    options: { ...withQueryOptions(ofSession, ofQuery), timeZone, signal, preparation },
   };
 }
 
@@ -35,6 +41,7 @@ export function requestIn(
 export async function toPlan(request: SessionRequest): Promise<RunRequest> {
   const { sql, tables, engines, options } = request;
   const { dialect, timeZone, signal } = options;
+  if (options.preparation) return request;
   checkText(sql, 'queryLength');
   refuseStatement(sql, dialect);
   if (!isShowTimeZone(sql, dialect)) return request;
@@ -45,5 +52,13 @@ export async function toPlan(request: SessionRequest): Promise<RunRequest> {
 
 /** The same, and for EXPLAIN the query that gives its row. */
 export async function toRun(request: SessionRequest): Promise<RunRequest> {
-  return withExplanation(await toPlan(request));
+  return request.options.preparation ? request : withExplanation(await toPlan(request));
+}
+
+/** EXPLAIN and SHOW TimeZone have a signature, and no plan that would be worth keeping. */
+export async function prepare(request: SessionRequest): Promise<Preparation | { readonly signature: Signature }> {
+  const query = await toPlan(request);
+  if (query !== request) return { signature: { parameters: [], columns: (await planQuery(query)).columns } };
+  if (isExplain(request.sql, request.options.dialect)) return { signature: await explainSignature(request) };
+  return prepareQuery(request);
 }

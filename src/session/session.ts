@@ -5,6 +5,7 @@ import type { VersionDescription } from '../catalog/versions.js';
 import { untilCancelled } from '../common/cancellation.js';
 import { CoppiceError } from '../common/errors.js';
 import { checkOptions, type PlanOptions, withQueryOptions } from '../planner/options.js';
+import type { Signature } from '../planner/prepared/signature.js';
 import type { Query } from '../planner/query.js';
 import { analyzeTables } from './analyze.js';
 import { Calls, type Deadline } from './calls.js';
@@ -14,10 +15,11 @@ import { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, runQuery } from './loop.js';
 import { type MaterializeChoices, type Materialized, Materializer, type StoredDescription } from './materialize.js';
 import { partitionsOf, type PartitionsOptions, type TablePartitions } from './partitions.js';
+import { Preparation } from './prepared.js';
 import { type Profile, profileQuery } from './profile.js';
 import { checkOutput, type SavedResult, type SaveOptions, saveResult } from './save.js';
 import { describeRelations, type RelationDescription } from './relations.js';
-import { requestIn, type SessionRequest, toPlan, toRun } from './requests.js';
+import { prepare, requestIn, type SessionRequest, toPlan, toRun } from './requests.js';
 import { type Description, QueryResult, type Row } from './result.js';
 import { cacheFolderOf, checkCounts, type QueryOptions, type SessionOptions } from './options.js';
 import type { Advice } from './suggest.js';
@@ -38,6 +40,22 @@ type CallOptions = Pick<QueryOptions, 'signal' | 'timeout'>;
 /** A query that is planned, and runs when its batches are read. */
 export interface Cursor extends Description {
   readonly batches: AsyncIterable<Row[]>;
+}
+
+/**
+ * A query that is parsed and typed. Each run is like the session's call of the same name, and sees the files as they are.
+ * After a run that found other columns, `parameters` and `columns` are those of the new schema.
+ */
+export interface PreparedStatement extends Signature {
+  plan(options?: QueryOptions & PlanOptions): Promise<Query>;
+  query(options?: QueryOptions): Promise<QueryResult>;
+  stream(options?: QueryOptions): AsyncIterable<Row[]>;
+  cursor(options?: QueryOptions): Promise<Cursor>;
+}
+
+interface Statement {
+  readonly sql: string;
+  readonly preparation?: Preparation;
 }
 
 export interface AnalyzeOptions extends CallOptions {
@@ -100,21 +118,29 @@ export class Session {
 
   /** Plans a query without running it. Of Parquet files it reads only the footers, but to find a PIVOT's values. */
   plan(sql: string, options: QueryOptions & PlanOptions = {}): Promise<Query> {
-    return this.call(options, async (signal) =>
-      planQuery(await toPlan(this.request(sql, options, signal, options.optimize)), 'for SQL'),
-    );
+    return this.planned({ sql }, options);
   }
 
   query(sql: string, options: QueryOptions = {}): Promise<QueryResult> {
-    return this.call(options, async (signal) => {
-      const request = this.request(sql, options, signal);
-      try {
-        const outcome = await runQuery(await toRun(request), fetchRows);
-        return new QueryResult(descriptionOf(outcome), outcome.value);
-      } catch (error) {
-        return fallBack(error, request);
-      }
-    });
+    return this.fetched({ sql }, options);
+  }
+
+  /** Types a query without any value for its parameters, and makes it cheap to plan for each run. */
+  async prepare(sql: string, options: CallOptions = {}): Promise<PreparedStatement> {
+    const prepared = await this.call(options, (signal) => prepare(this.request(sql, {}, signal)));
+    const statement = { sql, preparation: prepared instanceof Preparation ? prepared : undefined };
+    return {
+      get parameters() {
+        return prepared.signature.parameters;
+      },
+      get columns() {
+        return prepared.signature.columns;
+      },
+      plan: (ofRun = {}) => this.planned(statement, ofRun),
+      query: (ofRun = {}) => this.fetched(statement, ofRun),
+      stream: (ofRun = {}) => this.streamed(statement, ofRun),
+      cursor: (ofRun = {}) => this.opened(statement, ofRun),
+    };
   }
 
   /**
@@ -131,25 +157,13 @@ export class Session {
   }
 
   /** The rows in batches, of which only a few are in memory at a time. */
-  async *stream(sql: string, options: QueryOptions = {}): AsyncIterable<Row[]> {
-    yield* (await this.cursor(sql, options)).batches;
+  stream(sql: string, options: QueryOptions = {}): AsyncIterable<Row[]> {
+    return this.streamed({ sql }, options);
   }
 
   /** Like `stream`, for a caller that needs the columns before the first row. */
-  async cursor(sql: string, options: QueryOptions = {}): Promise<Cursor> {
-    const deadline = this.deadlineOf(options);
-    return this.callUntil(deadline, async (signal) => {
-      const request = this.request(sql, options, signal);
-      try {
-        const outcome = await runQuery(await toRun(request), ({ stream }) => Promise.resolve(stream));
-        const batches = this.kept.whileRead(outcome.narrowed.query.plan, this.calls.stream(deadline, outcome.value));
-        // A spread would work out the hints, which a stream never asks for.
-        return Object.assign(descriptionOf(outcome), { batches });
-      } catch (error) {
-        const { columns, scans, hints, fallback, rows } = await fallBack(error, request);
-        return { columns, scans, hints, fallback, batches: Readable.from(rows.length > 0 ? [rows] : []) };
-      }
-    });
+  cursor(sql: string, options: QueryOptions = {}): Promise<Cursor> {
+    return this.opened({ sql }, options);
   }
 
   /** Writes the rows in the format that the path's ending names, whole or not at all, and never among a table's files. */
@@ -243,6 +257,45 @@ export class Session {
     return this.zone.engines;
   }
 
+  private planned({ sql, preparation }: Statement, options: QueryOptions & PlanOptions): Promise<Query> {
+    return this.call(options, async (signal) => {
+      const request = requestIn(this.zone, sql, this.options, { ...options, signal }, preparation);
+      return planQuery(await toPlan(request), 'for SQL');
+    });
+  }
+
+  private fetched({ sql, preparation }: Statement, options: QueryOptions): Promise<QueryResult> {
+    return this.call(options, async (signal) => {
+      const request = this.request(sql, options, signal, preparation);
+      try {
+        const outcome = await runQuery(await toRun(request), fetchRows);
+        return new QueryResult(descriptionOf(outcome), outcome.value);
+      } catch (error) {
+        return fallBack(error, request);
+      }
+    });
+  }
+
+  private async *streamed(statement: Statement, options: QueryOptions): AsyncIterable<Row[]> {
+    yield* (await this.opened(statement, options)).batches;
+  }
+
+  private async opened({ sql, preparation }: Statement, options: QueryOptions): Promise<Cursor> {
+    const deadline = this.deadlineOf(options);
+    return this.callUntil(deadline, async (signal) => {
+      const request = this.request(sql, options, signal, preparation);
+      try {
+        const outcome = await runQuery(await toRun(request), ({ stream }) => Promise.resolve(stream));
+        const batches = this.kept.whileRead(outcome.narrowed.query.plan, this.calls.stream(deadline, outcome.value));
+        // A spread would work out the hints, which a stream never asks for.
+        return Object.assign(descriptionOf(outcome), { batches });
+      } catch (error) {
+        const { columns, scans, hints, fallback, rows } = await fallBack(error, request);
+        return { columns, scans, hints, fallback, batches: Readable.from(rows.length > 0 ? [rows] : []) };
+      }
+    });
+  }
+
   private async carryOut(statement: SessionStatement, options: ExecuteOptions, signal: AbortSignal): Promise<Executed> {
     if (statement.kind === 'create')
       return create(statement, this.request(statement.query, options, signal), this.kept, options);
@@ -273,7 +326,7 @@ export class Session {
     return { signal, timeout, startedAt: performance.now() };
   }
 
-  private request(sql: string, options: QueryOptions, signal: AbortSignal, optimize = true): SessionRequest {
-    return requestIn(this.zone, sql, this.options, { ...options, optimize, signal });
+  private request(sql: string, options: QueryOptions, signal: AbortSignal, preparation?: Preparation): SessionRequest {
+    return requestIn(this.zone, sql, this.options, { ...options, optimize: true, signal }, preparation);
   }
 }

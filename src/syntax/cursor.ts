@@ -15,6 +15,7 @@ export class Cursor {
   readonly paths: string[] = [];
   /** The condition of every WHERE. */
   readonly conditions: Expr[] = [];
+  readonly parameters: string[] = [];
   /** How many stars, NATURAL joins and pivots the text has, all of which read columns without naming them. */
   wildcards = 0;
   /** Where the last consumed token ended. */
@@ -203,8 +204,11 @@ export class Cursor {
     return start.source.slice(start.offset, this.consumedTo);
   }
 
-  nextParameterNumber(): number {
-    return ++this.positionalParameters;
+  /** Takes a parameter, and gives its name or number. */
+  parameter(): string {
+    const name = this.advance().text || String(++this.positionalParameters);
+    this.parameters.push(name);
+    return name;
   }
 }
 

@@ -32,7 +32,7 @@ function parseOperand(p: Cursor): ast.Expr {
     case 'string':
       return p.dialect === 'spark' ? parseAdjacentStrings(p) : atom(at, 'string', p.advance().text);
     case 'parameter':
-      return atom(at, 'parameter', p.advance().text || String(p.nextParameterNumber()));
+      return atom(at, 'parameter', p.parameter());
     case 'quoted':
     case 'word':
       return parseKeywordOperand(p) ?? parseNameOrCall(p);

@@ -13,6 +13,8 @@ export interface Statement {
   readonly readsAllColumns: boolean;
   /** The condition of every WHERE in it. */
   readonly conditions: readonly Expr[];
+  /** The name or number of each parameter, as often as it is written. */
+  readonly parameters: readonly string[];
 }
 
 /** Parses a text that holds one query. */
@@ -28,6 +30,7 @@ export function parseStatement(sql: string, dialect: Dialect): Statement {
     tableNames: p.tableNames,
     paths: p.paths,
     conditions: p.conditions,
+    parameters: p.parameters,
     readsAllColumns: p.wildcards > 0,
   };
 }

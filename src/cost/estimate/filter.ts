@@ -3,6 +3,7 @@ import { getOrCreate, memoizeBriefly, sum } from '../../common/collections.js';
 import { isEquality, literal } from '../../expr/build.js';
 import { evaluate } from '../../expr/evaluate.js';
 import type { Column, Comparison, Expr } from '../../expr/expr.js';
+import { peekAll } from '../../expr/placeholder.js';
 import { columnsOf } from '../../expr/properties.js';
 import { substitute } from '../../expr/traverse.js';
 import { castValue } from '../../types/cast.js';
@@ -52,7 +53,7 @@ function comparedWith({ operator, left, right }: Comparison): Restriction | unde
 }
 
 /** Join ordering asks about one predicate many times. */
-const restrictions = memoizeBriefly((predicate: Expr) => deriveRestriction(predicate) ?? null);
+const restrictions = memoizeBriefly((predicate: Expr) => deriveRestriction(peekAll(predicate)) ?? null);
 
 function restrictionOf(predicate: Expr): Restriction | undefined {
   return restrictions(predicate) ?? undefined;
@@ -146,10 +147,11 @@ function shareOfSampledDates(predicate: Expr, input: Estimate): number | undefin
   const { distribution, range, nullFraction } = estimateExpr(column, input);
   if (!distribution || !range) return undefined;
   const [start, width] = [distribution.shareBelow(range.low, false), distribution.shareBetween(range.low, range.high)];
+  const test = peekAll(predicate);
   let passed = 0;
   for (let i = 0.5; i < SAMPLED_DATES; i++) {
     const date = literal(BigInt(Math.round(distribution.quantile(start + (width * i) / SAMPLED_DATES))), column.type);
-    if (evaluate(substitute(predicate, new Map([[column, date]])), 'UTC') === true) passed++;
+    if (evaluate(substitute(test, new Map([[column, date]])), 'UTC') === true) passed++;
   }
   return (passed / SAMPLED_DATES) * (1 - nullFraction);
 }

@@ -1,0 +1,58 @@
+/**
+ * A prepared query is planned with the values of one run, and later runs swap theirs in. That is sound only where no
+ * decision rested on the first values, so a placeholder notices when its value is read, and then holds the plan to it.
+ *
+ * `LIMIT $1` and `date_trunc($1, ts)` are read in that way. `day >= $1` is not: its value matters only to pruning, which
+ * each run repeats, and to estimates. Those two `peek`. Code that knows nothing of placeholders is therefore still right.
+ */
+import type { SqlType } from '../types/type.js';
+import type { Scalar, Value } from '../types/value.js';
+import type { Expr, Literal } from './expr.js';
+import { transformUp } from './traverse.js';
+
+/** What the placeholders of one plan belong to. */
+export interface PlaceholderOwner {
+  /** Hears that the plan now rests on this placeholder's value. */
+  pin(placeholder: Placeholder): void;
+  /** Folds an operation on literals, of which some are its placeholders. Each later run folds it again. */
+  fold(operation: Expr): Expr;
+}
+
+let lastId = 0;
+
+/** A literal whose value differs from run to run. It is never NULL, TRUE or FALSE, since most rewrites look for those. */
+export class Placeholder implements Literal {
+  readonly kind = 'literal';
+  readonly key = `$${++lastId}`;
+  declare readonly value: Value;
+
+  constructor(
+    readonly type: SqlType,
+    readonly firstValue: Scalar,
+    readonly owner: PlaceholderOwner,
+  ) {
+    // An own property, so that a spread reads it too, and gives a plain literal.
+    Object.defineProperty(this, 'value', {
+      enumerable: true,
+      get: () => {
+        owner.pin(this);
+        return firstValue;
+      },
+    });
+  }
+
+  toJSON(): string {
+    return this.key;
+  }
+}
+
+/** A literal's value, for what need not hold for a placeholder's later ones, or holds for all of them. */
+export function peek(literal: Literal): Value {
+  return literal instanceof Placeholder ? literal.firstValue : literal.value;
+}
+
+export function peekAll(expr: Expr): Expr {
+  return transformUp(expr, (part) =>
+    part instanceof Placeholder ? { kind: 'literal', value: part.firstValue, type: part.type } : part,
+  );
+}

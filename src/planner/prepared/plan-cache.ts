@@ -1,0 +1,49 @@
+/** The generic plans of one statement. Whatever none of them can serve is planned as if it had not been prepared. */
+import { CoppiceError } from '../../common/errors.js';
+import { withinStack } from '../../common/limits.js';
+import type { Catalog } from '../catalog.js';
+import { type Parsed, passesGuards } from '../pipeline.js';
+import { GenericPlan, type Instance } from './generic-plan.js';
+import type { RunOptions } from './inputs.js';
+
+const MAX_PLANS = 8;
+
+export class PlanCache {
+  /** The last that was used comes first. */
+  private plans: GenericPlan[] = [];
+
+  constructor(private readonly statement: Parsed) {}
+
+  /** Nothing also for a query that fails, so that its error is the very one that it has with literals. */
+  instanceFor(catalog: Catalog, options: RunOptions): Instance | undefined {
+    if (!mayShareAPlan(options)) return undefined;
+    // Another catalog has other files, columns or statistics.
+    this.plans = this.plans.filter(({ bound }) => bound.catalog === catalog);
+    try {
+      const instance = withinStack(
+        () => this.reused(options) ?? new GenericPlan(this.statement, catalog, options).instanceFor(options),
+      );
+      if (!instance) return undefined;
+      const { generic, bound } = instance;
+      this.plans = [generic, ...this.plans.filter((plan) => plan !== generic)].slice(0, MAX_PLANS);
+      // For these values a guard may refuse a transformation, and allow the query without it.
+      return passesGuards(bound) ? instance : undefined;
+    } catch (error) {
+      if (error instanceof CoppiceError && error.code !== 'internal') return undefined;
+      throw error;
+    }
+  }
+
+  private reused(options: RunOptions): Instance | undefined {
+    for (const plan of this.plans) {
+      const instance = plan.instanceFor(options);
+      if (instance) return instance;
+    }
+    return undefined;
+  }
+}
+
+/** A user's rule may depend on the context or on anything else, and views and PIVOTs depend on the data of the moment. */
+function mayShareAPlan({ rules = [], views, pivotValues = [], onStep, optimize = true }: RunOptions): boolean {
+  return rules.length === 0 && !views && pivotValues.length === 0 && !onStep && optimize;
+}

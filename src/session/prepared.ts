@@ -1,0 +1,72 @@
+/** What a session keeps of a prepared statement between its runs. */
+import { memoize } from '../common/collections.js';
+import { CoppiceError } from '../common/errors.js';
+import type { Scan } from '../plan/operators.js';
+import type { Catalog } from '../planner/catalog.js';
+import { droppedScans } from '../planner/dropped-scans.js';
+import { estimatorFor } from '../planner/passes.js';
+import type { BoundQuery, Options, Parsed } from '../planner/pipeline.js';
+import type { GenericPlan } from '../planner/prepared/generic-plan.js';
+import type { RunOptions } from '../planner/prepared/inputs.js';
+import { PlanCache } from '../planner/prepared/plan-cache.js';
+import { type Signature, signatureOf } from '../planner/prepared/signature.js';
+import { describeQuery, type Query } from '../planner/query.js';
+import { withoutViews } from '../planner/view-stage.js';
+import { matchingWith, type ViewSupply } from '../planner/views.js';
+
+export interface Optimized {
+  readonly query: Query;
+  /** The scans that the rewrites removed, which a new file could bring back. */
+  readonly dropped: readonly Scan[];
+}
+
+const droppedBy = memoize(({ bound, plan }: GenericPlan) => droppedScans(bound.plan, plan));
+
+export class Preparation {
+  private readonly plans: PlanCache;
+  private typedOn: Catalog;
+  private latest: Catalog;
+
+  constructor(
+    readonly statement: Parsed,
+    private readonly options: Options,
+    private typed: Signature,
+    catalog: Catalog,
+  ) {
+    this.plans = new PlanCache(statement);
+    this.typedOn = this.latest = catalog;
+  }
+
+  /** For the tables as the last run found them. */
+  get signature(): Signature {
+    if (this.typedOn === this.latest) return this.typed;
+    this.typedOn = this.latest;
+    try {
+      this.typed = signatureOf(this.statement, this.latest, this.options).signature;
+    } catch (error) {
+      // The run's values have settled what the query alone no longer does.
+      if (!(error instanceof CoppiceError)) throw error;
+    }
+    return this.typed;
+  }
+
+  notePlannedOn(catalog: Catalog): void {
+    this.latest = catalog;
+  }
+
+  /** A run from a generic plan, if one serves. Which pieces of a view can answer depends on the values. */
+  instanceFor(
+    catalog: Catalog,
+    options: RunOptions,
+    stored: ViewSupply | undefined,
+  ): { bound: BoundQuery; optimized: Optimized } | undefined {
+    if ([...(stored?.values() ?? [])].some((supplied) => typeof supplied !== 'string')) return undefined;
+    const instance = this.plans.instanceFor(catalog, options);
+    if (!instance) return undefined;
+    const { generic, bound, withValues } = instance;
+    const views = stored ? matchingWith(() => stored) : withoutViews;
+    const query = describeQuery(bound, estimatorFor(bound), (plan) => views(bound).verdictsOn(plan));
+    const dropped = droppedBy(generic).map((scan) => ({ ...scan, prunedBy: scan.prunedBy.map(withValues) }));
+    return { bound, optimized: { query, dropped } };
+  }
+}
