@@ -1,14 +1,15 @@
-// npm run fuzz -- [--sessions [--s3] [--formats] | --views | --transformations | --lakes | --mutations] [--count N] [--seed FIRST]
-// Compares random queries with DuckDB, or with --mutations plans damaged SQL.
+// npm run fuzz -- [--sessions [--s3] [--formats] | --views | --transformations | --lakes | --mutations] [--prepared] [--count N] [--seed FIRST]
+// Compares random queries with DuckDB, or with --mutations plans damaged SQL. With --prepared, a session's queries are prepared.
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { functionNames } from '../dist/functions/registry.js';
 import * as coppice from '../dist/index.js';
-import { connect } from '../dist/node/index.js';
+import { connect as connectPlainly } from '../dist/node/index.js';
 import { BUILT_IN_RULES } from '../dist/planner/options.js';
 import { compareWithDuckDb } from '../test/fuzz/differential.js';
 import { compareOnLakes } from '../test/fuzz/lakes.js';
 import { fuzzMutations } from '../test/fuzz/mutations.js';
+import { preparing } from '../test/fuzz/prepared.js';
 import { fuzzSessions } from '../test/fuzz/sessions/index.js';
 import { fuzzTransformations } from '../test/fuzz/transformations/index.js';
 import { fuzzViews } from '../test/fuzz/views/index.js';
@@ -22,11 +23,14 @@ const { values } = parseArgs({
     formats: { type: 'boolean' },
     lakes: { type: 'boolean' },
     mutations: { type: 'boolean' },
+    prepared: { type: 'boolean' },
     count: { type: 'string', default: '2000' },
     seed: { type: 'string', default: '0' },
   },
 });
 const [first, count] = [Number(values.seed), Number(values.count)];
+const ofPrepared = {};
+const connect = values.prepared ? preparing(connectPlainly, ofPrepared) : connectPlainly;
 
 /** The tests' writers of Iceberg and Delta tables are TypeScript, which Node.js does not load. */
 async function loadTableFormats() {
@@ -54,5 +58,5 @@ const print = (fault) =>
   console.log(JSON.stringify(fault, (_, value) => (typeof value === 'bigint' ? `${value}n` : value)));
 for (const fault of faults) print(fault);
 for (const fault of faultsOfDuckDb) print({ inDuckDbOptimizer: true, ...fault });
-print({ queries: count, ...counts, faults: faults.length });
+print({ queries: count, ...counts, ...ofPrepared, faults: faults.length });
 process.exitCode = faults.length === 0 ? 0 : 1;
