@@ -1,37 +1,17 @@
 // The 99 queries of TPC-DS at scale 1, after `analyze` and with their planning, against DuckDB alone on the same files.
-// Data and queries come from the generator in conda-forge's DuckDB 1.1.3. These are not official TPC results.
 import { strictEqual } from 'node:assert';
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
 import { connect } from '../dist/node/index.js';
-import { condaEnvironment } from '../scripts/conda.js';
 import { geomean, openDuckDb, race, times } from './support.js';
+import { generateTpcds } from './tpcds-data.js';
 
-const GENERATE = `
-import duckdb, json, sys
-db = duckdb.connect(config={"autoinstall_known_extensions": False})
-db.execute("SET enable_progress_bar = false; CALL dsdgen(sf = 1)")
-db.execute(f"EXPORT DATABASE '{sys.argv[1]}' (FORMAT parquet)")
-print(json.dumps(db.execute("FROM tpcds_queries()").fetchall()))`;
-
-const root = mkdtempSync(join(tmpdir(), 'coppice-bench-'));
-process.on('exit', () => rmSync(root, { recursive: true }));
-const python = join(condaEnvironment('python-duckdb=1.1.3'), 'bin', 'python');
-const queries = JSON.parse(execFileSync(python, ['-c', GENERATE, root], { encoding: 'utf8' }));
-const files = readdirSync(root).filter((file) => file.endsWith('.parquet'));
-const tables = Object.fromEntries(files.map((file) => [basename(file, '.parquet'), join(root, file)]));
-
+const { tables, queries } = generateTpcds();
 const views = Object.entries(tables).map(([name, path]) => `CREATE VIEW ${name} AS FROM '${path}';`);
 const db = await openDuckDb(`SET parquet_metadata_cache = true; ${views.join(' ')}`);
 const session = await connect({ tables, cache: false });
 await session.analyze();
 
 const results = [];
-for (const [number, written] of queries) {
-  // One query has this alias, which has since become a keyword.
-  const sql = written.replace(/\) AT,/, ') am,');
+for (const [number, sql] of queries) {
   strictEqual((await session.query(sql)).rows.length, (await db.run(sql)).length);
   const [theirs, ours, planning] = await race(
     3,

@@ -32,7 +32,11 @@ export function findPivotValues(
   at: Located,
   env: Environment,
 ): readonly string[] {
-  if (!env.nextPivotValues) unsupported(at, 'Outside a session, PIVOT without a list of values after IN');
+  if (!env.nextPivotValues)
+    unsupported(
+      at,
+      `${env.standIns ? 'In a prepared query' : 'Outside a session'}, PIVOT without a list of values after IN`,
+    );
   // It is bound each time, as it may hold a PIVOT too, which then takes its values first.
   const listed = listing && bindQuery(listing, env);
   const found = env.nextPivotValues();

@@ -54,7 +54,7 @@ export function withQueryOptions<T extends PlannerOptions>(
   options: T,
   { params, filterParams, context, optimize, onStep = options.onStep }: PlanOptions,
 ): T & PlanOptions {
-  return { ...options, params, filterParams, context, optimize, onStep };
+  return Object.assign({}, options, { params, filterParams, context, optimize, onStep });
 }
 
 /** The names of the built-in rules that can be disabled. */

@@ -7,6 +7,7 @@ import { BUILT_IN_RULES } from '../../src/planner/options.js';
 import { compareWithDuckDb } from './differential.js';
 import { compareOnLakes } from './lakes.js';
 import { fuzzMutations } from './mutations.js';
+import { preparing } from './prepared.js';
 import { openDuckDb } from './sessions/answers.js';
 import { TABLE_FORMATS } from './sessions/formats/index.js';
 import { fuzzSessions } from './sessions/index.js';
@@ -39,6 +40,16 @@ test('random queries through a session hold on every type, layout and option', a
   const clutter = ['oddNames', 'underscoreFolders', 'stagingFolders', 'otherFiles'];
   const columns = ['comesAndGoes', 'widens', 'drifts', 'filename', 'declared', 'lazy'];
   expect(Object.keys(drawn)).toEqual(expect.arrayContaining([...layouts, ...clutter, ...columns]));
+});
+
+test.each([
+  ['over lakes', compareOnLakes],
+  ['with transformations', fuzzTransformations],
+  ['on every type', fuzzSessions],
+])("prepared queries %s give DuckDB's rows, after runs with other values", async (_, fuzz) => {
+  const counts = { prepared: 0 };
+  expect((await fuzz(preparing(connect, counts), 2000, 100)).faults).toEqual([]);
+  expect(counts.prepared).toBeGreaterThan(50);
 });
 
 test.each([125190, 139704])("a stream outlasts an error of DuckDB's optimizer in its first chunk: %i", async (seed) => {

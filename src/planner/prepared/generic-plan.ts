@@ -2,11 +2,12 @@
  * A plan that serves many runs of a prepared query. It is bound, rewritten and searched once, with placeholders for the
  * values. Each run puts its own in their place, and prunes the scans again.
  */
-import { mapSame, sameItems, zip } from '../../common/collections.js';
+import { mapSame, sameItems, words, zip } from '../../common/collections.js';
 import type { Estimator } from '../../cost/estimate/estimator.js';
 import { ColumnFactory } from '../../expr/expr.js';
 import { type Rewrite, updated } from '../../expr/traverse.js';
 import type { Plan, Result, Scan } from '../../plan/operators.js';
+import { anywhere } from '../../plan/properties.js';
 import { mapChildren, mapExpressions } from '../../plan/traverse.js';
 import { prunedAgain } from '../../rules/pruning.js';
 import type { Catalog } from '../catalog.js';
@@ -16,6 +17,9 @@ import { Inputs, type RunOptions } from './inputs.js';
 
 /** A join order that was chosen for one number of rows is kept for others within this factor. */
 const ROW_TOLERANCE = 2;
+
+const WITHOUT_ALTERNATIVES = words('Result Limit Project Filter Barrier Scan');
+const hasAlternatives = anywhere(({ kind }) => !WITHOUT_ALTERNATIVES.has(kind));
 
 /** A generic plan with the values of one run. */
 export interface Instance {
@@ -32,6 +36,7 @@ export class GenericPlan {
   private readonly lastColumnId: number;
   /** The subtrees that have no placeholder. */
   private readonly constantParts = new Set<Plan>();
+  private readonly restsOnEstimates: boolean;
   private plannedFor: Selectivities | undefined;
 
   constructor(statement: Parsed, catalog: Catalog, options: RunOptions) {
@@ -39,6 +44,7 @@ export class GenericPlan {
     this.bound = bind(statement, catalog, { ...options, standIns: this.inputs.standIns });
     this.plan = optimize(this.bound).plan;
     this.inputs.close();
+    this.restsOnEstimates = hasAlternatives(this.plan);
     this.lastColumnId = this.bound.env.columns.freshId();
   }
 
@@ -55,7 +61,7 @@ export class GenericPlan {
           ? selectivities.prune(plan, withValues)
           : mapExpressions(mapChildren(plan, visit), withValues);
       if (result === plan) constantParts.add(plan);
-      else selectivities.estimate(result);
+      else if (this.restsOnEstimates) selectivities.estimate(result);
       return result;
     };
     const plan = updated(this.plan, { input: visit(this.plan.input) });

@@ -43,7 +43,7 @@ export class PlanCache {
   }
 }
 
-/** A user's rule may depend on the context or on anything else, and views and PIVOTs depend on the data of the moment. */
-function mayShareAPlan({ rules = [], views, pivotValues = [], onStep, optimize = true }: RunOptions): boolean {
-  return rules.length === 0 && !views && pivotValues.length === 0 && !onStep && optimize;
+/** A user's rule may depend on the context or on anything else, and which view can answer depends on the values. */
+function mayShareAPlan({ rules = [], views, onStep, optimize = true }: RunOptions): boolean {
+  return rules.length === 0 && !views && !onStep && optimize;
 }

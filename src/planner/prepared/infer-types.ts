@@ -1,0 +1,79 @@
+/** Tells the types of parameters from their places in a plan that was bound with NULLs for them. */
+import { getOrCreate } from '../../common/collections.js';
+import { argumentOf } from '../../expr/build.js';
+import type { Call, Expr } from '../../expr/expr.js';
+import { operandsOf } from '../../expr/traverse.js';
+import type { SqlFunction } from '../../functions/definition.js';
+import { resolveCall } from '../../functions/resolve.js';
+import type { Plan } from '../../plan/operators.js';
+import { callsOf, childrenOf, expressionsOf } from '../../plan/traverse.js';
+import { BIGINT, INTEGER, listType, NULL, sameType, type SqlType, VARCHAR } from '../../types/type.js';
+
+/**
+ * `untyped` has the parameter's name for each of those NULLs, and gains the columns that only pass one on. The first use
+ * that tells a type decides.
+ */
+export function inferTypes(plan: Plan, untyped: Map<Expr, string>, types: Map<string, SqlType>): void {
+  const learn = (operand: Expr, type: SqlType | undefined): void => {
+    const name = untyped.get(operand);
+    if (name !== undefined && type && isKnown(type)) getOrCreate(types, name, () => type);
+  };
+  const visitCall = ({ fn, args }: Pick<Call, 'fn' | 'args'>): void => {
+    const written = args.map((arg) => (arg.kind === 'cast' && untyped.has(arg.input) ? arg.input : arg));
+    for (const [i, arg] of written.entries())
+      if (untyped.has(arg) && !fn.packs) learn(arg, argumentType(fn, written, i, args[i]?.type));
+  };
+  const visit = (expr: Expr): void => {
+    if (expr.kind === 'cast') learn(expr.input, expr.type);
+    if (expr.kind === 'call') visitCall(expr);
+    operandsOf(expr).forEach(visit);
+  };
+
+  for (const child of childrenOf(plan)) inferTypes(child, untyped, types);
+  for (const { call } of callsOf(plan)) visitCall(call);
+  expressionsOf(plan).forEach(visit);
+  for (const { call } of plan.kind === 'Window' ? plan.windows : []) {
+    const { frame } = call.over;
+    for (const bound of frame && frame.unit !== 'RANGE' ? [frame.start, frame.end] : [])
+      if ('offset' in bound) learn(bound.offset, BIGINT);
+  }
+  for (const { column, source } of copiesIn(plan)) {
+    const name = untyped.get(source);
+    if (name !== undefined) untyped.set(column, name);
+  }
+}
+
+function isKnown(type: SqlType): boolean {
+  return !type.name.includes(NULL.name);
+}
+
+/**
+ * The first likely type that the function takes as it is. Text comes before what NULL was cast to, which for `md5` is
+ * BLOB. Some functions cast no NULL, such as the product of decimals.
+ */
+function argumentType(
+  fn: SqlFunction,
+  args: readonly Expr[],
+  index: number,
+  cast: SqlType = NULL,
+): SqlType | undefined {
+  const others = args.map(({ type }) => type);
+  // The default of `lag` is declared to take any type.
+  const likely = [
+    fn.kind === 'window' ? NULL : VARCHAR,
+    cast,
+    ...others,
+    ...others.map((type) => listType(type)),
+    BIGINT,
+    INTEGER,
+  ];
+  return likely.filter(isKnown).find((type) => {
+    const resolved = resolveCall(fn, args.map(argumentOf).with(index, { type }));
+    return typeof resolved !== 'string' && sameType(resolved.parameterTypes[index] ?? NULL, type);
+  });
+}
+
+function copiesIn(plan: Plan): readonly { column: Expr; source: Expr }[] {
+  if (plan.kind === 'Project') return plan.assignments.map(({ column, expr }) => ({ column, source: expr }));
+  return plan.kind === 'CteConsumer' ? plan.columns : [];
+}
