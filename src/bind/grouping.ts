@@ -2,6 +2,7 @@ import { getOrCreate } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { TRUE } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
+import { readAll } from '../expr/placeholder.js';
 import { columnsOf, isVolatile, keyOf } from '../expr/properties.js';
 import { mapOperands, operandsOfCall, type Rewrite } from '../expr/traverse.js';
 import { builtin } from '../functions/registry.js';
@@ -43,6 +44,8 @@ export class Grouping {
    * by how they are written, and the other dialects by what they compute.
    */
   private goesBySpelling = false;
+  /** There `x + $1` is the key `x + 1` for one value, so the values of a prepared query matter too. */
+  private readsPlaceholders = false;
 
   constructor(
     private readonly context: Context,
@@ -57,13 +60,14 @@ export class Grouping {
         : this.bindSets(groupBy, items);
     this.unnests = this.context.collected.unnests.splice(0);
     const elements = [...new Set(sets.flat())];
-    const lastOfValue = new Map(elements.map((element) => [keyOf(element.expr), element]));
+    this.readsPlaceholders = sets.length > 1 && elements.some(({ expr }) => expr.kind !== 'column');
+    const lastOfValue = new Map(elements.map((element) => [this.keyByValue(element.expr), element]));
     const columns = new Map<Element, Column>();
     for (const element of elements) {
       const { expr, written, item } = element;
       const standsAlone = this.goesBySpelling || isVolatile(expr) || (item && expr.kind === 'literal');
-      const equal = standsAlone ? undefined : this.keysByValue.get(keyOf(expr));
-      const isRepeatedLater = this.goesBySpelling && lastOfValue.get(keyOf(expr)) !== element;
+      const equal = standsAlone ? undefined : this.keysByValue.get(this.keyByValue(expr));
+      const isRepeatedLater = this.goesBySpelling && lastOfValue.get(this.keyByValue(expr)) !== element;
       const column = equal ?? this.addKey(expr, item?.name ?? 'key', isRepeatedLater);
       columns.set(element, column);
       if (item) this.items.set(item, column);
@@ -104,7 +108,7 @@ export class Grouping {
     const isOwnKey = expr.kind === 'column' && scope.owns(expr) && !isRepeatedLater;
     const column = isOwnKey ? expr : env.columns.fresh(name, expr.type);
     this.keys.push({ column, expr });
-    this.keysByValue.set(keyOf(expr), column);
+    this.keysByValue.set(this.keyByValue(expr), column);
     return column;
   }
 
@@ -121,13 +125,17 @@ export class Grouping {
   }
 
   isKey(expr: Expr): boolean {
-    return this.keysByValue.has(keyOf(expr));
+    return this.keysByValue.has(this.keyByValue(expr));
   }
 
   /** Under GROUP BY ALL, the columns that HAVING reads are keys too. For DuckDB, so are those inside another key. */
   addColumnsOf(expr: Expr): void {
     for (const column of columnsOf(this.dialect === 'duckdb' ? expr : this.readKeys(expr)))
       if (this.isUngrouped(column)) this.addKey(column, column.name);
+  }
+
+  private keyByValue(expr: Expr): string {
+    return keyOf(this.readsPlaceholders ? readAll(expr) : expr);
   }
 
   private isUngrouped(column: Column): boolean {
@@ -139,7 +147,7 @@ export class Grouping {
    * with the keys `a` and `a::DOUBLE`, `a / 2` must read the first.
    */
   private readonly readKeys: Rewrite = (expr) => {
-    const key = expr.kind === 'literal' ? undefined : this.keysByValue.get(keyOf(expr));
+    const key = expr.kind === 'literal' ? undefined : this.keysByValue.get(this.keyByValue(expr));
     if (!key) return mapOperands(expr, this.readKeys);
     const isNeeded =
       !this.goesBySpelling || expr.kind === 'column' || [...columnsOf(expr)].some((column) => this.isUngrouped(column));

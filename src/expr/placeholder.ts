@@ -52,7 +52,16 @@ export function peek(literal: Literal): Value {
 }
 
 export function peekAll(expr: Expr): Expr {
+  return withLiterals(expr, peek);
+}
+
+/** Holds the plan to the values of all its placeholders. */
+export function readAll(expr: Expr): Expr {
+  return withLiterals(expr, ({ value }) => value);
+}
+
+function withLiterals(expr: Expr, valueOf: (placeholder: Literal) => Value): Expr {
   return transformUp(expr, (part) =>
-    part instanceof Placeholder ? { kind: 'literal', value: part.firstValue, type: part.type } : part,
+    part instanceof Placeholder ? { kind: 'literal', value: valueOf(part), type: part.type } : part,
   );
 }

@@ -2,13 +2,15 @@
 import { parseStatement } from '../../dist/syntax/statement.js';
 import { Random } from './generator.js';
 
-/** There a number is a position, and a text is refused. */
+/** There a number that stands alone is a position. */
 const POSITIONAL = ['orderBy', 'groupBy', 'distinct', 'distinctOn'];
+const OPERATIONS = ['call', 'cast', 'case', 'comparison', 'between', 'inList'];
 
-function constantsIn(node, found = new Set()) {
-  if (node?.kind === 'string' || node?.kind === 'number') found.add(node);
-  else if (node && typeof node === 'object')
-    for (const [key, child] of Object.entries(node)) if (!POSITIONAL.includes(key)) constantsIn(child, found);
+function constantsIn(node, found = new Set(), isPosition = false) {
+  if (!node || typeof node !== 'object') return found;
+  if (node.at && ['string', 'number'].includes(node.kind) && !isPosition) found.add(node);
+  for (const [key, child] of Object.entries(node))
+    constantsIn(child, found, POSITIONAL.includes(key) || (isPosition && !OPERATIONS.includes(node.kind)));
   return found;
 }
 
@@ -29,7 +31,7 @@ export function parameterize(written, within = (statement) => statement.query) {
   for (const { kind, text, at } of constants.sort((a, b) => b.at.offset - a.at.offset)) {
     const spelling = kind === 'string' ? `'${text.replaceAll("'", "''")}'` : text;
     const isExact = kind === 'string' || /^\d{1,15}$/.test(text);
-    if (!isExact || at.source !== written || !sql.startsWith(spelling, at.offset)) continue;
+    if (!isExact || !sql.startsWith(spelling, at.offset)) continue;
     const name = names.get(spelling) ?? `c${names.size}`;
     const replaced = `${sql.slice(0, at.offset)}$${name} ${sql.slice(at.offset + spelling.length)}`;
     // `DATE '2024-01-01'` takes no parameter.
@@ -71,7 +73,9 @@ export function preparing(connect, counts = {}) {
       if (!statement) return unprepared(written, ofQuery);
       counts.prepared++;
       for (const other of [nearby(params, random), nearby(params, random)])
-        await statement.plan({ ...ofQuery, params: other }).catch((error) => error.code === 'internal' && Promise.reject(error));
+        await statement
+          .plan({ ...ofQuery, params: other })
+          .catch((error) => error.code === 'internal' && Promise.reject(error));
       return statement.query({ ...ofQuery, params });
     };
     return session;

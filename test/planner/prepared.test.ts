@@ -148,6 +148,11 @@ describe('a prepared plan is that of the literals', () => {
     ]);
   });
 
+  test('where an expression is a key of grouping sets for one value', () => {
+    const sql = 'SELECT id, coalesce(id, $1) FROM o JOIN c USING (id) GROUP BY CUBE (id, coalesce(id, 0))';
+    expect(searches(sql, [[1], [0], [1]])).toEqual([true, true, false]);
+  });
+
   test('at each time', () => {
     vi.useFakeTimers({ toFake: ['Date'] });
     onTestFinished(() => void vi.useRealTimers());
