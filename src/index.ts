@@ -23,7 +23,19 @@ export type * from './plan/operators.js';
 export type * from './expr/expr.js';
 export type { Table, TableColumn } from './catalog/table.js';
 export type { SqlType } from './types/type.js';
-export { filter, join, project } from './plan/build.js';
+export type { ParsedAggregate } from './bind/parsed-expression.js';
+
+// Building plans and expressions
+export * from './pattern/plan-builders.js';
+export { project } from './plan/build.js';
+export { type Copy, copyPlan } from './plan/copy.js';
+export * from './pattern/expression-builders.js';
+export { and, isNull, not, or } from './expr/build.js';
+export { constant } from './pattern/constant.js';
+
+// Reading and rewriting them
 export { outputOf, readsOnly } from './plan/properties.js';
-export { and, call, cast, comparison, isNull, literal, not, or } from './expr/build.js';
+export { childrenOf, expressionsOf, findAll, transformPlan, transformPlanExpressions } from './plan/traverse.js';
 export { columnsOf, isSafeToMove } from './expr/properties.js';
+export { operandsOf, transformUp as transformExpression } from './expr/traverse.js';
+export { formatExpression } from './explain/expression.js';

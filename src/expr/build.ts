@@ -42,18 +42,22 @@ export function notDistinct(left: Expr, right: Expr): Expr {
   return comparison('IS NOT DISTINCT FROM', left, right);
 }
 
+/** AND of some Booleans, which is TRUE for none. */
 export function and(operands: readonly Expr[]): Expr {
   return operands.length > 1 ? { kind: 'and', operands, type: BOOLEAN } : (operands[0] ?? TRUE);
 }
 
+/** OR of some Booleans, which is FALSE for none. */
 export function or(operands: readonly Expr[]): Expr {
   return operands.length > 1 ? { kind: 'or', operands, type: BOOLEAN } : (operands[0] ?? FALSE);
 }
 
+/** NOT of a Boolean. */
 export function not(input: Expr): Expr {
   return { kind: 'not', input, type: BOOLEAN };
 }
 
+/** IS NULL. */
 export function isNull(input: Expr): Expr {
   return { kind: 'isNull', input, type: BOOLEAN };
 }

@@ -17,6 +17,7 @@ export interface Column extends Typed<'column'> {
   readonly name: string;
 }
 
+/** A constant. Every integer, decimal, date and time is a `bigint`, in its type's smallest unit. */
 export interface Literal extends Typed<'literal'> {
   readonly value: Value;
 }
@@ -31,6 +32,7 @@ export interface Call extends Typed<'call'> {
   readonly argNames?: readonly (string | undefined)[];
 }
 
+/** Converts its input to its own type. */
 export interface Cast extends Typed<'cast'> {
   readonly input: Expr;
   /** TRY_CAST gives NULL where CAST fails. */
@@ -44,10 +46,12 @@ export interface Comparison extends Typed<'comparison'> {
   readonly right: Expr;
 }
 
+/** AND or OR of two or more Booleans. */
 export interface Logical extends Typed<'and' | 'or'> {
   readonly operands: readonly Expr[];
 }
 
+/** NOT, or IS NULL. */
 export interface Unary extends Typed<'not' | 'isNull'> {
   readonly input: Expr;
 }
@@ -58,6 +62,7 @@ export interface InList extends Typed<'inList'> {
   readonly items: readonly Expr[];
 }
 
+/** The result of the first branch whose condition is true, or else `otherwise`. All results have its type. */
 export interface Case extends Typed<'case'> {
   readonly branches: readonly { readonly when: Expr; readonly result: Expr }[];
   readonly otherwise: Expr;
@@ -72,12 +77,14 @@ export interface Lambda extends Typed<'lambda'> {
 /** A subquery is no expression: an operator below computes it into a column. */
 export type Expr = Column | Literal | Call | Cast | Comparison | Logical | Unary | InList | Case | Lambda;
 
+/** An expression to sort by, with its direction and the place of NULLs. */
 export interface SortKey {
   readonly expr: Expr;
   readonly descending: boolean;
   readonly nullsFirst: boolean;
 }
 
+/** A call of an aggregate function, with its DISTINCT, FILTER and ORDER BY. */
 export interface AggregateCall {
   readonly fn: SqlFunction;
   readonly args: readonly Expr[];
@@ -86,6 +93,7 @@ export interface AggregateCall {
   readonly orderBy: readonly SortKey[];
 }
 
+/** A call of a window function or an aggregate, with its OVER clause. */
 export interface WindowCall extends AggregateCall {
   readonly ignoreNulls: boolean;
   readonly over: {
@@ -99,10 +107,12 @@ export interface WindowCall extends AggregateCall {
 export class ColumnFactory {
   constructor(private lastId = 0) {}
 
+  /** A column that differs from all others, whatever its name. */
   fresh(name: string, type: SqlType): Column {
     return { kind: 'column', id: this.freshId(), name, type };
   }
 
+  /** A number that no column or CTE of the query has. */
   freshId(): number {
     checkLimit('columns', this.lastId);
     return ++this.lastId;

@@ -4,6 +4,7 @@ import type { AggregateCall, Column, Expr, SortKey, WindowCall } from './expr.js
 
 export type Rewrite = (expr: Expr) => Expr;
 
+/** The expressions directly inside one. */
 export function operandsOf(expr: Expr): readonly Expr[] {
   switch (expr.kind) {
     case 'column':

@@ -8,25 +8,32 @@ import { mapChildren } from '../plan/traverse.js';
 import type { PlannerContext, Rule } from './rule.js';
 
 /** Rules that run together. */
-export interface Batch {
+export interface Batch<Context = unknown> {
+  /** What `onStep` and errors call it. */
   readonly name: string;
-  readonly rules: readonly Rule[];
+  /** They are tried in this order. */
+  readonly rules: readonly Rule<Context>[];
   /** Whether an operator is rewritten before or after its children. */
   readonly order: 'top-down' | 'bottom-up';
   /** `once` offers each operator to each rule a single time. `fixed-point` goes on until no rule fires. */
   readonly repeat: 'once' | 'fixed-point';
   /** Skips the batch for a plan that fails this. */
-  readonly when?: (plan: Plan) => boolean;
+  readonly when?: ((plan: Plan) => boolean) | undefined;
 }
 
 /** One firing of a rule, with the subtree that it replaced. */
 export interface Step {
+  /** The batch's name, or the stage's. */
   readonly batch: string;
+  /** The rule's name. */
   readonly rule: string;
+  /** What the rule matched. */
   readonly before: Plan;
+  /** What it returned. */
   readonly after: Plan;
 }
 
+/** Which rules may not fire, and who hears of those that do. */
 export interface DriverOptions {
   readonly disabledRules: ReadonlySet<string>;
   readonly onStep?: (step: Step) => void;
@@ -122,7 +129,14 @@ export class Driver {
 
 /** Fails where a rule broke an invariant. `isOurs` says whose bug that is. */
 export function checkStep({ rule, before, after }: Step, isOurs: boolean): void {
-  const violation = findRewriteViolation(before, after);
+  let violation: string | undefined;
+  try {
+    violation = findRewriteViolation(before, after);
+  } catch (error) {
+    // A rule without types may have put anything in a plan.
+    if (!(error instanceof TypeError)) throw error;
+    violation = `it holds something that is no operator or expression (${error.message})`;
+  }
   if (violation)
     throw new CoppiceError(isOurs ? 'internal' : 'bind', `The rule ${rule} made an invalid plan: ${violation}`);
 }

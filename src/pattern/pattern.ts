@@ -1,4 +1,5 @@
 import type { Plan } from '../plan/operators.js';
+import { refuse } from './mistakes.js';
 import { type Action, Matcher } from './rule.js';
 
 /** Describes the top levels of a plan. `Root` is the type of what it matches, children included. */
@@ -6,21 +7,32 @@ export class Pattern<Root extends Plan> {
   constructor(
     /** The operator at the root, by which rules are looked up. Absent for `any()`. */
     readonly kind: Plan['kind'] | undefined,
+    /** The patterns for the root's children, or none where they may be anything. */
     readonly children: readonly Pattern<Plan>[],
+    /** Whether a plan fits the pattern. */
     readonly matches: (plan: Plan) => plan is Root,
   ) {}
 
-  /** Matches only where the predicate holds. A type guard narrows the root's type. */
+  /** Matches only where the type guard holds, which narrows the root's type. */
   when<Narrow extends Root>(guard: (root: Root) => root is Narrow): Pattern<Narrow>;
+  /** Matches only where the predicate holds. */
   when(predicate: (root: Root) => boolean): Pattern<Root>;
   when(predicate: (root: Root) => boolean): Pattern<Root> {
     return new Pattern(this.kind, this.children, (plan): plan is Root => this.matches(plan) && predicate(plan));
   }
 
+  /** Says what to do with a match. `Context` is the caller's word for the type of its queries' `context`. */
+  thenApply<Context = unknown>(action: Action<Root, Context>): Matcher<Context>;
   // Not `then`: `await` would take the pattern for a promise and hang.
   thenApply(action: Action<Root>): Matcher {
-    return new Matcher(this, (root, { catalog, options, columns }) =>
-      this.matches(root) ? action({ root, catalog, options, columns }) : undefined,
-    );
+    return new Matcher(this, (root, planner) => {
+      if (!this.matches(root)) return undefined;
+      const { catalog, options, columns, context, parseExpression = cannotParse, parseAggregate = cannotParse } = planner;
+      return action({ root, catalog, options, columns, context, parseExpression, parseAggregate });
+    });
   }
+}
+
+function cannotParse(): never {
+  return refuse('It parses SQL, so its `transform` needs the whole context that the planner gives');
 }

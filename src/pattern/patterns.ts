@@ -30,11 +30,13 @@ interface Binaries<Left extends Plan, Right extends Plan> {
   Subplan: op.Subplan<Left, Right>;
 }
 
+/** Makes a pattern for an operator with one input, from nothing or from that input's pattern. */
 export interface UnaryPattern<Kind extends keyof Unaries<Plan>> {
   (): Pattern<Unaries<Plan>[Kind]>;
   <Input extends Plan>(input: Pattern<Input>): Pattern<Unaries<Input>[Kind]>;
 }
 
+/** Makes a pattern for an operator with two children, from nothing or from a pattern for each. */
 export interface BinaryPattern<Kind extends keyof Binaries<Plan, Plan>, Refinement = unknown> {
   (): Pattern<Binaries<Plan, Plan>[Kind] & Refinement>;
   <Left extends Plan, Right extends Plan>(
@@ -78,39 +80,69 @@ export function any(): Pattern<Plan> {
   return new Pattern(undefined, [], (plan): plan is Plan => 'kind' in plan);
 }
 
+/** Matches a read of a table. */
 export const logicalScan = leaf('Scan');
+/** Matches rows that are given in the plan. */
 export const logicalValues = leaf('Values');
+/** Matches a table function, such as `range`. */
 export const logicalTableFunction = leaf('TableFunction');
+/** Matches a read of a shared CTE. */
 export const logicalCteConsumer = leaf('CteConsumer');
+/** Matches a UNION, INTERSECT or EXCEPT. */
 export const logicalSetOperation = leaf('SetOperation');
+/** Matches a recursive CTE. */
 export const logicalRecursiveCte = leaf('RecursiveCte');
 
+/** Matches a filter. */
 export const logicalFilter = unary('Filter');
+/** Matches a projection. */
 export const logicalProject = unary('Project');
+/** Matches a grouping, or DISTINCT. */
 export const logicalAggregate = unary('Aggregate');
+/** Matches an operator that computes window functions. */
 export const logicalWindow = unary('Window');
+/** Matches an UNNEST or a lateral view. */
 export const logicalGenerate = unary('Generate');
+/** Matches a sort. */
 export const logicalSort = unary('Sort');
+/** Matches a LIMIT or OFFSET. */
 export const logicalLimit = unary('Limit');
+/** Matches a sort with a limit, which only the built-in rewrites make. */
 export const logicalTopN = unary('TopN');
+/** Matches a sample. */
 export const logicalSample = unary('Sample');
+/** Matches the barrier above a row filter. */
 export const logicalBarrier = unary('Barrier');
+/** Matches the computation of a shared CTE. */
 export const logicalCteProducer = unary('CteProducer');
+/** Matches the root of a query. */
 export const logicalResult = unary('Result');
 
+/** Matches a join of any type. */
 export const logicalJoin = binary('Join');
+/** Matches a lateral join, or a subquery as it is bound. */
 export const logicalDependentJoin = binary('DependentJoin');
+/** Matches an ASOF join. */
 export const logicalAsofJoin = binary('AsofJoin');
+/** Matches a subquery that runs once, which only the built-in rewrites make. */
 export const logicalSubplan = binary('Subplan');
 
+/** Matches an inner join. */
 export const innerLogicalJoin = joinOfType('inner');
+/** Matches a left join. */
 export const leftLogicalJoin = joinOfType('left');
+/** Matches a right join. */
 export const rightLogicalJoin = joinOfType('right');
+/** Matches a full join. */
 export const fullLogicalJoin = joinOfType('full');
+/** Matches a semi join. */
 export const semiLogicalJoin = joinOfType('semi');
+/** Matches an anti join. */
 export const antiLogicalJoin = joinOfType('anti');
 
+/** Matches a shared CTE with the body that reads it. */
 export function logicalSequence(): Pattern<op.Sequence>;
+/** The same, with a pattern for each. */
 export function logicalSequence<Body extends Plan>(
   producer: Pattern<op.CteProducer>,
   body: Pattern<Body>,
@@ -119,6 +151,7 @@ export function logicalSequence(...children: Pattern<Plan>[]): Pattern<op.Sequen
   return operator('Sequence', children);
 }
 
+/** Matches a UNION ALL. */
 export function logicalUnionAll(): Pattern<op.SetOperation> {
   return logicalSetOperation().when(({ operator, all }) => operator === 'union' && all);
 }

@@ -26,6 +26,7 @@ export function filter(predicates: readonly Expr[], input: Plan): Plan {
   return conjuncts.length === 0 ? input : { kind: 'Filter', conjuncts, input };
 }
 
+/** Gives exactly these columns. One that is its own expression passes through. */
 export function project(assignments: readonly Assignment[], input: Plan): Project {
   return { kind: 'Project', assignments, input };
 }

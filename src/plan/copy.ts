@@ -5,7 +5,9 @@ import type { CteName, CteProducer, Plan } from './operators.js';
 import { definedBy, outputOf } from './properties.js';
 import { childrenOf, mapExpressions, transformPlan } from './traverse.js';
 
+/** What `copyPlan` gives. */
 export interface Copy {
+  /** The copy. */
   readonly plan: Plan;
   /** The copy's column for one of the original's. A column from outside the plan stays itself. */
   readonly columnFor: (original: Column) => Column;
@@ -24,13 +26,22 @@ export function copyPlan(original: Plan, factory: ColumnFactory): Copy {
   collect(original);
   const columnFor = (column: Column): Column => columns.get(column) ?? column;
   const plan = transformPlan(original, (node) => {
-    const renamed = renameColumns(
-      mapExpressions(node, (expr) => substitute(expr, columns)),
-      columnFor,
-    );
+    const renamed = renameInOperator(node, columns);
     return 'cte' in renamed ? { ...renamed, cte: ctes.get(renamed.cte.id) ?? renamed.cte } : renamed;
   });
   return { plan, columnFor };
+}
+
+/** The same plan, with other columns in the place of some. */
+export function withColumnsRenamed(plan: Plan, renames: ReadonlyMap<Column, Column>): Plan {
+  return transformPlan(plan, (node) => renameInOperator(node, renames));
+}
+
+function renameInOperator(plan: Plan, renames: ReadonlyMap<Column, Column>): Plan {
+  return renameColumns(
+    mapExpressions(plan, (expr) => substitute(expr, renames)),
+    (column) => renames.get(column) ?? column,
+  );
 }
 
 /** Computes a plan once for a body that reads it several times. The consumer has the plan's columns, and may be copied. */

@@ -1,4 +1,5 @@
 /** Everything that must hold of a plan, in one place. */
+import { words } from '../common/collections.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { operandsOf } from '../expr/traverse.js';
 import { BOOLEAN, sameType, type SqlType } from '../types/type.js';
@@ -6,10 +7,14 @@ import type { Branch, Plan } from './operators.js';
 import { definedBy, dependsOn, listedBy, outerColumnsOf, outputOf } from './properties.js';
 import { childrenOf, expressionsOf } from './traverse.js';
 
+const JOIN_TYPES = words('inner left right full semi anti mark single');
+
 const describe = (column: Column): string => `${column.name}#${column.id}`;
 
 /** Why `after` cannot stand in for `before`, if it cannot. It may offer more columns, but no fewer. */
 export function findRewriteViolation(before: Plan, after: Plan): string | undefined {
+  const mustStay = before.kind === 'Result' || before.kind === 'CteProducer';
+  if (mustStay && after.kind !== before.kind) return `a ${before.kind} must stay on top`;
   const lost = [...outputOf(before)].find((column) => !outputOf(after).has(column));
   if (lost) return `column ${describe(lost)} is no longer produced`;
   const unbound = [...outerColumnsOf(after)].find((column) => !outerColumnsOf(before).has(column));
@@ -64,6 +69,13 @@ function findOperatorViolation(plan: Plan): string | undefined {
     case 'Project':
       if (outputOf(plan).size < plan.assignments.length) return 'a column is assigned twice';
       return firstOf(plan.assignments, ({ column, expr }) => expectType(column.type, [expr]));
+    case 'Limit':
+    case 'TopN':
+      return plan.offset >= 0n && (plan.count ?? 0n) >= 0n ? undefined : 'its count and offset must be 0 or more';
+    case 'Generate':
+      return firstOf(plan.lists, ({ column, expr: { type } }) =>
+        type.kind === 'LIST' ? expectType(type.element, [column]) : `found ${type.name} where a list belongs`,
+      );
     case 'Values':
       return firstOf(plan.rows, (row) => findRowViolation(plan.columns, row));
     case 'SetOperation':
@@ -71,6 +83,7 @@ function findOperatorViolation(plan: Plan): string | undefined {
       return firstOf(plan.branches, (branch: Branch) => findRowViolation(plan.columns, branch.columns));
     case 'Join':
     case 'DependentJoin':
+      if (!JOIN_TYPES.has(plan.type)) return `there is no ${plan.type} join`;
       if ((plan.type === 'mark') !== (plan.mark !== undefined)) return 'exactly the mark joins have a mark';
       if (plan.nullAware && plan.type !== 'mark' && plan.type !== 'anti')
         return `a ${plan.type} join cannot be NULL-aware`;

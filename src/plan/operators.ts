@@ -23,6 +23,7 @@ interface Binary<Kind extends string, Left extends Plan, Right extends Plan> {
   readonly right: Right;
 }
 
+/** Reads some of a table's columns. Before pruning, it reads all its rows. */
 export interface Scan {
   readonly kind: 'Scan';
   readonly table: Table;
@@ -59,10 +60,12 @@ export interface TableFunction {
   readonly columns: readonly Column[];
 }
 
+/** Keeps the rows on which every conjunct is true. */
 export interface Filter<Input extends Plan = Plan> extends Unary<'Filter', Input> {
   readonly conjuncts: readonly Expr[];
 }
 
+/** Gives exactly the columns that it assigns. */
 export interface Project<Input extends Plan = Plan> extends Unary<'Project', Input> {
   readonly assignments: readonly Assignment[];
 }
@@ -75,6 +78,7 @@ export interface Aggregate<Input extends Plan = Plan> extends Unary<'Aggregate',
   readonly aggregates: readonly { readonly column: Column; readonly call: AggregateCall }[];
 }
 
+/** Adds a column for each window call to its input's. */
 export interface Window<Input extends Plan = Plan> extends Unary<'Window', Input> {
   readonly windows: readonly { readonly column: Column; readonly call: WindowCall }[];
 }
@@ -88,10 +92,12 @@ export interface Generate<Input extends Plan = Plan> extends Unary<'Generate', I
   readonly outer: boolean;
 }
 
+/** Orders the rows by its keys, the first of which counts most. */
 export interface Sort<Input extends Plan = Plan> extends Unary<'Sort', Input> {
   readonly keys: readonly SortKey[];
 }
 
+/** Skips `offset` rows, and keeps the next `count`. */
 export interface Limit<Input extends Plan = Plan> extends Unary<'Limit', Input> {
   /** Absent for OFFSET alone. */
   readonly count?: bigint;
@@ -101,6 +107,7 @@ export interface Limit<Input extends Plan = Plan> extends Unary<'Limit', Input> 
 /** Draws rows at random, so two runs of it differ. */
 export interface Sample<Input extends Plan = Plan> extends Unary<'Sample', Input>, Sampling {}
 
+/** A `Sort` and the `Limit` above it, as one operator. */
 export interface TopN<Input extends Plan = Plan> extends Unary<'TopN', Input> {
   readonly keys: readonly SortKey[];
   readonly count: bigint;
@@ -125,6 +132,7 @@ export interface Barrier<Input extends Plan = Plan> {
  */
 export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'mark' | 'single';
 
+/** Which pairs of rows a join matches, and what it gives for them. */
 export interface JoinCondition {
   readonly type: JoinType;
   readonly conjuncts: readonly Expr[];
@@ -136,6 +144,7 @@ export interface JoinCondition {
   readonly mark?: Column;
 }
 
+/** Pairs the rows of two sides, neither of which reads the other. */
 export interface Join<Left extends Plan = Plan, Right extends Plan = Plan>
   extends Binary<'Join', Left, Right>, JoinCondition {
   /** Set once the join is implemented, from when on the right side is the one to build: how a cluster gets it to its workers. */
@@ -166,6 +175,7 @@ export interface Branch {
   readonly columns: readonly Column[];
 }
 
+/** UNION, INTERSECT or EXCEPT. With `all`, duplicates stay. */
 export interface SetOperation {
   readonly kind: 'SetOperation';
   readonly operator: 'union' | 'intersect' | 'except';
@@ -189,6 +199,7 @@ export interface Sequence<Body extends Plan = Plan> {
   readonly body: Body;
 }
 
+/** Computes the rows of a shared CTE. It stands only in a `Sequence`. */
 export interface CteProducer<Input extends Plan = Plan> extends Unary<'CteProducer', Input> {
   readonly cte: CteName;
   readonly columns: readonly Column[];
@@ -217,6 +228,7 @@ export interface Result<Input extends Plan = Plan> extends Unary<'Result', Input
   readonly columns: readonly Column[];
 }
 
+/** An operator with all those below it. `kind` tells which. */
 export type Plan =
   | Scan
   | Values

@@ -72,6 +72,7 @@ export function definedBy(plan: Plan): readonly Column[] {
   }
 }
 
+/** The columns that a plan gives. */
 export const outputOf = memoizeBriefly((plan: Plan): ColumnSet => {
   switch (plan.kind) {
     case 'Filter':

@@ -1,9 +1,10 @@
 import { mapSame } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import type { Expr } from '../expr/expr.js';
-import { mapAggregateCall, mapSortKeys, mapWindowCall, type Rewrite, updated, visitedBy } from '../expr/traverse.js';
+import { mapAggregateCall, mapSortKeys, mapWindowCall, type Rewrite, transformUp, updated, visitedBy } from '../expr/traverse.js';
 import type { Aggregate, Assignment, Plan } from './operators.js';
 
+/** An operator's inputs, the plans of its subqueries included. */
 export function childrenOf(plan: Plan): readonly Plan[] {
   switch (plan.kind) {
     case 'Scan':
@@ -104,18 +105,24 @@ export function callsOf(plan: Plan): Aggregate['aggregates'] {
   return plan.kind === 'Aggregate' ? plan.aggregates : plan.kind === 'Window' ? plan.windows : [];
 }
 
-/** The commonest operators are spelt out, as most rules ask this of every operator. */
+/** The operator's own expressions, and none of its children's. */
 export function expressionsOf(plan: Plan): readonly Expr[] {
+  // The commonest operators are spelt out, as most rules ask this of every operator.
   if (plan.kind === 'Scan') return [];
   if (plan.kind === 'Project') return plan.assignments.map(({ expr }) => expr);
   if (plan.kind === 'Filter' || (plan.kind === 'Join' && !plan.nullAware)) return plan.conjuncts;
   return visitedBy(mapExpressions, plan);
 }
 
-/** Rewrites every operator from the leaves up. */
+/** Rewrites every operator from the leaves up, those of subqueries and CTEs included. */
 export function transformPlan(plan: Plan, rewrite: (plan: Plan) => Plan): Plan {
   const visit = (node: Plan): Plan => rewrite(mapChildren(node, visit));
   return visit(plan);
+}
+
+/** Rewrites every part of every expression from the leaves up, in all the operators of a plan. */
+export function transformPlanExpressions(plan: Plan, rewrite: Rewrite): Plan {
+  return transformPlan(plan, (node) => mapExpressions(node, (expr) => transformUp(expr, rewrite)));
 }
 
 export function operatorsOf(plan: Plan, found = new Set<Plan>()): Set<Plan> {

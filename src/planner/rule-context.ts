@@ -1,13 +1,44 @@
-import type { Environment } from '../bind/context.js';
+import type { Context, Environment } from '../bind/context.js';
+import type { Parameters } from '../bind/literal.js';
+import { bindOverPlan, type ParsedAggregate } from '../bind/parsed-expression.js';
+import { CoppiceError } from '../common/errors.js';
+import { Budget, checkText } from '../common/limits.js';
+import { RuleMistake } from '../pattern/mistakes.js';
 import type { PlannerContext } from '../pattern/rule.js';
+import type { Plan } from '../plan/operators.js';
+import { parseWholeExpr } from '../syntax/expression.js';
 import type { Catalog } from './catalog.js';
 import type { PlannerOptions, PlanOptions } from './options.js';
 
 /** What the rules of one query may ask of the planner. */
 export function ruleContextOf(
   catalog: Catalog,
-  { columns, timeZone }: Environment,
-  { dialect = 'duckdb', cteThreshold = 1 }: PlannerOptions & PlanOptions,
+  env: Environment,
+  { dialect = 'duckdb', cteThreshold = 1, context }: PlannerOptions & PlanOptions,
 ): PlannerContext {
-  return { catalog, columns, options: { dialect, cteThreshold, timeZone } };
+  const parse = (allows: Context['allows'], text: string, input: Plan, params: Parameters = []): ParsedAggregate => {
+    try {
+      checkText(text, 'queryLength');
+      return bindOverPlan(parseWholeExpr(text, dialect).expr, input, { ...env, params, budget: new Budget() }, allows);
+    } catch (error) {
+      throw asMistake(error);
+    }
+  };
+  return {
+    catalog,
+    columns: env.columns,
+    options: { dialect, cteThreshold, timeZone: env.timeZone },
+    context,
+    parseExpression: (...args) => parse(['subquery'], ...args).expr,
+    parseAggregate: (...args) => parse(['subquery', 'aggregate'], ...args),
+  };
+}
+
+/** It is never `unsupported`, on which a session with `fallback` would run the query without the rule. */
+function asMistake(error: unknown): unknown {
+  if (!(error instanceof CoppiceError)) return error;
+  // Such as `VersionNotLoaded`, which a session catches by its class.
+  const asksForLoading = !error.position && error.constructor !== CoppiceError;
+  if (asksForLoading) return error;
+  return new RuleMistake(error.code === 'unsupported' ? 'bind' : error.code, error.message, { cause: error });
 }

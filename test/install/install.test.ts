@@ -33,15 +33,21 @@ const SOURCES = {
 };
 
 const PROGRAM = `
-  import { Catalog, Planner, type Query } from 'coppice';
+  import { Catalog, limit, logicalResult, Planner, type Query } from 'coppice';
   import { connect, type Row } from 'coppice/node';
   import { toSubstrait } from 'coppice/substrait';
+  import { testRule } from 'coppice/testing';
 
   const query: Query = new Planner(Catalog.fromDdl('CREATE TABLE t (x INT)')).plan('SELECT x FROM t');
   const session = await connect({ tables: { t: 't.parquet' } });
   const rows: Row[] = (await session.query('SELECT x + 1 FROM t')).rows;
   await session.close();
-  console.log(JSON.stringify([query.columns[0]?.type, rows, toSubstrait(query.plan, ['x']).ok]));
+  const cap = logicalResult().thenApply<number>(({ root, context }) => ({ ...root, input: limit(context, root.input) }));
+  const { removed } = await testRule(
+    { name: 'Caps', rules: [cap.toRule('Cap')], order: 'top-down', repeat: 'once' },
+    { sql: 'FROM t', tables: { t: 't.parquet' }, context: 0 },
+  );
+  console.log(JSON.stringify([query.columns[0]?.type, rows, toSubstrait(query.plan, ['x']).ok, removed]));
 
   // @ts-expect-error The types are real ones.
   export const wrong: number = query.explain();`;
@@ -56,7 +62,7 @@ test.each(Object.keys(SOURCES))(
     run(project, 'npm', 'install', '--no-audit', await SOURCES[name]());
 
     run(project, resolve('node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2023', 'main.ts');
-    expect(JSON.parse(run(project, 'node', 'main.js'))).toEqual(['INTEGER', [[42]], true]);
+    expect(JSON.parse(run(project, 'node', 'main.js'))).toEqual(['INTEGER', [[42]], true, [[41]]]);
 
     const coppice = (...args) => run(project, 'npx', '--no', '--', 'coppice', ...args);
     expect(coppice('--version').trim()).toBe(version);

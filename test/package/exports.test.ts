@@ -7,6 +7,7 @@ const ENTRY_POINTS = {
   coppice: 'dist/index.d.ts',
   'coppice/node': 'dist/node/index.d.ts',
   'coppice/substrait': 'dist/substrait/index.d.ts',
+  'coppice/testing': 'dist/testing/index.d.ts',
   'coppice/views': 'dist/planner/kept-views.d.ts',
 };
 

@@ -1,0 +1,11 @@
+import type { SessionOptions } from '../session/options.js';
+import { connect, type Session } from '../session/session.js';
+
+export async function inSession<T>(options: SessionOptions, work: (session: Session) => Promise<T>): Promise<T> {
+  const session = await connect(options);
+  try {
+    return await work(session);
+  } finally {
+    await session.close();
+  }
+}
