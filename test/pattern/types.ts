@@ -1,12 +1,16 @@
 // Compiled, never run: each `@ts-expect-error` is a line that must not compile.
 import {
   any,
+  type Batch,
+  filter,
   innerLogicalJoin,
   type Join,
   logicalFilter,
   logicalJoin,
   logicalScan,
   type Plan,
+  type PlannerContext,
+  type Rule,
   type Scan,
 } from '../../src/index.js';
 
@@ -44,3 +48,31 @@ logicalJoin(any());
 
 // @ts-expect-error An action returns a plan or nothing.
 logicalScan().thenApply(({ root }) => root.table);
+
+interface Asker {
+  readonly role: string;
+}
+
+const byRole: Rule<Asker> = logicalScan()
+  .thenApply<Asker>(({ root, context, parseExpression }) =>
+    filter([parseExpression('role = $1', root, [context.role])], root),
+  )
+  .toRule('ByRole', { promise: undefined });
+const anyContext = logicalScan()
+  .thenApply(() => undefined)
+  .toRule('AnyContext');
+export const roles: Batch<Asker> = { name: 'Roles', rules: [byRole, anyContext], order: 'bottom-up', repeat: 'once' };
+export const erased: [Rule, Batch] = [byRole, roles];
+
+// @ts-expect-error A rule for one context is none for another.
+export const other: Rule<{ tenant: number }> = byRole;
+
+// @ts-expect-error Without a type, the context is unknown.
+logicalScan().thenApply(({ root, context }) => (context.role ? root : undefined));
+
+// As programs were written before there was a context.
+export function byHand(plan: Plan, { catalog, options, columns }: PlannerContext): Plan | undefined {
+  const made: PlannerContext = { catalog, options, columns };
+  const rule: Rule = { name: 'ByHand', promise: 'rewrite', pattern: any(), transform: (root) => root };
+  return rule.transform(plan, made) ?? byRole.transform(plan, { catalog, options, columns });
+}
