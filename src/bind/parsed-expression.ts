@@ -5,7 +5,7 @@
  * and the join that fills the column waits until the rule's result shows which operator reads it.
  */
 import { collatedColumnsOf } from '../catalog/table.js';
-import { at, getOrCreate, zip } from '../common/collections.js';
+import { at, getOrCreate } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { sameName } from '../common/names.js';
 import type { Column, ColumnFactory, Expr } from '../expr/expr.js';
@@ -14,7 +14,7 @@ import { operandsOfCall } from '../expr/traverse.js';
 import { project } from '../plan/build.js';
 import type { Aggregate, DependentJoin, Plan } from '../plan/operators.js';
 import { outerColumnsOf, outputOf } from '../plan/properties.js';
-import { callsOf, childrenOf, expressionsOf, findAll, transformPlan } from '../plan/traverse.js';
+import { expressionsOf, findAll, transformPlan } from '../plan/traverse.js';
 import type * as ast from '../syntax/ast.js';
 import { isNested } from '../types/type.js';
 import { withoutCollations } from './collation/lower.js';
@@ -33,7 +33,12 @@ export interface ParsedAggregate {
 /** For each query, known by its columns, the joins that wait. */
 const waitingJoins = new WeakMap<ColumnFactory, Map<Column, DependentJoin>>();
 
-export function bindOverPlan(written: ast.Expr, input: Plan, env: Environment, allows: Context['allows']): ParsedAggregate {
+export function bindOverPlan(
+  written: ast.Expr,
+  input: Plan,
+  env: Environment,
+  allows: Context['allows'],
+): ParsedAggregate {
   const collations = { isUsed: findAll(input, 'Scan').some(({ table }) => collatedColumnsOf(table).length > 0) };
   const ownEnv = { ...env, hasHygienicMacros: true, collations };
   const context = clauseContext(ownEnv, 'this expression', scopeOf(input), ...allows);
@@ -48,20 +53,14 @@ export function bindOverPlan(written: ast.Expr, input: Plan, env: Environment, a
   const stacked = project([result], collected.joinSubqueries(grouped, [expr]));
   const top = collations.isUsed ? withoutCollations(stacked, env.columns).plan : stacked;
 
-  let calls: Aggregate['aggregates'] = [];
-  for (const [before, after] of spinesOf(stacked, top, input)) {
-    if (before === grouped) calls = callsOf(after);
-    const subquery = before.kind === 'DependentJoin' && subqueries.find(({ right }) => right === before.right);
-    if (subquery && after.kind === 'DependentJoin')
-      getOrCreate(waitingJoins, env.columns, () => new Map()).set(subquery.column, after);
+  const waiting = getOrCreate(waitingJoins, env.columns, () => new Map<Column, DependentJoin>());
+  for (const { column } of subqueries) {
+    const join = findAll(top, 'DependentJoin').find(
+      ({ mark, right }) => mark === column || outputOf(right).has(column),
+    );
+    if (join) waiting.set(column, join);
   }
-  return { aggregates: calls, expr: at(expressionsOf(top), 0) };
-}
-
-/** Pairs the operators of two plans of one shape, along their first children and down to `end`. */
-function spinesOf(before: Plan, after: Plan, end: Plan): (readonly [Plan, Plan])[] {
-  if (before === end) return [];
-  return [[before, after], ...spinesOf(...at(zip(childrenOf(before), childrenOf(after)), 0), end)];
+  return { aggregates: at(findAll(top, 'Aggregate'), 0).aggregates, expr: at(expressionsOf(top), 0) };
 }
 
 /**
@@ -104,6 +103,6 @@ export function joinParsedSubqueries(root: Plan, columns: ColumnFactory): Plan {
     const read = [...columnsOfAll(expressionsOf(plan))].filter((column) => waiting.has(column));
     if (read.length === 0) return plan;
     if ('input' in plan) return { ...plan, input: joinTo(plan.input, read) };
-    throw new CoppiceError('bind', `A rule put a subquery in a ${plan.kind}. It needs an operator with one input.`);
+    throw new CoppiceError('bind', `A rule's subquery needs an operator with one input, not a ${plan.kind}`);
   });
 }

@@ -29,7 +29,7 @@ export interface Literal extends Typed<'literal'> {
 export interface Call extends Typed<'call'> {
   readonly fn: SqlFunction;
   readonly args: readonly Expr[];
-  readonly argNames?: readonly (string | undefined)[];
+  readonly argNames?: readonly (string | undefined)[] | undefined;
 }
 
 /** Converts its input to its own type. */
@@ -89,7 +89,7 @@ export interface AggregateCall {
   readonly fn: SqlFunction;
   readonly args: readonly Expr[];
   readonly distinct: boolean;
-  readonly filter?: Expr;
+  readonly filter?: Expr | undefined;
   readonly orderBy: readonly SortKey[];
 }
 
@@ -99,7 +99,7 @@ export interface WindowCall extends AggregateCall {
   readonly over: {
     readonly partitionBy: readonly Expr[];
     readonly orderBy: readonly SortKey[];
-    readonly frame?: Frame<Expr>;
+    readonly frame?: Frame<Expr> | undefined;
   };
 }
 

@@ -135,7 +135,7 @@ export function checkStep({ rule, before, after }: Step, isOurs: boolean): void 
   } catch (error) {
     // A rule without types may have put anything in a plan.
     if (!(error instanceof TypeError)) throw error;
-    violation = `it holds something that is no operator or expression (${error.message})`;
+    violation = `a part is no operator or expression (${error.message})`;
   }
   if (violation)
     throw new CoppiceError(isOurs ? 'internal' : 'bind', `The rule ${rule} made an invalid plan: ${violation}`);

@@ -2,7 +2,16 @@
 import { failUnknownFunction } from '../bind/call.js';
 import * as coerce from '../bind/coerce.js';
 import * as build from '../expr/build.js';
-import type { AggregateCall, Case, ColumnFactory, ComparisonOperator, Expr, Literal, SortKey, WindowCall } from '../expr/expr.js';
+import type {
+  AggregateCall,
+  Case,
+  ColumnFactory,
+  ComparisonOperator,
+  Expr,
+  Literal,
+  SortKey,
+  WindowCall,
+} from '../expr/expr.js';
 import type { SqlFunction } from '../functions/definition.js';
 import { findFunction } from '../functions/registry.js';
 import type { Aggregate, Window } from '../plan/operators.js';
@@ -34,8 +43,8 @@ export const comparison = builder((operator: ComparisonOperator, left: Expr, rig
 });
 
 /** `input IN (items)`, which is FALSE without items. */
-export const inList = builder(
-  (input: Expr, items: readonly Expr[]): Expr => (items.length === 0 ? build.FALSE : coerce.compareWithList(input, items)),
+export const inList = builder((input: Expr, items: readonly Expr[]): Expr =>
+  items.length === 0 ? build.FALSE : coerce.compareWithList(input, items),
 );
 
 /** CASE. The results are cast to one type, and without `otherwise` the last is NULL. */
@@ -49,8 +58,8 @@ export const caseWhen = builder((branches: Case['branches'], otherwise: Expr = b
 });
 
 /** Calls one of DuckDB's scalar functions or operators: `call('lower', name)`, `call('+', a, b)`. */
-export const call = builder(
-  (name: string, ...args: Expr[]): Expr => coerce.applyFunction(functionNamed(name, 'scalar').name, args, NO_TEXT),
+export const call = builder((name: string, ...args: Expr[]): Expr =>
+  coerce.applyFunction(functionNamed(name, 'scalar').name, args, NO_TEXT),
 );
 
 /** The clauses of an aggregate call. */
@@ -67,22 +76,31 @@ export interface AggregateOptions {
 export interface WindowOptions extends AggregateOptions {
   /** IGNORE NULLS. */
   readonly ignoreNulls?: boolean | undefined;
-  /** The window. Without it, that is all rows. */
-  readonly over?: Partial<WindowCall['over']> | undefined;
+  /** The OVER clause. Without it, the window is all rows. */
+  readonly over?: WindowCall['over'] | undefined;
 }
 
 /** A call for `aggregate`, with a fresh column for its value. `count` without arguments is `count(*)`. */
 export const aggregateCall = builder(
-  (name: string, args: readonly Expr[], columns: ColumnFactory, options: AggregateOptions = {}): Aggregate['aggregates'][number] =>
-    callOverRows(functionNamed(name, 'aggregate'), args, columns, options),
+  (
+    name: string,
+    args: readonly Expr[],
+    columns: ColumnFactory,
+    options: AggregateOptions = {},
+  ): Aggregate['aggregates'][number] => callOverRows(functionNamed(name, 'aggregate'), args, columns, options),
 );
 
 /** A call of a window function or an aggregate for `windowed`, with a fresh column for its value. */
 export const windowCall = builder(
-  (name: string, args: readonly Expr[], columns: ColumnFactory, options: WindowOptions = {}): Window['windows'][number] => {
+  (
+    name: string,
+    args: readonly Expr[],
+    columns: ColumnFactory,
+    options: WindowOptions = {},
+  ): Window['windows'][number] => {
     const { column, call } = callOverRows(functionNamed(name, 'window', 'aggregate'), args, columns, options);
-    const { ignoreNulls = false, over: { partitionBy = [], orderBy = [], frame } = {} } = options;
-    return { column, call: { ...call, ignoreNulls, over: { partitionBy, orderBy, frame } } };
+    const { ignoreNulls = false, over = { partitionBy: [], orderBy: [] } } = options;
+    return { column, call: { ...call, ignoreNulls, over } };
   },
 );
 

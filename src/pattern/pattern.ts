@@ -27,12 +27,19 @@ export class Pattern<Root extends Plan> {
   thenApply(action: Action<Root>): Matcher {
     return new Matcher(this, (root, planner) => {
       if (!this.matches(root)) return undefined;
-      const { catalog, options, columns, context, parseExpression = cannotParse, parseAggregate = cannotParse } = planner;
+      const {
+        catalog,
+        options,
+        columns,
+        context,
+        parseExpression = cannotParse,
+        parseAggregate = cannotParse,
+      } = planner;
       return action({ root, catalog, options, columns, context, parseExpression, parseAggregate });
     });
   }
 }
 
 function cannotParse(): never {
-  return refuse('It parses SQL, so its `transform` needs the whole context that the planner gives');
+  return refuse('Parsing SQL needs the whole context of the planner');
 }

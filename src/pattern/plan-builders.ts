@@ -1,18 +1,19 @@
 /** The public builders of operators. What they cannot see to be wrong is found by the check of the rule's result. */
-import { applyFunction, castTo } from '../bind/coerce.js';
+import { castTo } from '../bind/coerce.js';
 import { scanOf } from '../bind/from.js';
 import { joinParsedSubqueries } from '../bind/parsed-expression.js';
 import { generate as generateLists } from '../bind/unnest.js';
 import type { Table } from '../catalog/table.js';
-import { at, zip } from '../common/collections.js';
+import { at } from '../common/collections.js';
 import type { Column, ColumnFactory, Expr } from '../expr/expr.js';
+import { substitute } from '../expr/traverse.js';
 import * as build from '../plan/build.js';
 import { shareRows, withColumnsRenamed } from '../plan/copy.js';
 import type * as op from '../plan/operators.js';
 import { outputOf } from '../plan/properties.js';
-import { childrenOf, expressionsOf } from '../plan/traverse.js';
+import { childrenOf } from '../plan/traverse.js';
 import type { Sampling } from '../syntax/ast.js';
-import { builder, NO_TEXT, refuse } from './mistakes.js';
+import { builder, refuse } from './mistakes.js';
 
 type Plan = op.Plan;
 
@@ -26,15 +27,6 @@ export function values(columns: readonly Column[], rows: op.Values['rows']): op.
   return { kind: 'Values', columns, rows };
 }
 
-/** `range` or `generate_series` as a table of one column. */
-export const series = builder(
-  (name: 'range' | 'generate_series', args: readonly Expr[], columns: ColumnFactory): op.TableFunction => {
-    const list = /^(range|generate_series)$/.test(name) && applyFunction(name, args, NO_TEXT);
-    if (!list || list.kind !== 'call' || list.type.kind !== 'LIST') return refuse(`${name} gives no series`);
-    return { kind: 'TableFunction', name, args: list.args, columns: [columns.fresh(name, list.type.element)] };
-  },
-);
-
 /** Keeps the rows on which every predicate is true. With nothing to test, it is the input itself. */
 export const filter = builder(build.filter);
 
@@ -45,23 +37,25 @@ export const extend = builder(build.extend);
  * Gives some of the input's columns new values, as a mask does. The expressions read the old values, and are cast to
  * their columns' types. Every operator above sees only the new ones.
  */
-export const replaceColumns = builder((assignments: readonly op.Assignment[], input: Plan, columns: ColumnFactory): Plan => {
-  if (assignments.length === 0) return input;
-  const replacements = build.definitionsOf(assignments);
-  const foreign = assignments.find(({ column }) => !outputOf(input).has(column));
-  if (foreign) refuse(`The input has no column "${foreign.column.name}" to replace`);
-  const outputs = [...outputOf(input)].map((column) => ({
-    column,
-    expr: castTo(replacements.get(column) ?? column, column.type),
-  }));
-  // The operators above read the old columns, which must now be defined here. So the input gets new ones.
-  const renames = new Map(assignments.map(({ column }) => [column, columns.fresh(column.name, column.type)]));
-  const renamed = withColumnsRenamed(joinParsedSubqueries(build.project(outputs, input), columns), renames);
-  return build.project(
-    zip(outputs, expressionsOf(renamed)).map(([{ column }, expr]) => ({ column, expr })),
-    at(childrenOf(renamed), 0),
-  );
-});
+export const replaceColumns = builder(
+  (assignments: readonly op.Assignment[], input: Plan, columns: ColumnFactory): Plan => {
+    if (assignments.length === 0) return input;
+    const replacements = build.definitionsOf(assignments);
+    const foreign = assignments.find(({ column }) => !outputOf(input).has(column));
+    if (foreign) refuse(`There is no column "${foreign.column.name}" to replace`);
+    const outputs = [...outputOf(input)].map((column) => ({
+      column,
+      expr: castTo(replacements.get(column) ?? column, column.type),
+    }));
+    // The operators above read the old columns, which must now be defined here. So the input gets new ones.
+    const renames = new Map(assignments.map(({ column }) => [column, columns.fresh(column.name, column.type)]));
+    const withSubqueries = joinParsedSubqueries(build.project(outputs, input), columns);
+    return build.project(
+      outputs.map(({ column, expr }) => ({ column, expr: substitute(expr, renames) })),
+      withColumnsRenamed(at(childrenOf(withSubqueries), 0), renames),
+    );
+  },
+);
 
 /** Groups by some columns, and computes what `aggregateCall` or `parseAggregate` gave. Without aggregates, it is DISTINCT. */
 export function aggregate(keys: readonly Column[], aggregates: op.Aggregate['aggregates'], input: Plan): op.Aggregate {
@@ -80,14 +74,12 @@ export const generate = builder(generateLists);
 export const sort = builder(build.sort);
 
 /** Skips `offset` rows, and keeps the next `count`. Above a sort, the planner makes a `TopN` of both. */
-export const limit = builder(
-  (count: number | bigint, input: Plan, offset: number | bigint = 0): op.Limit => ({
-    kind: 'Limit',
-    count: BigInt(count),
-    offset: BigInt(offset),
-    input,
-  }),
-);
+export const limit = builder((count: number | bigint, input: Plan, offset: number | bigint = 0): op.Limit => ({
+  kind: 'Limit',
+  count: BigInt(count),
+  offset: BigInt(offset),
+  input,
+}));
 
 /** Draws rows at random. */
 export function sample(sampling: Sampling, input: Plan): op.Sample {
@@ -104,7 +96,12 @@ export const join = builder(build.join);
 
 /** A lateral join, whose right side may read the left's columns. */
 export const dependentJoin = builder(
-  (type: 'inner' | 'left' | 'semi' | 'anti', left: Plan, right: Plan, predicates?: readonly Expr[]): op.DependentJoin => ({
+  (
+    type: 'inner' | 'left' | 'semi' | 'anti',
+    left: Plan,
+    right: Plan,
+    predicates?: readonly Expr[],
+  ): op.DependentJoin => ({
     ...build.join(type, left, right, predicates),
     kind: 'DependentJoin',
   }),
@@ -130,7 +127,6 @@ export function setOperation(
 }
 
 /** Computes a plan once, as a CTE. `body` gets a reader with the plan's columns, and `copyPlan` makes further readers. */
-export const share = builder(
-  (name: string, plan: Plan, columns: ColumnFactory, body: (reader: Plan) => Plan): Plan =>
-    shareRows({ name }, plan, columns, body),
+export const share = builder((name: string, plan: Plan, columns: ColumnFactory, body: (reader: Plan) => Plan): Plan =>
+  shareRows({ name }, plan, columns, body),
 );

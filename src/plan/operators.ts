@@ -39,9 +39,9 @@ export interface Scan {
    */
   readonly implied: readonly Expr[];
   /** The skipping indexes that have narrowed the selection further. */
-  readonly indexes?: readonly string[];
+  readonly indexes?: readonly string[] | undefined;
   /** Whether a materialized view stands for the files that its selection lacks. The selection is then part of its meaning too. */
-  readonly isRemainder?: boolean;
+  readonly isRemainder?: boolean | undefined;
 }
 
 /** Rows given in the plan. With none, it is the empty relation. */
@@ -74,7 +74,7 @@ export interface Project<Input extends Plan = Plan> extends Unary<'Project', Inp
 export interface Aggregate<Input extends Plan = Plan> extends Unary<'Aggregate', Input> {
   readonly keys: readonly Column[];
   /** Subsets of the keys to group by, one after the other. A key that a set lacks is NULL in that set's rows. */
-  readonly groupingSets?: readonly (readonly Column[])[];
+  readonly groupingSets?: readonly (readonly Column[])[] | undefined;
   readonly aggregates: readonly { readonly column: Column; readonly call: AggregateCall }[];
 }
 
@@ -100,7 +100,7 @@ export interface Sort<Input extends Plan = Plan> extends Unary<'Sort', Input> {
 /** Skips `offset` rows, and keeps the next `count`. */
 export interface Limit<Input extends Plan = Plan> extends Unary<'Limit', Input> {
   /** Absent for OFFSET alone. */
-  readonly count?: bigint;
+  readonly count?: bigint | undefined;
   readonly offset: bigint;
 }
 
@@ -122,7 +122,7 @@ export interface Barrier<Input extends Plan = Plan> {
   readonly kind: 'Barrier';
   readonly input: Input;
   /** Conjuncts from above that have pruned below. It may drop any row on which one is false or NULL. */
-  readonly prunedBy?: readonly Expr[];
+  readonly prunedBy?: readonly Expr[] | undefined;
 }
 
 /**
@@ -140,15 +140,15 @@ export interface JoinCondition {
    * The comparisons of IN or ANY, on a mark or anti join. Among the rows that pass `conjuncts`, they are true for
    * a match and NULL for a possible one. A possible match makes the mark NULL, and removes a row from an anti join.
    */
-  readonly nullAware?: readonly Expr[];
-  readonly mark?: Column;
+  readonly nullAware?: readonly Expr[] | undefined;
+  readonly mark?: Column | undefined;
 }
 
 /** Pairs the rows of two sides, neither of which reads the other. */
 export interface Join<Left extends Plan = Plan, Right extends Plan = Plan>
   extends Binary<'Join', Left, Right>, JoinCondition {
   /** Set once the join is implemented, from when on the right side is the one to build: how a cluster gets it to its workers. */
-  readonly distribution?: 'broadcast' | 'shuffle';
+  readonly distribution?: 'broadcast' | 'shuffle' | undefined;
 }
 
 /** A join whose right side is evaluated for each left row, and may read it. It is never a right or full join. */
@@ -166,7 +166,7 @@ export interface Subplan<Input extends Plan = Plan, Subquery extends Plan = Plan
   readonly subquery: Subquery;
   readonly column: Column;
   /** The subquery's column that holds a scalar answer. Without it, the answer is whether there is a row. */
-  readonly value?: Column;
+  readonly value?: Column | undefined;
 }
 
 /** One input of a set operation, and its columns in the order of the operation's own. */
@@ -189,7 +189,7 @@ export interface CteName {
   readonly id: number;
   readonly name: string;
   /** Whether the planner made it, only so that several aggregates read their tables once. */
-  readonly isFusion?: boolean;
+  readonly isFusion?: boolean | undefined;
 }
 
 /** Computes a CTE once, then runs the body that reads it. */
@@ -204,7 +204,7 @@ export interface CteProducer<Input extends Plan = Plan> extends Unary<'CteProduc
   readonly cte: CteName;
   readonly columns: readonly Column[];
   /** Whether its input is already limited to the rows that some consumer wants. */
-  readonly isFiltered?: boolean;
+  readonly isFiltered?: boolean | undefined;
 }
 
 /** Reads a producer's columns, or the last round's rows of the RecursiveCte around it. */

@@ -1,7 +1,15 @@
 import { mapSame } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import type { Expr } from '../expr/expr.js';
-import { mapAggregateCall, mapSortKeys, mapWindowCall, type Rewrite, transformUp, updated, visitedBy } from '../expr/traverse.js';
+import {
+  mapAggregateCall,
+  mapSortKeys,
+  mapWindowCall,
+  type Rewrite,
+  transformUp,
+  updated,
+  visitedBy,
+} from '../expr/traverse.js';
 import type { Aggregate, Assignment, Plan } from './operators.js';
 
 /** An operator's inputs, the plans of its subqueries included. */

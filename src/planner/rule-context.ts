@@ -19,7 +19,9 @@ export function ruleContextOf(
   const parse = (allows: Context['allows'], text: string, input: Plan, params: Parameters = []): ParsedAggregate => {
     try {
       checkText(text, 'queryLength');
-      return bindOverPlan(parseWholeExpr(text, dialect).expr, input, { ...env, params, budget: new Budget() }, allows);
+      const { expr } = parseWholeExpr(text, dialect);
+      // A prepared query's stand-ins would answer for the text's parameters.
+      return bindOverPlan(expr, input, { ...env, params, standIns: undefined, budget: new Budget() }, allows);
     } catch (error) {
       throw asMistake(error);
     }

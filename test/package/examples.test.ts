@@ -5,7 +5,10 @@ import { connect } from '../../src/node/index.js';
 import { makeLake } from '../support/fixtures.js';
 
 async function run(example, folder?) {
-  return execFileSync(process.execPath, [resolve('examples', example)], { cwd: folder ?? (await makeLake()), encoding: 'utf8' });
+  return execFileSync(process.execPath, [resolve('examples', example)], {
+    cwd: folder ?? (await makeLake()),
+    encoding: 'utf8',
+  });
 }
 
 test('the custom rule filters the table that marks deleted rows', async () => {

@@ -17,7 +17,16 @@ function toolsOf(given) {
 const BUILT = {
   'WHERE pay > 100': ({ root, pay }) => c.filter([c.comparison('>', pay, constant(100))], root),
   "WHERE id = '2'": ({ root, id }) => c.filter([c.comparison('=', id, constant('2'))], root),
-  'WHERE id IN (1, 2.5, NULL)': ({ root, id }) => c.filter([c.inList(id, [1, 2.5, null].map((v) => constant(v)))], root),
+  'WHERE id IN (1, 2.5, NULL)': ({ root, id }) =>
+    c.filter(
+      [
+        c.inList(
+          id,
+          [1, 2.5, null].map((v) => constant(v)),
+        ),
+      ],
+      root,
+    ),
   'WHERE true': ({ root, id }) => c.filter([c.not(c.inList(id, []))], root),
   'WHERE id = 3': ({ root, id }) => c.filter([c.comparison('=', id, c.literal(3, id.type))], root),
   'WHERE pay IS NULL': ({ root, pay, id }) =>
@@ -31,7 +40,8 @@ const BUILT = {
     c.dependentJoin('semi', root, c.filter([c.comparison('=', team, memberTeam)], member)),
   'ASOF JOIN member m ON emp.team >= m.team': ({ root, team, member, memberTeam }) =>
     c.asofJoin('inner', root, member, [c.comparison('>=', team, memberTeam)]),
-  ', range(3)': ({ root, columns }) => c.join('inner', root, c.series('range', [constant(3)], columns)),
+  ', range(3)': ({ root, columns }) =>
+    c.generate([{ column: columns.fresh('i', parseType('BIGINT')), expr: c.call('range', constant(3)) }], root),
   ', (VALUES (1), (2))': ({ root, columns, id }) =>
     c.join('inner', root, c.values([columns.fresh('v', id.type)], [[constant(1)], [constant(2)]])),
   ', unnest(tags)': ({ root, tags, columns }) =>
@@ -47,7 +57,12 @@ const BUILT = {
   ', range(2)': ({ root, columns }) => {
     const own = [...c.outputOf(root)];
     const branchOf = ({ plan, columnFor }) => ({ plan, columns: own.map(columnFor) });
-    return c.setOperation('union', own, [root, root].map((plan) => branchOf(c.copyPlan(plan, columns))), { all: true });
+    return c.setOperation(
+      'union',
+      own,
+      [root, root].map((plan) => branchOf(c.copyPlan(plan, columns))),
+      { all: true },
+    );
   },
   ', range(4)': ({ root, columns }) =>
     c.share('shared', root, columns, (reader) => c.join('inner', reader, c.copyPlan(reader, columns).plan)),
@@ -79,10 +94,18 @@ test.each([
   [/no operator or expression/, ({ root }) => c.filter(['id = 1'], root)],
   [/INTEGER where BOOLEAN belongs/, ({ root, id }) => c.filter([id], root)],
   [/no outer join/, ({ root, member }) => c.join('outer', root, member)],
-  [/where a list belongs/, ({ root, id, columns }) => c.generate([{ column: columns.fresh('x', id.type), expr: id }], root)],
-  [/no column "team" to replace/, ({ root, memberTeam: column, id, columns }) => c.replaceColumns([{ column, expr: id }], root, columns)],
+  [
+    /where a list belongs/,
+    ({ root, id, columns }) => c.generate([{ column: columns.fresh('x', id.type), expr: id }], root),
+  ],
+  [
+    /no column "team" to replace/,
+    ({ root, memberTeam: column, id, columns }) => c.replaceColumns([{ column, expr: id }], root, columns),
+  ],
 ])('wrong input is a bind error that names the rule: %s', (message, build) => {
-  const planner = new c.Planner(c.Catalog.fromDdl(DATA.ddl), { rules: [onScanOf('emp', (given) => build(toolsOf(given)))] });
+  const planner = new c.Planner(c.Catalog.fromDdl(DATA.ddl), {
+    rules: [onScanOf('emp', (given) => build(toolsOf(given)))],
+  });
   const error = errorOf(() => planner.plan('FROM emp'));
   expect(error).toMatchObject({ code: 'bind', position: undefined, message: expect.stringMatching(message) });
   expect(error.message).toMatch(/^The rule UnderTest /);
@@ -91,7 +114,10 @@ test.each([
 test('a rule cannot take the Result from the top', () => {
   const rule = c.logicalResult().thenApply(({ root }) => c.limit(1, root));
   const planner = new c.Planner(c.Catalog.fromDdl(''), { rules: [once(rule.toRule('Cap'))] });
-  expect(errorOf(() => planner.plan('SELECT 1'))).toMatchObject({ code: 'bind', message: expect.stringContaining('Cap') });
+  expect(errorOf(() => planner.plan('SELECT 1'))).toMatchObject({
+    code: 'bind',
+    message: expect.stringContaining('Cap'),
+  });
 });
 
 test.each([
@@ -123,7 +149,9 @@ test.each([
 ])('%o is a constant of type %s', async (value, name, shown) => {
   const expr = constant(value, parseType(name));
   expect(expr.type).toEqual(parseType(name));
-  const rule = onScanOf('t', ({ root, columns }) => c.replaceColumns([{ column: columnOf(root, 'x'), expr }], root, columns));
+  const rule = onScanOf('t', ({ root, columns }) =>
+    c.replaceColumns([{ column: columnOf(root, 'x'), expr }], root, columns),
+  );
   const setting = { ddl: 'CREATE TABLE t (x VARCHAR)', rows: { t: [['']] }, timeZone: 'Asia/Tokyo', sql: 'FROM t' };
   expect((await testRule(rule, setting)).rows).toEqual([[shown]]);
 });
@@ -134,6 +162,7 @@ test.each([
   [1.5, 'INTEGER'],
   ['1.5', 'INTEGER'],
   ['', 'INTEGER'],
+  ['+1.5', 'INTEGER'],
   ['abc', 'INTEGER'],
   [NaN, 'INTEGER'],
   [1.005, 'DECIMAL(9,2)'],
@@ -161,8 +190,13 @@ test.each([
 });
 
 test('an expression prints as SQL', () => {
-  const [filter] = c.findAll(new c.Planner(c.Catalog.fromDdl(DATA.ddl)).plan("FROM emp WHERE id + 1 > team OR tags[1] = 'it''s'", { optimize: false }).plan, 'Filter');
-  expect(c.expressionsOf(filter).map(c.formatExpression)).toEqual(["id + 1 > team OR tags[1] = 'it''s'"]);
+  const [filter] = c.findAll(
+    new c.Planner(c.Catalog.fromDdl(DATA.ddl)).plan("FROM emp WHERE id + 1 > team OR tags::TEXT = 'it''s'", {
+      optimize: false,
+    }).plan,
+    'Filter',
+  );
+  expect(c.expressionsOf(filter).map(c.formatExpression)).toEqual(["id + 1 > team OR CAST(tags AS VARCHAR) = 'it''s'"]);
   expect(parseType('numeric(9, 2)[]').name).toBe('DECIMAL(9,2)[]');
 });
 

@@ -37,7 +37,11 @@ test.each([
   ["SELECT count(*) FROM t JOIN (VALUES ('JP')) v(land) USING (land)", '2', '0'],
   ['SELECT 123 IN (SELECT pay FROM t WHERE pay > 0)', 'true', 'false'],
   ['WITH w AS (FROM t) SELECT max(a.pay + b.pay) FROM w a, w b', '912', '800'],
-  ['SELECT to_json(t)::VARCHAR FROM t WHERE id = 1', '{"id":1,"pay":123,"land":"BR"}', '{"id":1,"pay":100,"land":"hidden"}'],
+  [
+    'SELECT to_json(t)::VARCHAR FROM t WHERE id = 1',
+    '{"id":1,"pay":123,"land":"BR"}',
+    '{"id":1,"pay":100,"land":"hidden"}',
+  ],
   ["SELECT max FROM (SUMMARIZE t) WHERE column_name = 'pay'", '456', '400'],
   ['PIVOT (SELECT land, id FROM t) ON land USING sum(id)', '3,7', '10'],
 ])('each asker in turn gets its own answer to %s', async (sql, ofAdmin, ofGuest) => {
@@ -48,14 +52,17 @@ test.each([
 
 test('a masked key prunes by its mask alone, and other columns prune as ever', async () => {
   const { session } = await open();
-  const filesOf = async (condition) => (await session.query(`FROM t WHERE ${condition}`, GUEST)).scans.flatMap(({ files }) => files);
+  const filesOf = async (condition) =>
+    (await session.query(`FROM t WHERE ${condition}`, GUEST)).scans.flatMap(({ files }) => files);
   expect(await filesOf("land = 'BR'")).toEqual(await filesOf("land = 'XX'"));
   expect(await filesOf('pay = 123')).toEqual(await filesOf('pay = 124'));
   expect(await filesOf('id = 1')).toHaveLength(1);
 });
 
 test('a materialized view does not undo a mask', async () => {
-  const { session, text } = await open({ ddl: 'CREATE MATERIALIZED VIEW top AS SELECT land, max(pay) AS pay FROM t GROUP BY land' });
+  const { session, text } = await open({
+    ddl: 'CREATE MATERIALIZED VIEW top AS SELECT land, max(pay) AS pay FROM t GROUP BY land',
+  });
   expect(await session.materialize()).toEqual([expect.not.objectContaining({ error: expect.anything() })]);
   for (const sql of ['FROM top ORDER BY 1', 'SELECT land, max(pay) FROM t GROUP BY land ORDER BY 1']) {
     expect([await text(sql, ADMIN), await text(sql, GUEST)]).toEqual(['BR,123;JP,456', 'hidden,400']);
@@ -63,7 +70,7 @@ test('a materialized view does not undo a mask', async () => {
   }
 });
 
-test('lineage names the masked column, and none that its mask reads', async () => {
+test('lineage is that of the query as written, and shows nothing of a mask', async () => {
   const { session } = await open();
   expect((await session.plan('SELECT pay FROM t', GUEST)).lineage()).toEqual([
     { name: 'pay', sources: [{ table: 't', column: 'pay' }] },
@@ -85,7 +92,7 @@ test('every call that plans a query gives its context to the rules', async () =>
   const sql = 'SELECT DISTINCT land FROM t';
   expect(await text(`EXPLAIN ${sql}`, GUEST)).toContain("'hidden'");
   expect(await text(`EXPLAIN ANALYZE ${sql}`, GUEST)).toContain("'hidden'");
-  expect((await session.profile(sql, GUEST)).explain()).toContain("'hidden'");
+  expect((await session.profile(sql, GUEST)).query.explain()).toContain("'hidden'");
   expect((await session.verify(sql, GUEST)).onlyCoppice).toEqual([['hidden']]);
   expect((await session.suggest({ sql }, GUEST)).skipped).toEqual({});
   expect((await session.save(sql, join(root, 'out.csv'), GUEST)).rowCount).toBe(1);
@@ -109,6 +116,16 @@ test('calls that run no query of the user need no context', async () => {
   expect(Object.keys(await session.analyze())).toHaveLength(2);
 });
 
+test('a prepared statement is planned for the context of each run', async () => {
+  const own = onScanOf('t', ({ root, context, parseExpression }) =>
+    c.filter([parseExpression('id <= $1', root, [context])], root),
+  );
+  const prepared = await (await open({ rules: [own] })).session.prepare('SELECT max(id) FROM t WHERE id <> $1');
+  const answers = [];
+  for (const context of [2, 4, 2, 1]) answers.push((await prepared.query({ params: [4], context })).rows[0][0]);
+  expect(answers).toEqual([2, 3, 2, 1]);
+});
+
 test('a missing context fails the query, and the error names the rule', async () => {
   const { session } = await open();
   const error = await session.query('FROM t').catch((thrown) => thrown);
@@ -125,7 +142,9 @@ test("a rule's own error reaches the caller with its class and message", () => {
     const rule = onScanOf('t', () => {
       throw refusal;
     });
-    expect(() => new c.Planner(catalog, { rules: [rule] }).plan('FROM t')).toThrow(expect.toSatisfy((error) => error === refusal));
+    expect(() => new c.Planner(catalog, { rules: [rule] }).plan('FROM t')).toThrow(
+      expect.toSatisfy((error) => error === refusal),
+    );
     expect(refusal.message).toBe('No');
   }
   expect(refusals[0].rule).toBe('UnderTest');
@@ -136,7 +155,9 @@ test('a rule can be applied with only the catalog, options and columns', () => {
     once(
       c
         .logicalScan()
-        .thenApply(({ root, catalog, options, columns }) => inner.rules[0].transform(root, { catalog, options, columns }))
+        .thenApply(({ root, catalog, options, columns }) =>
+          inner.rules[0].transform(root, { catalog, options, columns }),
+        )
         .toRule('Outer'),
     );
   const plan = (action) => new c.Planner(catalog, { rules: [delegating(onScanOf('t', action))] }).plan('FROM t');
@@ -161,7 +182,7 @@ test.each([
   expect([[...seen], query.explain().includes('Sort')]).toEqual([['me'], isTaken]);
 });
 
-test("a dearer result of an implement rule on a join is weighed against the built-in ones", () => {
+test('a dearer result of an implement rule on a join is weighed against the built-in ones', () => {
   const sorted = c
     .logicalJoin(c.logicalScan(), c.any())
     .thenApply(({ root }) => {
@@ -170,7 +191,9 @@ test("a dearer result of an implement rule on a join is weighed against the buil
     })
     .toRule('SortedJoin', { promise: 'implement' });
   const fired = [];
-  const query = new c.Planner(catalog, { rules: [sorted], onStep: ({ rule }) => fired.push(rule) }).plan('FROM t a, t b');
+  const query = new c.Planner(catalog, { rules: [sorted], onStep: ({ rule }) => fired.push(rule) }).plan(
+    'FROM t a, t b',
+  );
   expect(fired).toContain('SortedJoin');
   expect(query.explain()).not.toContain('Sort');
 });

@@ -40,7 +40,12 @@ test("neither the query's CTEs nor its aliases capture a name", async () => {
   expect(await rowsOf(where('team IN (SELECT team FROM member)'), shadowed)).toEqual([[1], [3]]);
   const { rows } = await testRule(where('owner.id = 1'), {
     ddl: 'CREATE TABLE emp (id INTEGER, owner STRUCT(id INTEGER))',
-    rows: { emp: [[1, { id: 2 }], [2, { id: 1 }]] },
+    rows: {
+      emp: [
+        [1, { id: 2 }],
+        [2, { id: 1 }],
+      ],
+    },
     sql: 'SELECT id FROM emp AS owner',
   });
   expect(rows).toEqual([[2]]);
@@ -52,8 +57,12 @@ test("the text has the session's dialect, time zone and clock", async () => {
   const local = where("hour(TIMESTAMPTZ '2024-01-01 00:00:00Z') = 9");
   expect(await rowsOf(local, count, { timeZone: 'Asia/Tokyo' })).toEqual([[4]]);
   const stamped = onScanOf('emp', ({ root, parseExpression, columns }) => {
-    for (const until = Date.now() + 2; Date.now() < until; );
-    return c.replaceColumns([{ column: columnOf(root, 'name'), expr: parseExpression('epoch_us(now())', root) }], root, columns);
+    for (const until = Date.now() + 2; Date.now() < until;);
+    return c.replaceColumns(
+      [{ column: columnOf(root, 'name'), expr: parseExpression('epoch_us(now())', root) }],
+      root,
+      columns,
+    );
   });
   expect(await rowsOf(stamped, 'SELECT DISTINCT name = epoch_us(now())::VARCHAR FROM emp')).toEqual([[true]]);
 });

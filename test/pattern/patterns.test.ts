@@ -23,6 +23,7 @@ function matches(pattern, sql) {
 test('types flow through every level of a pattern', () => {
   const program = ts.createProgram([fileURLToPath(new URL('types.ts', import.meta.url))], {
     strict: true,
+    exactOptionalPropertyTypes: true,
     noEmit: true,
     skipLibCheck: true,
     types: [],

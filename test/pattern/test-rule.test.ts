@@ -19,14 +19,25 @@ test('a rule that keeps the rows passes, and one that changes them shows which',
 
 test('a rule that loses the order fails, and one that does not match has not fired', async () => {
   const rule = dropSort.toRule('DropSort');
-  expect(await testRule(rule, { ...DATA, sql: 'SELECT id FROM emp ORDER BY id DESC' })).toMatchObject({ isSame: false, removed: [] });
+  expect(await testRule(rule, { ...DATA, sql: 'SELECT id FROM emp ORDER BY id DESC' })).toMatchObject({
+    isSame: false,
+    removed: [],
+  });
   expect(await testRule(rule, { ...DATA, sql: 'FROM nothing' })).toMatchObject({ isSame: true, fired: [], rows: [] });
 });
 
 test('tables may be files, beside declared ones', async () => {
   const root = await makeLake({ 'emp.parquet': 'FROM range(3) r(id)' });
-  const setting = { tables: { emp: join(root, 'emp.parquet') }, ddl: 'CREATE TABLE s.u (id INT)', rows: { 's.u': [[0], [2]] } };
-  const { rows, rowsWithout } = await testRule(keep, { ...setting, context: 'id > 0', sql: 'SELECT u.id FROM emp JOIN s.u USING (id) ORDER BY 1' });
+  const setting = {
+    tables: { emp: join(root, 'emp.parquet') },
+    ddl: 'CREATE TABLE s.u (id INT)',
+    rows: { 's.u': [[0], [2]] },
+  };
+  const { rows, rowsWithout } = await testRule(keep, {
+    ...setting,
+    context: 'id > 0',
+    sql: 'SELECT u.id FROM emp JOIN s.u USING (id) ORDER BY 1',
+  });
   expect([rows, rowsWithout]).toEqual([[[2]], [[0], [2]]]);
 });
 
