@@ -28,7 +28,7 @@ import { builder, NO_TEXT, refuse } from './mistakes.js';
 export const literal = builder((value: Value, type: SqlType): Literal => {
   const held = typeof value === 'number' && isInteger(type) ? BigInt(value) : value;
   const fits = held === null || !isOrdered(type) || (typeof held === typeof domainOf(type).low && inDomain(held, type));
-  return fits ? build.literal(held, type) : refuse(`This is no literal of type ${type.name}. Use constant().`);
+  return fits ? build.literal(held, type) : refuse(`This is no literal of type ${type.name}`);
 });
 
 /** CAST, or with `isTry` TRY_CAST. An expression that has the type already stays as it is. */

@@ -41,5 +41,5 @@ export class Pattern<Root extends Plan> {
 }
 
 function cannotParse(): never {
-  return refuse('Parsing SQL needs the whole context of the planner');
+  return refuse("Parsing SQL needs the planner's context");
 }

@@ -19,7 +19,7 @@ type Plan = op.Plan;
 
 /** Reads all the columns of a table, as `catalog.table(name)` gives it. */
 export const scan = builder((table: Table | undefined, columns: ColumnFactory): op.Scan => {
-  return scanOf(table ?? refuse('There is no such table to scan'), ({ name, type }) => columns.fresh(name, type)).plan;
+  return scanOf(table ?? refuse('There is no such table'), ({ name, type }) => columns.fresh(name, type)).plan;
 });
 
 /** Rows of expressions, one for each column and of its type. */
