@@ -127,6 +127,6 @@ export function setOperation(
 }
 
 /** Computes a plan once, as a CTE. `body` gets a reader with the plan's columns, and `copyPlan` makes further readers. */
-export const share = builder((name: string, plan: Plan, columns: ColumnFactory, body: (reader: Plan) => Plan): Plan =>
-  shareRows({ name }, plan, columns, body),
-);
+export function share(name: string, plan: Plan, columns: ColumnFactory, body: (reader: Plan) => Plan): Plan {
+  return shareRows({ name }, plan, columns, body);
+}
