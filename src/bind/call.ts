@@ -3,13 +3,14 @@ import { words, zip } from '../common/collections.js';
 import { didYouMean } from '../common/names.js';
 import { cast, literal, text } from '../expr/build.js';
 import type { Expr, Lambda } from '../expr/expr.js';
+import type { SqlFunction } from '../functions/definition.js';
 import { findFunction, functionNames, isWithheld } from '../functions/registry.js';
 import { TRY } from '../functions/special.js';
 import type * as ast from '../syntax/ast.js';
 import { canonicalUnit } from '../types/time-units.js';
 import * as t from '../types/type.js';
 import { bindAggregate, bindWindow } from './aggregate.js';
-import { applyFunction, castTo, commonTypeOf, compare, constantOf } from './coerce.js';
+import { applyFunction, castTo, commonTypeOf, compare, constantOf, resolveArguments } from './coerce.js';
 import { type Context, fail, NoSuchObject, unsupported, within } from './context.js';
 import { bindInDialect } from './dialects/index.js';
 import { bindExpr, bindLambda } from './expression.js';
@@ -40,6 +41,8 @@ function bindByName(written: ast.Call, context: Context): Expr {
   const { name, at, dialect = 'duckdb' } = written;
   const macro = written.dialect && context.env.definitions.macros.find([name], context.env.schema);
   if (macro) return expandMacro(macro, written, context);
+  const declared = written.dialect && context.env.definitions.functions.get(name);
+  if (declared) return bindDeclared(declared, written, context);
   if (dialect !== 'duckdb') return bindInDialect(dialect, written, context);
   const call =
     written.argNames && !KEEPS_NAMES.has(name) ? byPosition(findFunction(name)?.name ?? name, written) : written;
@@ -54,7 +57,7 @@ function bindByName(written: ast.Call, context: Context): Expr {
     fail(at, `${name} is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY`);
   const form = FORMS.get(fn?.name ?? name);
   if (form) return form(call, context);
-  if (!fn) return failUnknownFunction(call);
+  if (!fn) return failUnknownFunction(call, context.env.definitions.functions.keys());
   return applyFunction(
     fn.name,
     bindArguments(call.args, context).map((arg) => arg.expr),
@@ -62,9 +65,25 @@ function bindByName(written: ast.Call, context: Context): Expr {
   );
 }
 
-export function failUnknownFunction({ name, at }: ast.Call): never {
+function bindDeclared(fn: SqlFunction, call: ast.Call, context: Context): Expr {
+  const { name, at } = call;
+  if (call.distinct || call.filter || call.orderBy || call.over)
+    fail(at, `${name} is not an aggregate, so it takes no DISTINCT, FILTER, ORDER BY or OVER`);
+  const args = bindArguments(byPosition(name, call).args, context).map((arg) => arg.expr);
+  return { kind: 'call', fn, ...resolveArguments(fn, args, at) };
+}
+
+function builtInNames(): string[] {
+  return [...functionNames(), ...[...SHORTHANDS.keys()].map((key) => key.split('/')[0] ?? '')];
+}
+
+export function isBuiltIn(name: string): boolean {
+  return findFunction(name) !== undefined || isWithheld(name) || FORMS.has(name) || builtInNames().includes(name);
+}
+
+export function failUnknownFunction({ name, at }: ast.Call, declared: Iterable<string> = []): never {
   if (isWithheld(name)) unsupported(at, `The function ${name}`);
-  const names = [...functionNames(), ...[...SHORTHANDS.keys()].map((key) => key.split('/')[0] ?? '')];
+  const names = [...declared, ...builtInNames()];
   if (names.includes(name)) fail(at, `${name} takes another number of arguments`);
   throw new NoSuchObject(at, `There is no function "${name}".${didYouMean(name, names)}`);
 }

@@ -1,5 +1,6 @@
 import { CoppiceError } from '../common/errors.js';
 import { sessionClosed } from '../common/cancellation.js';
+import type { Declaration } from '../functions/declared.js';
 import type { DuckDbFor } from '../sources/inquiry.js';
 import type { FetchCache } from '../storage/fetch-cache.js';
 import type { Row } from '../types/row.js';
@@ -9,7 +10,7 @@ import { FetchingEngine, type FetchProgress } from './fetching.js';
 import { type Endpoint, parseConnectionString } from './spark/connection-string.js';
 import { ClusterPaths } from './spark/paths.js';
 
-export interface EngineOptions extends Omit<DuckDbOptions, 'timeZone'> {
+export interface EngineOptions extends Omit<DuckDbOptions, 'timeZone' | 'declared'> {
   /** `duckdb`, the default, or a Spark Connect string such as `sc://host:15002`. */
   readonly engine?: string;
   /** For folders, where Spark finds the same files: `{ '/mnt/lake': 's3a://bucket/lake' }`. */
@@ -23,7 +24,7 @@ export class Engines {
   /** Hidden from `console.log`, as it may hold a token. */
   readonly #endpoint: Endpoint | undefined;
   private readonly paths: ClusterPaths;
-  private readonly options: DuckDbOptions;
+  private options: DuckDbOptions;
   readonly onFetch: EngineOptions['onFetch'];
   private local: Promise<DuckDbEngine> | undefined;
   private remote: Promise<Engine> | undefined;
@@ -45,6 +46,11 @@ export class Engines {
 
   get isRemote(): boolean {
     return this.#endpoint !== undefined;
+  }
+
+  /** Gives DuckDB the user's functions, before it opens. */
+  declare(declared: readonly Declaration[]): void {
+    this.options = { ...this.options, declared };
   }
 
   /** The same engines, running their jobs in another zone. They must be closed before these are. */

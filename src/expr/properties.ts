@@ -185,6 +185,8 @@ export function keyOf(expr: Expr): string {
 function headOf(expr: Expr): string {
   switch (expr.kind) {
     case 'call':
+      // The user's name may be any word, such as `not`.
+      if (expr.fn.declared) return JSON.stringify(expr.fn.name);
       return expr.fn.name + (expr.argNames ? JSON.stringify(expr.argNames) : '');
     case 'cast':
       return `${expr.isTry ? 'try ' : ''}cast ${expr.type.name}`;

@@ -3,6 +3,7 @@ import type { Range } from '../types/domain.js';
 import type { SqlType } from '../types/type.js';
 import type { Outcome, Scalar, Value } from '../types/value.js';
 import type { ValueSet } from '../types/value-set.js';
+import type { Declaration } from './declared.js';
 
 /** What is known of an argument while planning. */
 export interface Argument extends Operand {
@@ -72,4 +73,6 @@ export interface SqlFunction extends Behaviour, AggregateBehaviour {
   readonly kind: 'scalar' | 'aggregate' | 'window';
   /** A `stable` function has one value in each query. A `volatile` one has a value for each call. */
   readonly volatility: 'immutable' | 'stable' | 'volatile';
+  /** Present for a function of the user's own. */
+  readonly declared?: Declaration;
 }

@@ -4,7 +4,7 @@ import { AGGREGATE_BEHAVIOURS } from './aggregates.js';
 import type { Argument, SqlFunction } from './definition.js';
 import { ALIASES, PARAMETER_NAMES, SIGNATURES, WITHHELD, withTypeNames } from './listing.js';
 import { SCALAR_BEHAVIOURS } from './scalar/index.js';
-import { type Overload, parseOverload } from './signature.js';
+import { exactly, type Overload, parseOverload } from './signature.js';
 
 /** What DuckDB lists without a signature, as it is syntax or a macro there. */
 const OWN_SIGNATURES: ReadonlyMap<string, string> = new Map([
@@ -61,8 +61,10 @@ export function asCalledWith(fn: SqlFunction, args: readonly Argument[]): SqlFun
   return fn.isException?.(args) ? withoutBehaviour(fn) : fn;
 }
 
-export const overloadsOf = memoize((fn: SqlFunction): readonly Overload[] =>
-  signatureOf(fn.name).slice(2).map(withTypeNames).map(parseOverload),
+export const overloadsOf = memoize(({ name, declared }: SqlFunction): readonly Overload[] =>
+  declared
+    ? [{ parameters: declared.parameters.map(exactly), result: exactly(declared.returns) }]
+    : signatureOf(name).slice(2).map(withTypeNames).map(parseOverload),
 );
 
 /** For each overload that has them. A shorter one is left out where a longer one starts alike. */

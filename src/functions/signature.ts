@@ -25,6 +25,10 @@ export interface Overload {
   readonly result: TypePattern;
 }
 
+export function exactly(type: SqlType): TypePattern {
+  return { kind: 'exact', type };
+}
+
 /** Reads `parameter;parameter;...rest>result`. */
 export function parseOverload(text: string): Overload {
   const [list = '', result = ''] = text.split('>');

@@ -5,8 +5,9 @@ import { memoize } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { quoteQualified } from '../common/names.js';
 import { someExpr } from '../expr/traverse.js';
+import type { SqlFunction } from '../functions/definition.js';
 import { isPassThrough } from '../plan/build.js';
-import type { Result } from '../plan/operators.js';
+import type { Plan, Result } from '../plan/operators.js';
 import { anywhere } from '../plan/properties.js';
 import { expressionsOf, findAll } from '../plan/traverse.js';
 import { NORMALIZING } from '../rules/pipeline.js';
@@ -23,13 +24,14 @@ export interface BoundView extends Definition {
   readonly query: BoundQuery;
 }
 
-const isUnsteady = anywhere(
-  (plan) =>
-    plan.kind === 'Sample' ||
-    expressionsOf(plan).some((root) =>
-      someExpr(root, (expr) => expr.kind === 'call' && expr.fn.volatility !== 'immutable'),
-    ),
-);
+function calls(plan: Plan, test: (fn: SqlFunction) => boolean): boolean {
+  return expressionsOf(plan).some((root) => someExpr(root, (expr) => expr.kind === 'call' && test(expr.fn)));
+}
+
+const isUnsteady = anywhere((plan) => plan.kind === 'Sample' || calls(plan, (fn) => fn.volatility !== 'immutable'));
+
+/** Nothing tells whether such a function is still the one that computed the stored rows. */
+const callsDeclared = anywhere((plan) => calls(plan, (fn) => fn.declared !== undefined));
 
 /** Throws if it does not bind, or if its rows would not last. One that reads `current_date` is another view each day. */
 export function bindView(view: View, catalog: Catalog, { timeZone, now = currentInstant() }: ViewSetting): BoundView {
@@ -44,6 +46,7 @@ export function bindView(view: View, catalog: Catalog, { timeZone, now = current
   const { written, plan: normalized, labels } = query;
   const refusal = (reason: string): CoppiceError =>
     new CoppiceError('unsupported', `The materialized view "${qualifiedName(name)}" cannot be stored, as it ${reason}`);
+  if (callsDeclared(written)) throw refusal('calls a function of your own, whose code may change');
   if (isUnsteady(written)) throw refusal('is volatile');
   if (query.readsClock && fingerprintOf(bindAt(now + 1n).plan).text !== fingerprintOf(normalized).text)
     throw refusal('changes with every tick of the clock');

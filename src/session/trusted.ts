@@ -1,6 +1,8 @@
 /** `fallback` and `verify`, which hand trusted SQL to plain DuckDB as it is written. */
 import { CoppiceError } from '../common/errors.js';
+import type { DuckDbOptions } from '../engines/duckdb/engine.js';
 import { findAll } from '../plan/traverse.js';
+import { declarationsIn } from '../planner/functions.js';
 import { allRules } from '../planner/options.js';
 import { isExplain } from '../syntax/session-statement.js';
 import { fetchRows } from './execution.js';
@@ -24,7 +26,7 @@ export function checkFallback(options: SessionOptions): void {
 export async function fallBack(refusal: unknown, request: SessionRequest): Promise<QueryResult> {
   const { sql, tables, engines, options } = request;
   if (!(options.fallback && refusal instanceof CoppiceError && refusal.code === 'unsupported')) throw refusal;
-  const { columns, rows } = await runAsWritten(sql, tables, engines, OWN_READING, options);
+  const { columns, rows } = await runAsWritten(sql, tables, engines, OWN_READING, plainOptionsOf(request));
   const [reason = ''] = refusal.message.split('\n');
   const fallback = hasRules(options) ? `${reason.replace(/\.$/, '')}. The session's rules were skipped.` : reason;
   return new QueryResult({ columns, scans: [], hints: [], fallback }, rows);
@@ -43,9 +45,13 @@ export async function verifyQuery(request: SessionRequest): Promise<Verification
   const result = new QueryResult(descriptionOf(outcome), outcome.value);
   const halfway = performance.now();
   const reading = independentReading((question) => engines.askDuckDb(question, options.signal));
-  const plain = await runAsWritten(sql, tables, engines, reading, options);
+  const plain = await runAsWritten(sql, tables, engines, reading, plainOptionsOf(request));
   const milliseconds = { coppice: halfway - startedAt, duckDb: performance.now() - halfway };
   return { result, milliseconds, ...compareRows(written, result.rows, plain.rows) };
+}
+
+function plainOptionsOf({ options, tables }: SessionRequest): SessionRequest['options'] & DuckDbOptions {
+  return { ...options, declared: declarationsIn(tables.declarations) };
 }
 
 function unverifiable(subject: string, reason: string): CoppiceError {

@@ -7,6 +7,7 @@ import { getOrCreate } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { didYouMean, sameName } from '../common/names.js';
 import type { Engines } from '../engines/open.js';
+import { declarationsIn } from '../planner/functions.js';
 import { checkOptions } from '../planner/options.js';
 import { textOf } from '../sources/inquiry.js';
 import type { Storages } from '../storage/open.js';
@@ -37,6 +38,7 @@ export class Zones {
   ) {
     this.#options = options;
     this.home = this.assemble(options.timeZone, engines);
+    engines.declare(declarationsIn(this.home.tables.declarations));
   }
 
   get all(): Zone[] {

@@ -49,6 +49,7 @@ export class Scope {
         return constant(expr.value, expr.type);
       case 'call':
         if (expr.fn === DIALECT_CAST) return term(cast(at(expr.args, 1), expr.type, isLiteral(at(expr.args, 2), true)));
+        if (expr.fn.declared) return context.declared.call(expr.fn.declared, expr.args.map(term));
         if (expr.args.some((arg) => arg.kind === 'lambda')) reject(`No standard function matches ${expr.fn.name}.`);
         if (expr.fn.strict && expr.args.some((arg) => arg.type.kind === 'NULL')) return constant(null, expr.type);
         return translateCall(expr.args.map(term), { ...context, name: expr.fn.name, type: expr.type });

@@ -1,7 +1,8 @@
 /** Resolves calls against the standard signatures, and declares the functions that a plan uses. */
 import type { JsonValue } from '@bufbuild/protobuf';
-import { at, groupBy } from '../common/collections.js';
+import { at, groupBy, uniqueBy } from '../common/collections.js';
 import { isNested, sameType, type SqlType } from '../types/type.js';
+import type { ExtensionFunction } from './declared.js';
 import type * as pb from './generated/substrait_pb.js';
 import { reject } from './rejection.js';
 import { type Signature, SIGNATURES } from './signatures.js';
@@ -74,23 +75,35 @@ export function comparable(term: Term): Term {
 }
 
 /** The declarations of the functions that a relation calls. */
-export function extensionsOf(rel: JsonValue, legacy: boolean): pb.PlanJson {
-  const used = [...anchorsIn(rel, new Set())].map((anchor) => ({ ...at(SIGNATURES, anchor - 1), anchor }));
-  const files = [...new Set(used.map(({ extension }) => extension))];
+export function extensionsOf(rel: JsonValue, declared: readonly ExtensionFunction[], legacy: boolean): pb.PlanJson {
+  const used = [...anchorsIn(rel, new Set())].map(
+    (anchor) => declared.find((fn) => fn.anchor === anchor) ?? standardFunction(anchor),
+  );
+  const files = uniqueBy(used, ({ urn }) => urn);
   return {
-    extensionUris: legacy ? files.map((file, i) => ({ extensionUriAnchor: i + 1, uri: `${URI}/${file}.yaml` })) : [],
-    extensionUrns: files.map((file, i) => ({ extensionUrnAnchor: i + 1, urn: `extension:io.substrait:${file}` })),
-    extensions: used.map(({ extension, name, parameters, anchor }) => {
-      const file = files.indexOf(extension) + 1;
+    extensionUris: legacy ? files.map(({ uri }, i) => ({ extensionUriAnchor: i + 1, uri })) : [],
+    extensionUrns: files.map(({ urn }, i) => ({ extensionUrnAnchor: i + 1, urn })),
+    extensions: used.map(({ urn, name, anchor }) => {
+      const file = files.findIndex((other) => other.urn === urn) + 1;
       return {
         extensionFunction: {
           functionAnchor: anchor,
-          name: `${name}:${parameters.join('_')}`,
+          name,
           extensionUrnReference: file,
           extensionUriReference: legacy ? file : 0,
         },
       };
     }),
+  };
+}
+
+function standardFunction(anchor: number): ExtensionFunction {
+  const { extension, name, parameters } = at(SIGNATURES, anchor - 1);
+  return {
+    anchor,
+    urn: `extension:io.substrait:${extension}`,
+    uri: `${URI}/${extension}.yaml`,
+    name: `${name}:${parameters.join('_')}`,
   };
 }
 

@@ -3,6 +3,7 @@ import { zip } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { withinStack } from '../common/limits.js';
 import type { Result } from '../plan/operators.js';
+import { DeclaredFunctions } from './declared.js';
 import { withoutFusion } from './fusion.js';
 import { extensionsOf } from './functions.js';
 import { type PlanJson, PlanSchema } from './generated/substrait_pb.js';
@@ -67,6 +68,7 @@ function convertRoot(plan: Result, labels: readonly string[], options: Substrait
   const context: Context = {
     legacy,
     files,
+    declared: new DeclaredFunctions(),
     timeZone,
     outer: [],
     outermost: new Set(outermost(plan)),
@@ -78,7 +80,7 @@ function convertRoot(plan: Result, labels: readonly string[], options: Substrait
   const names = namesOf(zip(labels, plan.columns).map(([name, { type }]) => ({ name, type })));
   return {
     version: { minorNumber: SPECIFICATION, producer: 'coppice' },
-    ...extensionsOf(input, legacy),
+    ...extensionsOf(input, context.declared.all, legacy),
     relations: [{ root: { input, names } }],
     executionBehavior: { variableEvalMode: 'VARIABLE_EVALUATION_MODE_PER_PLAN' },
   };

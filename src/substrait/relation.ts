@@ -2,6 +2,7 @@
 import { at } from '../common/collections.js';
 import type { Column } from '../expr/expr.js';
 import type { Plan } from '../plan/operators.js';
+import type { DeclaredFunctions } from './declared.js';
 import { allOf } from './functions.js';
 import type * as pb from './generated/substrait_pb.js';
 import type { Target } from './scalar/translation.js';
@@ -22,6 +23,7 @@ export interface Relation {
 
 export interface Context extends Target {
   readonly files: boolean;
+  readonly declared: DeclaredFunctions;
   /** The rows around a correlated subquery, innermost first. */
   readonly outer: readonly { readonly slots: readonly Slot[]; readonly anchor: number }[];
   /** The operators with nothing above them that could remove a row by its values. */

@@ -1,4 +1,6 @@
 /** Doris and Spark SQL, mapped onto DuckDB's meaning. What is not mapped is refused. */
+import { errorAt } from '../../common/errors.js';
+import { didYouMean } from '../../common/names.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import { bindCall } from '../call.js';
@@ -16,10 +18,13 @@ export { castInDialect } from './type-names.js';
 export function bindInDialect(dialect: Foreign, written: ast.Call, context: Context): Expr {
   const { name, args, at } = written;
   const mappings = dialect === 'doris' ? DORIS : SPARK;
-  const mapping =
-    mappings.get(`${name}/${args.length}`) ??
-    mappings.get(name) ??
-    unsupported(at, `${name} with ${args.length} argument${args.length === 1 ? '' : 's'} in the ${dialect} dialect`);
+  const mapping = mappings.get(`${name}/${args.length}`) ?? mappings.get(name);
+  if (mapping === undefined) {
+    const call = `${name} with ${args.length} argument${args.length === 1 ? '' : 's'} in the ${dialect} dialect`;
+    const suggestion = didYouMean(name, context.env.definitions.functions.keys());
+    if (suggestion) throw errorAt('unsupported', `${call} is not supported.${suggestion}`, at);
+    unsupported(at, call);
+  }
   if (mapping === SAME) return bindCall({ ...written, dialect: undefined }, context);
   const site = new Site(dialect, at, context);
   if (typeof mapping === 'object') {

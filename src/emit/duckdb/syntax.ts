@@ -43,9 +43,11 @@ function boundsNestedValue({ operator, left, right }: Comparison): boolean {
 
 /**
  * A constant argument can decide a call's type: `date_part(unit, day)` is a DOUBLE, and `date_part('day', day)` a
- * BIGINT. The plan's type holds where a rewrite has since put a constant in a column's place.
+ * BIGINT. The plan's type holds where a rewrite has since put a constant in a column's place, and where a declared
+ * function stands for one of DuckDB's.
  */
 function mayChangeType({ fn, args, type }: Call): boolean {
+  if (fn.declared) return fn.declared.targets?.duckdb !== undefined;
   if (fn.name === 'date_part') return type.kind === 'DOUBLE';
   const [, path] = args;
   return fn.name.startsWith('json_') && path?.kind === 'literal' && resolvedType(fn, args)?.kind !== type.kind;
@@ -57,6 +59,10 @@ function resolvedType(fn: SqlFunction, args: readonly Expr[]): SqlType | undefin
 }
 
 function writeCall({ fn, args, argNames }: Call, w: ExpressionWriter): Sql {
+  if (fn.declared) {
+    const parts = fn.declared.targets?.duckdb?.split('.') ?? [fn.name];
+    return atom(`${parts.map(identifier).join('.')}(${args.map((arg) => w.text(arg)).join(', ')})`);
+  }
   const pieces = writeArguments(fn, args, w);
   const [first, second] = pieces;
   const [symbol, binding] = INFIX.get(fn.name) ?? [];

@@ -3,7 +3,7 @@ import { at } from '../../common/collections.js';
 import type { Call, Expr } from '../../expr/expr.js';
 import { isFloating, type SqlType } from '../../types/type.js';
 import type { ExpressionWriter } from '../expression.js';
-import { Binding, infix, type Sql } from '../sql.js';
+import { atom, Binding, infix, type Sql } from '../sql.js';
 import type { Syntax } from '../target.js';
 import { writeAggregate } from './aggregation.js';
 import { convert } from './casts.js';
@@ -12,7 +12,7 @@ import { describeCall } from './functions/form.js';
 import { SCALARS } from './functions/index.js';
 import { sparkLiteral } from './literal.js';
 import { sparkColumn, sparkIdentifier, sparkText } from './quoting.js';
-import { asResult, fill } from './template.js';
+import { asResult, castTo, fill } from './template.js';
 import { isNativeInteger, refuse } from './types.js';
 
 export function sparkSyntax(timeZone: string): Syntax {
@@ -46,7 +46,13 @@ function isShared(type: SqlType): boolean {
 }
 
 function writeCall({ fn, args, argNames, type }: Call, zone: string, w: ExpressionWriter): Sql {
-  const { name } = fn;
+  const { name, declared } = fn;
+  if (declared) {
+    const own = declared.targets?.spark?.split('.');
+    if (!own && declared.evaluate) refuse(`The JavaScript function ${name}, which has no name in targets.spark,`);
+    const list = args.map((arg) => w.text(arg)).join(', ');
+    return atom(castTo(`${(own ?? [name]).map(sparkIdentifier).join('.')}(${list})`, type));
+  }
   if (/^[-+*]$/.test(name) && args.length === 2 && args.every((arg) => isShared(arg.type)))
     return infix(w.piece(at(args, 0)), name, w.piece(at(args, 1)), name === '*' ? Binding.Product : Binding.Sum);
   const operands = [...args];

@@ -12,6 +12,7 @@ import {
 } from '@duckdb/node-api';
 import { messageOf } from '../../common/errors.js';
 import { quoteName, quoteText } from '../../common/names.js';
+import type { Declaration } from '../../functions/declared.js';
 import { attachSql } from '../../sources/duckdb/attach.js';
 import { throwIfCancelled } from '../../common/cancellation.js';
 import type { Row } from '../../types/row.js';
@@ -21,6 +22,7 @@ import type { Measurement } from '../measurement.js';
 import { CachedFooters } from './cached-footers.js';
 import { copySql } from './copy.js';
 import { traceToFile } from './corruption.js';
+import { defineFunctions } from './functions.js';
 import { measureJob } from './profile.js';
 import { sqlOf } from './sql.js';
 import { interruptibly, reporting } from './steps.js';
@@ -43,6 +45,8 @@ export interface DuckDbOptions {
   readonly memoryLimit?: number;
   /** DuckDB's threads. The default is one for each core. */
   readonly threads?: number;
+  /** The user's own functions. */
+  readonly declared?: readonly Declaration[];
 }
 
 /** DuckDB in this process. Each query has a connection to itself, so that queries overlap and are cancelled singly. */
@@ -60,7 +64,8 @@ export class DuckDbEngine implements Engine {
     setMaxListeners(Infinity, this.closing.signal);
   }
 
-  static async open({ timeZone, database, pinJoinOrder, memoryLimit, threads }: DuckDbOptions): Promise<DuckDbEngine> {
+  static async open(options: DuckDbOptions): Promise<DuckDbEngine> {
+    const { timeZone, database, pinJoinOrder, memoryLimit, threads, declared = [] } = options;
     const instance = await reporting(
       DuckDBInstance.create(':memory:', {
         ...(memoryLimit === undefined ? {} : { memory_limit: `${memoryLimit}B` }),
@@ -87,6 +92,8 @@ export class DuckDbEngine implements Engine {
       // With no second thread of either kind, a recursive CTE waits for its own reads for ever.
       if (Number(threadCount) === 1) await engine.runSql('SET GLOBAL async_threads = 1');
       if (database !== undefined) await engine.runSql(attachSql(database));
+      if (declared.length > 0)
+        await engine.withConnection(undefined, (connection) => defineFunctions(declared, connection));
       return engine;
     } catch (error) {
       engine.close();
@@ -185,7 +192,7 @@ export class DuckDbEngine implements Engine {
     }
   }
 
-  async withConnection<T>(signal: AbortSignal, work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+  async withConnection<T>(signal: AbortSignal | undefined, work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
     const signals = this.signalsWith(signal);
     const connection = await this.connect(signals);
     try {

@@ -3,10 +3,12 @@ import { withinStack } from '../../common/limits.js';
 import { toDuckDbSql } from '../../emit/duckdb/index.js';
 import { mapScalars } from '../../types/scalars.js';
 import * as t from '../../types/type.js';
+import { checkDeclaredCalls } from '../declared-calls.js';
 import type { Job } from '../engine.js';
 
 /** Its columns are known by position. */
 export function sqlOf(job: Job): string {
+  checkDeclaredCalls(job.plan, 'duckdb');
   const unlabelled = job.plan.columns.map(() => '');
   return withinStack(() => toDuckDbSql(job.plan, unlabelled, job));
 }

@@ -3,6 +3,7 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 import PQueue from 'p-queue';
 import { CoppiceError, messageOf } from '../../common/errors.js';
 import { throwIfCancelled } from '../../common/cancellation.js';
+import { claimFailure } from './function-failures.js';
 
 /** DuckDB forgets an interrupt that comes before the query has started, so it is sent again and again. */
 const INTERRUPT_EVERY_MS = 10;
@@ -45,6 +46,8 @@ export async function reporting<T>(work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (cause) {
+    const failure = claimFailure(messageOf(cause));
+    if (failure) throw failure;
     // DuckDB's excerpt is of the emitted SQL, which the user did not write.
     throw new CoppiceError('engine', messageOf(cause).replace(/\n+LINE \d+: [^]*$/, ''), { cause });
   }

@@ -13,9 +13,11 @@ import { itemsOf, readerOf } from './vectors.js';
  * an instant in the zone of the process, and `infinity` as a date in the year 5881580.
  */
 export function printingSql(job: Job): string {
-  return convertedSql(job, (type) =>
-    t.isInteger(type) || t.isFloating(type) || READ_AS_IS.has(type.kind) ? type : t.VARCHAR,
-  );
+  return convertedSql(job, printedTypeOf);
+}
+
+export function printedTypeOf(scalar: t.SqlType): t.SqlType {
+  return t.isInteger(scalar) || t.isFloating(scalar) || READ_AS_IS.has(scalar.kind) ? scalar : t.VARCHAR;
 }
 
 const READ_AS_IS: ReadonlySet<t.SqlType['kind']> = new Set(['NULL', 'BOOLEAN', 'BIGNUM', 'ENUM', 'JSON', 'VARIANT']);

@@ -6,6 +6,7 @@ import type { Result } from '../../plan/operators.js';
 import { findAll } from '../../plan/traverse.js';
 import type { Row } from '../../types/row.js';
 import { countRows } from '../counting/count-rows.js';
+import { checkDeclaredCalls } from '../declared-calls.js';
 import { type Engine, isQueryFailure, type Job } from '../engine.js';
 import type { Measurement } from '../measurement.js';
 import { SparkClient } from './client.js';
@@ -42,6 +43,7 @@ export class SparkEngine implements Engine {
   }
 
   check(plan: Result): void {
+    checkDeclaredCalls(plan, 'spark');
     const labels = plan.columns.map(({ name }) => name);
     toSparkSql(printable(plan, this.timeZone), labels, { timeZone: this.timeZone, relationOf: ({ alias }) => alias });
   }

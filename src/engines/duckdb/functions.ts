@@ -1,0 +1,75 @@
+/**
+ * Gives a DuckDB the user's functions. Each is a macro around a callback, so that DuckDB itself prints the arguments and
+ * reads the result in the query's time zone, just as it prints rows:
+ *
+ *     CREATE MACRO next_day(a1 DATE) AS CAST("javascript:next_day"(CAST(a1 AS VARCHAR)) AS DATE)
+ */
+import { ANY, type DuckDBConnection, DuckDBDataChunk, DuckDBScalarFunction } from '@duckdb/node-api';
+import duckdb from '@duckdb/node-bindings';
+import { CoppiceError, messageOf } from '../../common/errors.js';
+import { quoteName, quoteText } from '../../common/names.js';
+import { type Declaration, invoke } from '../../functions/declared.js';
+import type { Row, RowValue } from '../../types/row.js';
+import { mapScalars } from '../../types/scalars.js';
+import { whyNotRunnable } from '../declared-calls.js';
+import { messageFor } from './function-failures.js';
+import { checkedResult, Misfit } from './function-results.js';
+import { printedTypeOf, rowsOf } from './values.js';
+import { writeVector, writtenTypeOf } from './write-vectors.js';
+
+/** They last as long as the instance, and all its connections see them. */
+export async function defineFunctions(functions: readonly Declaration[], connection: DuckDBConnection): Promise<void> {
+  for (const declared of functions) {
+    const { name, parameters, returns } = declared;
+    const list = parameters.map((type, index) => `a${index + 1} ${type.name}`).join(', ');
+    const body = `CAST(${defineBody(declared, connection)} AS ${returns.name})`;
+    await connection.run(`CREATE MACRO ${quoteName(name)}(${list}) AS ${body}`);
+  }
+}
+
+/** A planned query calls only the macros that run JavaScript. The others are for `verify` and `fallback`. */
+function defineBody(declared: Declaration, connection: DuckDBConnection): string {
+  const refusal = whyNotRunnable(declared, 'duckdb');
+  if (refusal !== undefined) return `error(${quoteText(refusal)})`;
+  const { name, parameters, targets } = declared;
+  const args = parameters.map((type, index) => `CAST(a${index + 1} AS ${type.name})`);
+  if (targets?.duckdb !== undefined) return `${targets.duckdb.split('.').map(quoteName).join('.')}(${args.join(', ')})`;
+  const callback = `javascript:${name}`;
+  register(callback, declared, connection);
+  const printed = parameters.map((type, index) => `CAST(${args[index]} AS ${mapScalars(type, printedTypeOf).name})`);
+  return `${quoteName(callback)}(${printed.join(', ')})`;
+}
+
+function register(name: string, declared: Declaration, connection: DuckDBConnection): void {
+  const fn = new DuckDBScalarFunction();
+  try {
+    fn.setName(name);
+    for (let count = declared.parameters.length; count > 0; count--) fn.addParameter(ANY);
+    fn.setReturnType(writtenTypeOf(declared.returns));
+    // Without it, DuckDB assumes that only a NULL argument gives NULL.
+    fn.setSpecialHandling();
+    if (declared.volatility === 'volatile') fn.setVolatile();
+    duckdb.scalar_function_set_function(fn.scalar_function, (info, input, output) => {
+      try {
+        const results = rowsOf(new DuckDBDataChunk(input)).map((args) => resultOf(declared, args));
+        writeVector(output, declared.returns, results);
+      } catch (error) {
+        duckdb.scalar_function_set_error(info, messageFor(failureOf(declared, error)));
+      }
+    });
+    connection.registerScalarFunction(fn);
+  } finally {
+    fn.destroySync();
+  }
+}
+
+function resultOf(declared: Declaration, args: Row): RowValue {
+  if (declared.nulls !== 'call' && args.includes(null)) return null;
+  return checkedResult(invoke(declared, args), declared.returns);
+}
+
+function failureOf({ name }: Declaration, error: unknown): CoppiceError {
+  return error instanceof Misfit
+    ? new CoppiceError('engine', `The function ${name} ${error.message}`)
+    : new CoppiceError('engine', `The function ${name} failed: ${messageOf(error)}`, { cause: error });
+}
