@@ -3,7 +3,7 @@ import { isBuiltIn } from '../bind/call.js';
 import { findUserType } from '../bind/expression.js';
 import { Definitions } from '../catalog/definitions.js';
 import { CoppiceError, messageOf } from '../common/errors.js';
-import { foldCase } from '../common/names.js';
+import { sameName } from '../common/names.js';
 import { type Declaration, declaredFunction, type ScalarFunction } from '../functions/declared.js';
 import type { SqlFunction } from '../functions/definition.js';
 import { Cursor } from '../syntax/cursor.js';
@@ -43,9 +43,9 @@ function checked(written: ScalarFunction, definitions: Definitions): Declaration
   const { parameters, returns, evaluate } = written;
   if (!written.name || !returns || !Array.isArray(parameters))
     throw new Error('It needs a name, a list of parameters and the type that it returns.');
-  const name = foldCase(written.name);
+  const name = written.name.toLowerCase();
   if (isBuiltIn(name)) throw new Error('A built-in function has that name.');
-  if (definitions.macros.all().some((macro) => foldCase(macro.name) === name) || definitions.functions.has(name))
+  if (definitions.macros.all().some((macro) => sameName(macro.name, name)) || definitions.functions.has(name))
     throw new Error('A macro or another function has that name.');
   if (evaluate !== undefined && typeof evaluate !== 'function') throw new Error('evaluate must be a function.');
   for (const [option, ...choices] of CHOICES) {

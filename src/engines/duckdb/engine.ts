@@ -16,6 +16,7 @@ import type { Declaration } from '../../functions/declared.js';
 import { attachSql } from '../../sources/duckdb/attach.js';
 import { throwIfCancelled } from '../../common/cancellation.js';
 import type { Row } from '../../types/row.js';
+import { callsJavaScript } from '../declared-calls.js';
 import type { Destination } from '../destination.js';
 import type { Engine, Job, KeptTable } from '../engine.js';
 import type { Measurement } from '../measurement.js';
@@ -23,6 +24,7 @@ import { CachedFooters } from './cached-footers.js';
 import { copySql } from './copy.js';
 import { traceToFile } from './corruption.js';
 import { defineFunctions } from './functions.js';
+import { drain, OpenStreams } from './open-streams.js';
 import { measureJob } from './profile.js';
 import { sqlOf } from './sql.js';
 import { interruptibly, reporting } from './steps.js';
@@ -31,6 +33,9 @@ import { integersOf, printingSql, rowsOf } from './values.js';
 const MAX_IDLE_CONNECTIONS = 8;
 
 const INTERNAL_ERROR = /^INTERNAL Error|^Invalid Input Error: BindBuiltinScalarFunction did not return/;
+
+/** DuckDB fills its buffer before it gives the first chunk, which by default takes a million calls of a function. */
+const SMALL_BUFFER = `SET SESSION streaming_buffer_size = '128KB'`;
 
 const unoptimized = new WeakSet<DuckDBConnection>();
 const cachingFooters = new WeakSet<DuckDBConnection>();
@@ -54,6 +59,8 @@ export class DuckDbEngine implements Engine {
   private readonly closing = new AbortController();
   private readonly idle: DuckDBConnection[] = [];
   private readonly footers: CachedFooters;
+  /** Those that call JavaScript. */
+  private readonly streams = new OpenStreams();
 
   private constructor(
     private readonly instance: DuckDBInstance,
@@ -96,7 +103,7 @@ export class DuckDbEngine implements Engine {
         await engine.withConnection(undefined, (connection) => defineFunctions(declared, connection));
       return engine;
     } catch (error) {
-      engine.close();
+      await engine.close();
       throw error;
     }
   }
@@ -157,18 +164,16 @@ export class DuckDbEngine implements Engine {
     const sql = printingSql(job);
     const signals = this.signalsWith(signal);
     const connection = await this.connect(signals);
+    if (callsJavaScript(job.plan)) this.streams.add(connection);
     let result: DuckDBResult | undefined;
-    const free = (): void => {
-      // Closing a result waits for the tasks that still run, and a scan that finds no row may never pause.
-      if (result) connection.interrupt();
-      result?.closeSync();
-      result = undefined;
-      connection.closeSync();
-    };
+    let freeing: Promise<void> | undefined;
+    const free = (): Promise<void> => (freeing ??= this.endStream(connection, result));
+    const freeMeanwhile = (): void => void free();
     // Until the first chunk is handed out, the query can still be tried again.
     const start = async (): Promise<{ started: DuckDBResult; first: DuckDBDataChunk | null }> => {
       result?.closeSync();
       result = undefined;
+      if (this.streams.has(connection)) await connection.run(SMALL_BUFFER);
       // An abort may come just as the query has started. It then runs on in DuckDB's threads until it is closed.
       result = await connection.stream(sql);
       return { started: result, first: await result.fetchChunk() };
@@ -178,17 +183,17 @@ export class DuckDbEngine implements Engine {
       const fetchChunk = started.fetchChunk.bind(started);
       for (let chunk = first; chunk?.rowCount; chunk = await interruptibly(connection, signals, fetchChunk)) {
         // The consumer may never ask again, so an abort frees the query meanwhile.
-        for (const each of signals) each.addEventListener('abort', free);
+        for (const each of signals) each.addEventListener('abort', freeMeanwhile);
         try {
           yield rowsOf(chunk);
         } finally {
-          for (const each of signals) each.removeEventListener('abort', free);
+          for (const each of signals) each.removeEventListener('abort', freeMeanwhile);
         }
       }
     } catch (error) {
       await traceToFile(error, [job], (probe) => this.runSql(probe, signal));
     } finally {
-      free();
+      await free();
     }
   }
 
@@ -202,10 +207,20 @@ export class DuckDbEngine implements Engine {
     }
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.closing.abort();
     for (const connection of this.idle.splice(0)) connection.closeSync();
     if (!this.borrowed) this.instance.closeSync();
+    await this.streams.allEnded();
+  }
+
+  /** Closing a result waits for the tasks that still run, and a scan that finds no row may never pause. */
+  private async endStream(connection: DuckDBConnection, result: DuckDBResult | undefined): Promise<void> {
+    if (result) connection.interrupt();
+    if (result && this.streams.has(connection)) await drain(result);
+    result?.closeSync();
+    connection.closeSync();
+    this.streams.delete(connection);
   }
 
   private async withResult<T>(

@@ -2,7 +2,7 @@
  * Gives a DuckDB the user's functions. Each is a macro around a callback, so that DuckDB itself prints the arguments and
  * reads the result in the query's time zone, just as it prints rows:
  *
- *     CREATE MACRO next_day(a1 DATE) AS CAST("javascript:next_day"(CAST(a1 AS VARCHAR)) AS DATE)
+ *     CREATE MACRO next_day(a1 DATE) AS CAST("relay:next_day"("javascript:next_day"(CAST(a1 AS VARCHAR))) AS DATE)
  */
 import { ANY, type DuckDBConnection, DuckDBDataChunk, DuckDBScalarFunction } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
@@ -12,10 +12,11 @@ import { type Declaration, invoke } from '../../functions/declared.js';
 import type { Row, RowValue } from '../../types/row.js';
 import { mapScalars } from '../../types/scalars.js';
 import { whyNotRunnable } from '../declared-calls.js';
+import { watchExit } from './exit-watchdog.js';
 import { messageFor } from './function-failures.js';
 import { checkedResult, Misfit } from './function-results.js';
 import { printedTypeOf, rowsOf } from './values.js';
-import { writeVector, writtenTypeOf } from './write-vectors.js';
+import { clientTypeOf, writeVector, writtenTypeOf } from './write-vectors.js';
 
 /** They last as long as the instance, and all its connections see them. */
 export async function defineFunctions(functions: readonly Declaration[], connection: DuckDBConnection): Promise<void> {
@@ -34,10 +35,21 @@ function defineBody(declared: Declaration, connection: DuckDBConnection): string
   const { name, parameters, targets } = declared;
   const args = parameters.map((type, index) => `CAST(a${index + 1} AS ${type.name})`);
   if (targets?.duckdb !== undefined) return `${targets.duckdb.split('.').map(quoteName).join('.')}(${args.join(', ')})`;
-  const callback = `javascript:${name}`;
+  watchExit();
+  const [callback, relay] = [`javascript:${name}`, `relay:${name}`];
   register(callback, declared, connection);
+  register(relay, relayFor(declared), connection);
   const printed = parameters.map((type, index) => `CAST(${args[index]} AS ${mapScalars(type, printedTypeOf).name})`);
-  return `${quoteName(callback)}(${printed.join(', ')})`;
+  return `${quoteName(relay)}(${quoteName(callback)}(${printed.join(', ')}))`;
+}
+
+/**
+ * A callback that gives its argument back. Node serves one callback up to 1,000 times in a row while DuckDB's threads
+ * queue for it, and meanwhile no timer fires. Threads that alternate between two let the event loop turn after each chunk.
+ */
+function relayFor({ name, returns }: Declaration): Declaration {
+  const written = writtenTypeOf(returns);
+  return { name, parameters: [written], returns: written, evaluate: (result: unknown) => result };
 }
 
 function register(name: string, declared: Declaration, connection: DuckDBConnection): void {
@@ -45,7 +57,7 @@ function register(name: string, declared: Declaration, connection: DuckDBConnect
   try {
     fn.setName(name);
     for (let count = declared.parameters.length; count > 0; count--) fn.addParameter(ANY);
-    fn.setReturnType(writtenTypeOf(declared.returns));
+    fn.setReturnType(clientTypeOf(declared.returns));
     // Without it, DuckDB assumes that only a NULL argument gives NULL.
     fn.setSpecialHandling();
     if (declared.volatility === 'volatile') fn.setVolatile();

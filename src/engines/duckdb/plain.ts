@@ -59,7 +59,7 @@ export async function runPlainly(
   } catch (error) {
     return await traceToFile(error, statement.jobs, (probe) => engine.runSql(probe, signal));
   } finally {
-    engine.close();
+    await engine.close();
   }
 }
 

@@ -14,6 +14,10 @@ const INTERRUPT_EVERY_MS = 10;
  */
 const turns = new PQueue({ concurrency: Math.max(1, (Number(process.env.UV_THREADPOOL_SIZE) || 4) - 1) });
 
+export function hasRunningSteps(): boolean {
+  return turns.pending > 0;
+}
+
 export async function interruptibly<T>(
   connection: DuckDBConnection,
   signals: readonly AbortSignal[],

@@ -3,6 +3,7 @@ import * as api from '@duckdb/node-api';
 import duckdb, { type Vector } from '@duckdb/node-bindings';
 import { bug } from '../../common/errors.js';
 import type { RowValue } from '../../types/row.js';
+import { mapScalars } from '../../types/scalars.js';
 import * as t from '../../types/type.js';
 import { entryFieldsOf } from './function-results.js';
 
@@ -22,17 +23,22 @@ const NATIVE_TYPES: Partial<Record<t.SqlType['kind'], api.DuckDBType>> = {
   DOUBLE: api.DOUBLE,
 };
 
-/** The type in which a result is written. Other scalars than Booleans and numbers are text, for DuckDB to cast. */
-export function writtenTypeOf(type: t.SqlType): api.DuckDBType {
+/** The type in which a result is written. Other scalars than Booleans, integers and floats are text, for DuckDB to cast. */
+export function writtenTypeOf(type: t.SqlType): t.SqlType {
+  return mapScalars(type, (scalar) => (NATIVE_TYPES[scalar.kind] ? scalar : t.VARCHAR));
+}
+
+/** A written type, as the client describes it. */
+export function clientTypeOf(type: t.SqlType): api.DuckDBType {
   if (!t.isNested(type)) return NATIVE_TYPES[type.kind] ?? api.VARCHAR;
-  if (type.kind === 'MAP') return api.MAP(writtenTypeOf(type.key), writtenTypeOf(type.value));
+  if (type.kind === 'MAP') return api.MAP(clientTypeOf(type.key), clientTypeOf(type.value));
   if (type.kind === 'LIST') {
-    const element = writtenTypeOf(type.element);
+    const element = clientTypeOf(type.element);
     return type.size === undefined ? api.LIST(element) : api.ARRAY(element, type.size);
   }
-  // A cast to a tuple goes by position, so any names do.
-  const names = type.fields.map(({ name }, index) => name || `element${index + 1}`);
-  const members = type.fields.map((field) => writtenTypeOf(field.type));
+  const names = type.fields.map(({ name }) => name);
+  const members = type.fields.map((field) => clientTypeOf(field.type));
+  if (type.kind === 'TUPLE') return api.TUPLE(members);
   return type.kind === 'UNION' ? new api.DuckDBUnionType(names, members) : new api.DuckDBStructType(names, members);
 }
 
