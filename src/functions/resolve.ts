@@ -18,7 +18,8 @@ export function resolveCall(fn: SqlFunction, args: readonly Argument[]): Resolut
   const variables = typeof overload === 'object' ? bindVariables(overload, args) : undefined;
   if (typeof overload !== 'object' || !variables) {
     const call = `${fn.name}(${args.map((arg) => arg.type.name).join(', ')})`;
-    if (fn.declared) return `${call} does not match ${fn.name}(${fn.declared.parameters.map((type) => type.name).join(', ')})`;
+    if (fn.declared)
+      return `${call} does not match ${fn.name}(${fn.declared.parameters.map((type) => type.name).join(', ')})`;
     return `${overload === 'ambiguous' ? 'Several overloads match' : 'No overload matches'} ${call}. Add an explicit cast.`;
   }
   const isNull = args.some((arg) => arg.type.kind === 'NULL');

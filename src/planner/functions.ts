@@ -9,6 +9,7 @@ import type { SqlFunction } from '../functions/definition.js';
 import { Cursor } from '../syntax/cursor.js';
 import { resolveTypeName } from '../syntax/resolve-type.js';
 import { parseTypeName } from '../syntax/type-name.js';
+import { mapScalars } from '../types/scalars.js';
 import type { SqlType } from '../types/type.js';
 import { type Catalog, catalogOf, definitionsIn } from './catalog.js';
 
@@ -58,5 +59,10 @@ function checked(written: ScalarFunction, definitions: Definitions): Declaration
     if (!p.atEnd()) p.expected('the end of the type');
     return resolveTypeName(type, (named) => findUserType(named, definitions));
   };
-  return { ...written, name, parameters: parameters.map(typeOf), returns: typeOf(returns) };
+  const result = typeOf(returns);
+  mapScalars(result, (scalar) => {
+    if (evaluate && scalar.kind === 'VARIANT') throw new Error('JavaScript cannot return a VARIANT. Return JSON.');
+    return scalar;
+  });
+  return { ...written, name, parameters: parameters.map(typeOf), returns: result };
 }

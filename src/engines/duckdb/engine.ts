@@ -197,7 +197,10 @@ export class DuckDbEngine implements Engine {
     }
   }
 
-  async withConnection<T>(signal: AbortSignal | undefined, work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+  async withConnection<T>(
+    signal: AbortSignal | undefined,
+    work: (connection: DuckDBConnection) => Promise<T>,
+  ): Promise<T> {
     const signals = this.signalsWith(signal);
     const connection = await this.connect(signals);
     try {

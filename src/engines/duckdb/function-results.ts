@@ -3,7 +3,6 @@ import { inspect } from 'node:util';
 import { zip } from '../../common/collections.js';
 import { readResult } from '../../functions/declared.js';
 import { isValidDate } from '../../types/calendar.js';
-import { formatValue } from '../../types/format.js';
 import { parseValue } from '../../types/parse.js';
 import type { RowValue } from '../../types/row.js';
 import * as t from '../../types/type.js';
@@ -91,10 +90,7 @@ export function entryFieldsOf({ key, value }: t.MapType): t.Field[] {
 
 function checkedScalar(result: unknown, type: t.SqlType): RowValue | undefined {
   if (type.kind === 'DECIMAL') {
-    // DuckDB prints `.5` where a decimal has no whole digits, and `toFixed` prints `-0.00`.
-    const text = typeof result === 'string' ? result.replace(/^(-?)\./, '$10.').replace(/^-(?=[0.]+$)/, '') : result;
-    const digits = readResult(text, type);
-    return typeof digits === 'bigint' ? formatValue(digits, type) : undefined;
+    return typeof result === 'string' && isDecimalOf(result, type) ? result : undefined;
   }
   if (t.isNumeric(type) || type.kind === 'BOOLEAN' || type.kind === 'VARCHAR') {
     const value = readResult(result, type);
@@ -103,6 +99,12 @@ function checkedScalar(result: unknown, type: t.SqlType): RowValue | undefined {
   if (type.kind === 'BIGNUM') return typeof result === 'bigint' ? String(result) : undefined;
   const text = readResult(result, t.VARCHAR);
   return typeof text === 'string' && isSpellingOf(text, type) ? text : undefined;
+}
+
+/** DuckDB prints `.5` where a decimal has no whole digits. */
+function isDecimalOf(text: string, { width, scale }: t.DecimalType): boolean {
+  const [, whole, places = ''] = /^-?(?=\.?\d)0*(\d*)(?:\.(\d*?)0*)?$/.exec(text) ?? [];
+  return whole !== undefined && whole.length <= width - scale && places.length <= scale;
 }
 
 const DAY = String.raw`\d{4,7}-\d\d-\d\d( \(BC\))?`;

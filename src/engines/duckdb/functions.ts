@@ -2,7 +2,7 @@
  * Gives a DuckDB the user's functions. Each is a macro around a callback, so that DuckDB itself prints the arguments and
  * reads the result in the query's time zone, just as it prints rows:
  *
- *     CREATE MACRO next_day(a1 DATE) AS CAST("relay:next_day"("javascript:next_day"(CAST(a1 AS VARCHAR))) AS DATE)
+ *     CREATE MACRO next_day(x) AS "relay:next_day"("javascript:next_day"(x::DATE::VARCHAR))::DATE
  */
 import { ANY, type DuckDBConnection, DuckDBDataChunk, DuckDBScalarFunction } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
@@ -22,10 +22,15 @@ import { clientTypeOf, writeVector, writtenTypeOf } from './write-vectors.js';
 export async function defineFunctions(functions: readonly Declaration[], connection: DuckDBConnection): Promise<void> {
   for (const declared of functions) {
     const { name, parameters, returns } = declared;
-    const list = parameters.map((type, index) => `a${index + 1} ${type.name}`).join(', ');
+    const list = parameters.map((_, index) => parameterName(index)).join(', ');
     const body = `CAST(${defineBody(declared, connection)} AS ${returns.name})`;
     await connection.run(`CREATE MACRO ${quoteName(name)}(${list}) AS ${body}`);
   }
+}
+
+/** It is unlike any column's name. It has no type, as a macro's typed parameter would refuse a literal such as '2023-04-01'. */
+function parameterName(index: number): string {
+  return quoteName(`argument:${index + 1}`);
 }
 
 /** A planned query calls only the macros that run JavaScript. The others are for `verify` and `fallback`. */
@@ -33,7 +38,7 @@ function defineBody(declared: Declaration, connection: DuckDBConnection): string
   const refusal = whyNotRunnable(declared, 'duckdb');
   if (refusal !== undefined) return `error(${quoteText(refusal)})`;
   const { name, parameters, targets } = declared;
-  const args = parameters.map((type, index) => `CAST(a${index + 1} AS ${type.name})`);
+  const args = parameters.map((type, index) => `CAST(${parameterName(index)} AS ${type.name})`);
   if (targets?.duckdb !== undefined) return `${targets.duckdb.split('.').map(quoteName).join('.')}(${args.join(', ')})`;
   watchExit();
   const [callback, relay] = [`javascript:${name}`, `relay:${name}`];
