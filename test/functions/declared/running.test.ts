@@ -225,3 +225,13 @@ describe('while DuckDB calls it', () => {
     expect(output).toContain('holds up the exit');
   });
 });
+
+test('a prepared statement types its parameters by it, and prunes by each value', async () => {
+  const session = await open({ tables: { t: await makeDays() }, functions: [{ ...hundreds, monotone: 'increasing' }] });
+  const prepared = await session.prepare('SELECT min(id) FROM t WHERE hundreds(id) = hundreds($1)');
+  expect(prepared.parameters.map(({ type }) => type)).toEqual(['BIGINT']);
+  for (const id of [200n, 300n, 400n]) {
+    const { rows, scans } = await prepared.query({ params: [id + 5n] });
+    expect([rows, scans[0].files.length]).toEqual([[[id]], 1]);
+  }
+});
