@@ -11,6 +11,7 @@ import { quoteName, quoteText } from '../../common/names.js';
 import { type Declaration, invoke } from '../../functions/declared.js';
 import type { Row, RowValue } from '../../types/row.js';
 import { mapScalars } from '../../types/scalars.js';
+import type { SqlType } from '../../types/type.js';
 import { whyNotRunnable } from '../declared-calls.js';
 import { watchExit } from './exit-watchdog.js';
 import { messageFor } from './function-failures.js';
@@ -22,13 +23,18 @@ import { clientTypeOf, writeVector, writtenTypeOf } from './write-vectors.js';
 export async function defineFunctions(functions: readonly Declaration[], connection: DuckDBConnection): Promise<void> {
   for (const declared of functions) {
     const { name, parameters, returns } = declared;
-    const list = parameters.map((_, index) => parameterName(index)).join(', ');
+    const list = parameters.map(parameterSql).join(', ');
     const body = `CAST(${defineBody(declared, connection)} AS ${returns.name})`;
     await connection.run(`CREATE MACRO ${quoteName(name)}(${list}) AS ${body}`);
   }
 }
 
-/** It is unlike any column's name. It has no type, as a macro's typed parameter would refuse a literal such as '2023-04-01'. */
+/** A typed parameter would refuse a literal such as '2023-04-01', but DuckDB cannot cast an untyped one to a UNION. */
+function parameterSql(type: SqlType, index: number): string {
+  return type.kind === 'UNION' ? `${parameterName(index)} ${type.name}` : parameterName(index);
+}
+
+/** It is unlike any column's name. */
 function parameterName(index: number): string {
   return quoteName(`argument:${index + 1}`);
 }

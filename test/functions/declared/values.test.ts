@@ -69,6 +69,7 @@ test.each([
   ['STRUCT(d DATE, l BIGINT[])', `{d: DATE '2023-01-01' + i::INT, l: range(i % 9)}`],
   ['STRUCT(d DATE, s STRUCT(n BIGINT))[]', `[{d: NULL::DATE, s: {n: i}}, NULL]`],
   ['MAP(BIGINT, DECIMAL(9,1))', 'MAP {i: (i / 2)::DECIMAL(9,1), -1: NULL}'],
+  ['UNION(n BIGINT, d DATE)[]', `[i::UNION(n BIGINT, d DATE), NULL]`],
   ['TUPLE(BIGINT, DATE)', `(i, DATE '2023-01-01')`],
   ['UNION(n BIGINT, d DATE)', `if(i % 2 = 0, i::UNION(n BIGINT, d DATE), DATE '2023-01-01'::UNION(n BIGINT, d DATE))`],
 ])('many rows of %s, with NULLs among them, keep their values', async (type, sql) => {
