@@ -11,7 +11,7 @@ import type { Table } from './table.js';
 
 export const DEFAULT_SCHEMA = 'main';
 
-interface Entry {
+export interface Entry {
   readonly schema: string;
   readonly name: string;
   readonly needsSchema?: boolean;
@@ -22,6 +22,8 @@ export interface View extends Entry {
   readonly query: ast.Query;
   /** Its CREATE statement. */
   readonly text?: string;
+  /** Its query, as it was written. */
+  readonly sql?: string;
   /** Those that its query names, as it writes them. */
   readonly tableNames?: readonly (readonly string[])[];
   readonly isMaterialized?: boolean;
@@ -51,6 +53,7 @@ export interface Macro extends Entry {
 
 /** A statement of DDL that declares nothing for a query. */
 export interface SkippedStatement {
+  /** Where it starts, counted from 1. */
   readonly line: number;
   /** Its first words, without any value. */
   readonly text: string;
@@ -144,6 +147,11 @@ export class Definitions {
   skipped: readonly SkippedStatement[];
   /** The table that a call such as `read_parquet(..)` stands for, which only a session can tell. */
   tableOfCall?: (call: ast.Call, bind: (argument: ast.Expr) => Expr) => Table | undefined;
+  /**
+   * A session loads only the tables that a query names. This hears of the names that are about to be used, and throws if
+   * one has yet to be loaded: for a scan of it, or whole, with all its files and columns.
+   */
+  requireLoaded?: (names: readonly (readonly string[])[], extent: 'for a scan' | 'whole') => void;
 
   constructor(...sources: Definitions[]) {
     this.relations = new Namespace(sources.map((source) => source.relations));
@@ -158,6 +166,7 @@ export class Definitions {
     this.foreignKeys = joinLists(sources.map((source) => source.foreignKeys));
     this.skipped = joinLists(sources.map((source) => source.skipped));
     this.tableOfCall = sources.findLast((source) => source.tableOfCall)?.tableOfCall;
+    this.requireLoaded = sources.findLast((source) => source.requireLoaded)?.requireLoaded;
   }
 
   /** The table that an option names. A misspelt name must not leave a table unguarded. */

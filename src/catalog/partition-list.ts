@@ -19,7 +19,7 @@ export class ListPartition implements Partition {
   constructor(
     readonly name: string,
     private readonly layout: ListLayout,
-    private readonly tuples: readonly Tuple[],
+    readonly tuples: readonly Tuple[],
   ) {}
 
   boxes(columns: readonly Column[]): readonly Box[] {

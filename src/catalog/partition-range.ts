@@ -40,8 +40,8 @@ export class RangePartition implements Partition {
   constructor(
     readonly name: string,
     private readonly layout: RangeLayout,
-    private readonly low: Cut,
-    private readonly high: Cut,
+    readonly low: Cut,
+    readonly high: Cut,
   ) {}
 
   boxes(columns: readonly Column[]): readonly Box[] {

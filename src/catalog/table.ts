@@ -52,7 +52,12 @@ export interface Partition extends Fragment {
 
 export interface Partitioning {
   /** What partitions bound. A key on a plain column is that column; a key on an expression has a column of its own. */
-  readonly keys: readonly { readonly column: Column; readonly expr: Expr }[];
+  readonly keys: readonly {
+    readonly column: Column;
+    readonly expr: Expr;
+    /** For a declared key, how far its system's order of text is DuckDB's. With `binary`, it is the same. */
+    readonly matching?: string;
+  }[];
   readonly partitions: readonly Partition[];
 }
 
@@ -169,6 +174,7 @@ export interface HiveLayout {
   readonly partitions: readonly { readonly location: string; readonly keys: readonly HiveKey[] }[];
 }
 
+/** A table as plans have it. */
 export interface Table {
   readonly schema: string;
   readonly name: string;
@@ -238,6 +244,10 @@ export const partitionColumns = memoize(({ partitioning, lake }: Table): ColumnS
 /** A table keeps only that its keys are unique. The first that holds no NULL serves as well as the one that was declared primary. */
 export function primaryKeyOf({ keys }: Table): Table['keys'][number] | undefined {
   return keys.find((key) => key.every(({ nullable }) => !nullable));
+}
+
+export function namesOf(columns: Iterable<{ readonly name: string }>): string[] {
+  return Array.from(columns, ({ name }) => name);
 }
 
 export function collatedColumnsOf({ columns }: Table): TableColumn[] {

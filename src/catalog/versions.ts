@@ -9,13 +9,16 @@ export type TimeTravel =
   /** The version that was current then, in microseconds since 1970 in UTC. */
   | { readonly kind: 'timestamp'; readonly micros: bigint };
 
+/** One version of an Iceberg or Delta table. */
 export interface VersionDescription {
   /** What `AT (VERSION => ..)` takes. */
   readonly version: bigint;
+  /** When it was written. */
   readonly committedAt: Date;
   /** In the format's own words, such as `append` or `MERGE`. */
   readonly operation?: string;
   /** The tags and branches that name it. */
   readonly references: readonly string[];
+  /** Whether a query without `AT` reads it. */
   readonly isCurrent: boolean;
 }

@@ -27,7 +27,7 @@ export interface CommonOptions extends CatalogFlags, EngineFlags, S3Flags {
   readonly disableRule?: readonly string[];
   readonly param?: Params;
   readonly requirePartitionFilter?: boolean;
-  readonly requirePartitionFilterOn?: readonly string[];
+  readonly requirePartitionFilterOn?: Readonly<Record<string, readonly string[]>>;
   readonly maxScanBytes?: number;
   readonly rowFilter?: Readonly<Record<string, string>>;
   readonly fallback?: boolean;
@@ -84,7 +84,11 @@ export function withPlanOptions(command: Command): Command {
     .option('--disable-rule <name>', 'turn an optimizer rule off (repeatable)', append)
     .optionsGroup('Guards:')
     .option('--require-partition-filter', 'refuse to scan a partitioned table without a filter on its key')
-    .option('--require-partition-filter-on <table>', 'the same for one table (repeatable)', append)
+    .option(
+      '--require-partition-filter-on <table[=keys]>',
+      'the same for one table, or for each of these keys, as in events=dt,region (repeatable)',
+      addRequiredFilter,
+    )
     .option('--max-scan-bytes <size>', 'refuse a query that keeps files of more than this, such as 10GB', parseSize)
     .option(
       '--row-filter <table=condition>',
@@ -129,6 +133,16 @@ function byTable(
     if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`The table "${name}" is given twice.`);
     return { ...earlier, [name]: text };
   };
+}
+
+function addRequiredFilter(
+  value: string,
+  earlier: Readonly<Record<string, readonly string[]>> = {},
+): Record<string, readonly string[]> {
+  const [, table = value, list] = /^([^=/]+)=(.*)$/s.exec(value) ?? [];
+  const keys = list?.split(',').map((key) => key.trim()) ?? [];
+  if (keys.includes('')) throw new InvalidArgumentError('Write it as in events, events=dt or events=dt,region.');
+  return { ...earlier, [table]: [...(Object.hasOwn(earlier, table) ? (earlier[table] ?? []) : []), ...keys] };
 }
 
 function addDerivation(value: string, earlier: readonly Derivation[] = []): Derivation[] {

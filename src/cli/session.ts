@@ -1,5 +1,6 @@
 /** A command's session, from its flags to its end. */
 import { sameName } from '../common/names.js';
+import { EVERY_TABLE } from '../planner/guards.js';
 import type { QueryOptions, SessionOptions } from '../session/options.js';
 import { connect, type Session } from '../session/session.js';
 import { catalogOptionsOf } from './catalog-options.js';
@@ -74,7 +75,9 @@ async function sessionOptionsOf(options: CommonOptions): Promise<SessionOptions>
     disabledRules: options.disableRule,
     // A path could lead to a filtered table's files.
     allowPaths: rowFilter === undefined,
-    requirePartitionFilter: options.requirePartitionFilter ?? options.requirePartitionFilterOn,
+    requirePartitionFilter: options.requirePartitionFilter
+      ? { ...options.requirePartitionFilterOn, [EVERY_TABLE]: true }
+      : options.requirePartitionFilterOn,
     maxScanBytes,
     rowFilters: rowFilter,
     fallback,

@@ -1,10 +1,11 @@
 import { bindDdl } from '../bind/ddl/index.js';
 import { Definitions, isView, type SkippedStatement } from '../catalog/definitions.js';
 import type { TableStatistics } from '../catalog/statistics.js';
-import type { Table } from '../catalog/table.js';
+import { namesOf, type Table } from '../catalog/table.js';
 import { getOrCreate } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { withinStack } from '../common/limits.js';
+import { didYouMean, sameName } from '../common/names.js';
 import type { Dialect } from '../syntax/ast.js';
 import { checkDialect } from './options.js';
 
@@ -24,7 +25,7 @@ export function catalogOf(definitions: Definitions): Catalog {
 /** The tables, views, macros and types that queries can name. A catalog never changes. */
 export class Catalog {
   /** Reads CREATE statements, split by `;`, or a whole dump. The dialect applies to the bodies of views and macros. */
-  static fromDdl(ddl: string, { dialect }: { dialect?: Dialect } = {}): Catalog {
+  static fromDdl(ddl: string, { dialect }: { readonly dialect?: Dialect | undefined } = {}): Catalog {
     return catalogOf(withinStack(() => bindDdl(ddl, checkDialect(dialect))));
   }
 
@@ -33,22 +34,40 @@ export class Catalog {
     return definitionsIn(this).skipped;
   }
 
-  /** The warnings among those, each once. */
+  /** The warnings among those, each once, and one for each column that has statistics and is not in its table. */
   warnings(): string[] {
-    return [...new Set(this.skippedStatements().flatMap(({ warning }) => warning ?? []))];
+    const { skipped, statistics, relations } = definitionsIn(this);
+    const strays = statistics.all().flatMap((entry) => {
+      const table = relations.get(entry);
+      if (!table || isView(table)) return [];
+      const names = namesOf(table.columns);
+      return Object.keys(entry.statistics.columns ?? {})
+        .filter((name) => !names.some((known) => sameName(known, name)))
+        .map(
+          (name) => `There is no column "${name}" in "${table.name}" to give statistics to.${didYouMean(name, names)}`,
+        );
+    });
+    return [...new Set(skipped.flatMap(({ warning }) => warning ?? [])), ...strays];
   }
 
   /** The table called `name` or `schema.name`. */
   table(name: string): Table | undefined {
-    const { relations } = definitionsIn(this);
-    const relation = relations.find([name]) ?? relations.find(name.split('.'));
+    const { relations, requireLoaded } = definitionsIn(this);
+    const parts = relations.find([name]) ? [name] : name.split('.');
+    requireLoaded?.([parts], 'whole');
+    const relation = relations.find(parts);
     return relation && !isView(relation) ? relation : undefined;
   }
 
+  /** All its tables, as plans have them. `describeCatalog` gives them as plain objects. */
   tables(): Table[] {
-    return definitionsIn(this)
-      .relations.all()
-      .flatMap((relation) => (isView(relation) ? [] : [relation]));
+    const { relations, requireLoaded } = definitionsIn(this);
+    const tables = relations.all().flatMap((relation) => (isView(relation) ? [] : [relation]));
+    requireLoaded?.(
+      tables.map(({ schema, name }) => [schema, name]),
+      'whole',
+    );
+    return tables;
   }
 
   /** A catalog with statistics for some of its tables, by name, in place of any that it had for them. */

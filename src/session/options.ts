@@ -1,59 +1,67 @@
 import envPaths from 'env-paths';
 import { CoppiceError } from '../common/errors.js';
+import type { Catalog } from '../planner/catalog.js';
 import type { PlannerOptions, PlanOptions } from '../planner/options.js';
 import type { EngineOptions } from '../engines/open.js';
 import type { Freshness, IcebergCatalogOptions, LakeTable, Progress } from '../sources/open.js';
 import type { S3Options } from '../storage/s3/options.js';
+import type { TableLookUp } from './look-up.js';
 
 const FRESHNESSES: readonly Freshness[] = ['always', 'snapshot'];
 
 /** Where a session's tables are, and how it keeps up with them. */
 interface TableOptions {
   /** Each table's file, folder or glob, by its name or `schema.name`. */
-  readonly tables?: Readonly<Record<string, string | LakeTable>>;
+  readonly tables?: Readonly<Record<string, string | LakeTable>> | undefined;
   /** Whether `FROM './lake'` may name any file, folder or glob. Otherwise a query reads only the tables given here. */
-  readonly allowPaths?: boolean;
+  readonly allowPaths?: boolean | undefined;
   /** CREATE statements. A table that is also in `tables` has the columns, keys and partitions declared here. */
-  readonly ddl?: string;
+  readonly ddl?: string | undefined;
+  /** Declares tables and views as `ddl` does, and beside it. */
+  readonly catalog?: Catalog | undefined;
+  /** Finds the tables that a query names and the session lacks. An answer is kept until `refresh()`. */
+  readonly lookUp?: TableLookUp | undefined;
   /** A DuckDB file, whose schemas, tables and views are opened read-only. */
-  readonly database?: string;
+  readonly database?: string | undefined;
   /** An Iceberg REST catalog, or its address. Its namespaces are schemas, and a query names a table with its schema. */
-  readonly icebergCatalog?: string | IcebergCatalogOptions;
+  readonly icebergCatalog?: string | IcebergCatalogOptions | undefined;
   /**
    * With `always`, the default, a query sees every change made to its files before it began.
    * With `snapshot`, a lake stays as its first query found it, until `refresh()`.
    */
-  readonly freshness?: Freshness;
+  readonly freshness?: Freshness | undefined;
   /** Whether a query indexes only the folders of a lake that its filter reaches. By default it does on S3. */
-  readonly lazy?: boolean;
+  readonly lazy?: boolean | undefined;
   /** The folder in which to keep indexes and fetched data, or `false` to keep none. The default is the user's cache folder. */
-  readonly cache?: boolean | string;
+  readonly cache?: boolean | string | undefined;
   /** The folder in which `materialize` keeps the materialized views and indexes that `ddl` declares. */
-  readonly store?: string;
+  readonly store?: string | undefined;
   /** A soft limit on the bytes of data that are kept from object stores. The default is 5 GB. */
-  readonly cacheBytes?: number;
+  readonly cacheBytes?: number | undefined;
   /** How to reach the buckets of `s3://` paths. A table's own `s3` comes first. */
-  readonly s3?: S3Options;
+  readonly s3?: S3Options | undefined;
   /** The folders, here or at `s3://`, in which an Iceberg or Delta table may have files that lie outside its own. */
-  readonly externalPaths?: readonly string[];
+  readonly externalPaths?: readonly string[] | undefined;
   /** Called after each footer that is read. */
-  readonly onProgress?: (progress: Progress) => void;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
 }
 
+/** What `connect` takes. */
 export interface SessionOptions
   extends Omit<PlannerOptions, 'views'>, TableOptions, EngineOptions, Pick<QueryOptions, 'timeout'> {
   /**
    * For trusted SQL only: a statement that is refused as `unsupported` runs on plain DuckDB, unpruned.
    * There it can read and write any file.
    */
-  readonly fallback?: boolean;
+  readonly fallback?: boolean | undefined;
 }
 
+/** What one query of a session may set. */
 export interface QueryOptions extends Omit<PlanOptions, 'optimize'> {
   /** Aborting it makes the call fail with the code `cancelled`. */
-  readonly signal?: AbortSignal;
+  readonly signal?: AbortSignal | undefined;
   /** The milliseconds after which a call is cancelled, the reading of its rows included. */
-  readonly timeout?: number;
+  readonly timeout?: number | undefined;
 }
 
 export function checkFreshness(freshness: string = 'always'): Freshness {

@@ -12,9 +12,13 @@ import { planQuery } from './loop.js';
 import { baseCatalog } from './snapshots.js';
 import type { Tables } from './tables.js';
 
+/** A table or view of a session. */
 export interface RelationDescription {
+  /** With its schema, unless that is `main`. */
   readonly name: string;
+  /** A materialized view is a `view`. */
   readonly kind: 'table' | 'view';
+  /** In order. */
   readonly columns: readonly ColumnDescription[];
   /** Why it cannot be read, in which case it has no columns. */
   readonly error?: string;

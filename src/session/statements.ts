@@ -22,9 +22,10 @@ import type { Tables } from './tables.js';
 import type { TemporaryObject, TemporaryView } from './temporary.js';
 import { checkView } from './view-check.js';
 
+/** What `execute` takes. */
 export interface ExecuteOptions extends QueryOptions {
   /** Whether the query of a temporary table is only planned, which leaves the table empty. It is for checking scripts. */
-  readonly planOnly?: boolean;
+  readonly planOnly?: boolean | undefined;
 }
 
 /** What a statement did. */
@@ -83,8 +84,13 @@ async function givenRelation(
   signal: AbortSignal | undefined,
 ): Promise<{ kind: ObjectKind; name: string } | undefined> {
   if (tables.temporary.get(name)) return undefined;
-  const { relations } = definitionsIn(await baseCatalog(tables, signal));
-  const found = relations.allNamed(name).find(({ needsSchema }) => !needsSchema);
+  const catalog = await baseCatalog(tables, signal);
+  const [lookedUp] = await tables.lookUp({ syntax: [], names: [[name]] }, catalog, signal);
+  const found =
+    lookedUp?.declared ??
+    definitionsIn(catalog)
+      .relations.allNamed(name)
+      .find(({ needsSchema }) => !needsSchema);
   return found && { kind: isView(found) ? 'view' : 'table', name: qualifiedName(found) };
 }
 

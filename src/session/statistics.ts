@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { Definitions } from '../catalog/definitions.js';
 import type { TableStatistics } from '../catalog/statistics.js';
 import type { Table } from '../catalog/table.js';
 import { at, getOrCreate } from '../common/collections.js';
@@ -16,7 +17,8 @@ const checksumOf = (text: string): string => createHash('sha256').update(`${FORM
 
 export class StatisticsStore {
   private readonly known = new Map<string, Promise<TableStatistics | undefined>>();
-  private last?: { readonly base: Catalog; readonly extended: Catalog };
+  /** For the names that each one's table has had. */
+  private readonly defined = new WeakMap<TableStatistics, Map<string, Definitions>>();
 
   constructor(
     private readonly folder: string | undefined,
@@ -24,25 +26,23 @@ export class StatisticsStore {
     private readonly sourceOf: (table: Table) => string | undefined,
   ) {}
 
-  /** The catalog with what is known of the named tables. */
-  async addTo(base: Catalog, names: readonly (readonly string[])[]): Promise<Catalog> {
-    let extended = this.last?.base === base ? this.last.extended : base;
+  /** What is known of those of the named tables that the catalog has no statistics for. It is the same objects each time. */
+  async definitionsFor(catalog: Catalog, names: readonly (readonly string[])[]): Promise<Definitions[]> {
+    const found = new Set<Definitions>();
     for (const parts of names) {
-      const table = base.table(parts.join('.')) ?? base.table(at(parts, -1));
+      const table = catalog.table(parts.join('.')) ?? catalog.table(at(parts, -1));
       const source = table && this.sourceOf(table);
-      if (!table || source === undefined || definitionsIn(extended).statistics.get(table)) continue;
+      if (!table || source === undefined || definitionsIn(catalog).statistics.get(table)) continue;
       const statistics = await getOrCreate(this.known, source, () => this.load(source));
-      if (statistics) extended = extended.withStatistics({ [`${table.schema}.${table.name}`]: statistics });
+      if (statistics) found.add(this.define(table, statistics));
     }
-    this.last = { base, extended };
-    return extended;
+    return [...found];
   }
 
   async set(table: Table, statistics: TableStatistics): Promise<void> {
     const source = this.sourceOf(table);
     if (source === undefined) return;
     this.known.set(source, Promise.resolve(statistics));
-    this.last = undefined;
     if (this.folder === undefined) return;
     const json = JSON.stringify(statistics);
     try {
@@ -52,6 +52,15 @@ export class StatisticsStore {
     } catch (cause) {
       throw new CoppiceError('data', `Cannot save statistics in "${this.folder}": ${messageOf(cause)}`, { cause });
     }
+  }
+
+  private define({ schema, name }: Table, statistics: TableStatistics): Definitions {
+    const byName = getOrCreate(this.defined, statistics, () => new Map<string, Definitions>());
+    return getOrCreate(byName, `${schema}\0${name}`, () => {
+      const definitions = new Definitions();
+      definitions.statistics.set({ schema, name, statistics });
+      return definitions;
+    });
   }
 
   /** Nothing where the file is missing, damaged or of another format. */

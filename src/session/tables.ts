@@ -1,14 +1,20 @@
 /** A session's tables: what DDL declares, the source of each, and the catalog that holds them all. */
 import { basename } from 'node:path';
-import { DEFAULT_SCHEMA, Definitions, entryName, qualifiedName } from '../catalog/definitions.js';
+import { DEFAULT_SCHEMA, Definitions, entryName, isView, qualifiedName, type View } from '../catalog/definitions.js';
+import { addMissingNames, lookUpName, type Needs } from '../catalog/missing-names.js';
 import type { Table } from '../catalog/table.js';
-import { at } from '../common/collections.js';
+import { at, getOrCreate, partition } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { foldCase, sameName } from '../common/names.js';
-import { Catalog, catalogOf, definitionsIn } from '../planner/catalog.js';
+import { Catalog, definitionsIn } from '../planner/catalog.js';
 import { withFunctions } from '../planner/functions.js';
+import { EVERY_TABLE, requiredFilters } from '../planner/guards.js';
 import { type LakeTable, openCatalog, openDatabase, openTable, type SourceSetting } from '../sources/open.js';
+import { definitionsOf } from '../sources/refusals.js';
 import type { ExternalCatalog, NamedSource, Snapshot, Source, TableNames } from '../sources/source.js';
+import { CatalogCache } from './catalog-cache.js';
+import { INFORMATION_SCHEMA } from './information-schema/definitions.js';
+import { type Discovery, LookedUpTables } from './look-up.js';
 import type { SessionOptions } from './options.js';
 import { Readers } from './readers.js';
 import { StatisticsStore } from './statistics.js';
@@ -21,38 +27,35 @@ export class Tables {
   readonly names: readonly string[];
   readonly external: ExternalCatalog | undefined;
   readonly readers: Readers;
+  /** The tables that row filters and guards name, which must exist whatever a query reads. */
+  readonly guarded: TableNames;
+  /** Whether the user has rules, which may look up tables that their query does not name. */
+  readonly hasRules: boolean;
   private readonly byId = new Map<string, NamedSource>();
   /** The sources that bring tables of their own. A name that is declared or given comes first. */
   private readonly databases: readonly Source[];
-  /** A user's rule may look up a table that its query does not name, and finds it as it was last seen. */
-  private readonly lastSeen = new Map<Source, Definitions>();
-  /** The tables that row filters and guards name, which must exist whatever a query reads. */
-  readonly guarded: TableNames;
+  private readonly lookedUp: LookedUpTables | undefined;
+  /** The declarations, and each table of `tables` as it is before it is read, so that a name means the same in every query. */
+  private readonly fixed: Definitions;
+  /** The tables that stand for a source of which a query has no snapshot. */
+  private readonly unread = new WeakSet<Table | View>();
   private readonly allowsPaths: boolean;
-  private catalog: Catalog | undefined;
-  /** The temporary objects that the catalog was assembled with. */
-  private temporaryInCatalog: Definitions | undefined;
+  private readonly catalogs = new CatalogCache();
 
   constructor(
     options: SessionOptions,
     private readonly setting: SourceSetting,
     readonly temporary = new TemporaryObjects(),
   ) {
-    const {
-      tables = {},
-      ddl = '',
-      dialect,
-      database,
-      icebergCatalog,
-      rowFilters = {},
-      requirePartitionFilter,
-    } = options;
-    const filtered = typeof requirePartitionFilter === 'object' ? requirePartitionFilter : [];
+    const { tables = {}, database, icebergCatalog, lookUp, rowFilters = {} } = options;
+    const filtered = requiredFilters(options).flatMap(({ name }) => (name === EVERY_TABLE ? [] : name));
     this.guarded = [...Object.keys(rowFilters), ...filtered].map((name) => name.split('.'));
+    this.hasRules = (options.rules ?? []).length > 0;
     this.external = icebergCatalog === undefined ? undefined : openCatalog(icebergCatalog, setting);
     this.allowsPaths = options.allowPaths ?? false;
     this.readers = new Readers(this.allowsPaths, setting);
-    this.declarations = withFunctions(Catalog.fromDdl(ddl, { dialect }), options.functions);
+    this.declarations = withFunctions(declarationsOf(options), options.functions);
+    this.lookedUp = lookUp && new LookedUpTables(lookUp, definitionsIn(this.declarations), setting);
     this.names = Object.keys(tables);
     this.statistics = new StatisticsStore(setting.cacheFolder, (table) => this.sourceOf(table)?.identify(table));
     this.databases = database === undefined ? [] : [openDatabase(database, setting)];
@@ -60,11 +63,13 @@ export class Tables {
       const declared = this.declarations.table(name) ?? { ...entryName(name.split('.')), columns: [], keys: [] };
       this.add(declared, typeof table === 'string' ? { path: table } : table);
     }
+    this.fixed = definitionsIn(this.declarations.withTables(this.given.map(({ declared }) => declared)));
+    this.fixed.hasExternalCatalog = this.external !== undefined;
   }
 
-  /** The tables that were given a path, and those that have been found in the external catalog. */
+  /** The tables that were given a path, and those that have been found in the external catalog or by `lookUp`. */
   get given(): NamedSource[] {
-    return [...this.byId.values()];
+    return [...this.byId.values(), ...(this.lookedUp?.all ?? [])];
   }
 
   /** The databases and the tables, without the readers. */
@@ -79,11 +84,28 @@ export class Tables {
 
   sourceOf(table: Table): Source | undefined {
     if (this.temporary.get(table.name)?.relation === table) return undefined;
-    return this.byId.get(idOf(table))?.source ?? this.databases[0];
+    const found = this.byId.get(idOf(table)) ?? this.lookedUp?.get(foldCase(qualifiedName(table)));
+    return found?.source ?? this.databases[0];
   }
 
+  hasSource(relation: Table | View): boolean {
+    return !isView(relation) && this.sourceOf(relation) !== undefined;
+  }
+
+  isUnread(relation: Table | View): boolean {
+    return this.unread.has(relation);
+  }
+
+  /** Without those from `lookUp`, as a name that merely resembles one of theirs must not depend on their being known. */
   sourcesNamedBy(names: TableNames): Source[] {
-    return this.namedSources.filter((source) => source.isNamedBy(names));
+    const given = Array.from(this.byId.values(), ({ source }) => source);
+    return [...this.databases, ...given].filter((source) => source.isNamedBy(names));
+  }
+
+  /** Catches up with the files of all sources, and forgets what `lookUp` has answered. */
+  async refresh(signal: AbortSignal): Promise<void> {
+    this.lookedUp?.forget();
+    for (const source of this.sources) await source.refresh?.(signal);
   }
 
   /** Makes a table of each quoted name in a query that is none yet, if the session allows that. */
@@ -101,60 +123,94 @@ export class Tables {
     }
   }
 
-  /** Looks in the external catalog for each name with a schema that is not that of one of the session's own tables or views. */
-  async discover(names: TableNames, known: Catalog, signal: AbortSignal | undefined): Promise<void> {
-    if (!this.external) return;
+  /** Whether `lookUp` or the external catalog would be asked for a name that the session lacks. */
+  mayDiscover(parts: readonly string[]): boolean {
+    if (sameName(parts.at(-2) ?? '', INFORMATION_SCHEMA)) return false;
+    return (
+      (this.lookedUp !== undefined && lookUpName(parts) !== undefined) ||
+      (this.external !== undefined && parts.length > 1)
+    );
+  }
+
+  /** Asks `lookUp` for the names that are missing. `answers` has those of this query so far, which are not asked for again. */
+  async lookUp(
+    needs: Needs,
+    known: Catalog,
+    signal: AbortSignal | undefined,
+    answers = new Map<string, Discovery | undefined>(),
+  ): Promise<Discovery[]> {
+    const { lookedUp } = this;
+    if (!lookedUp) return [];
+    const missing = new Set<string>();
+    addMissingNames(needs, definitionsIn(known), missing);
+    const unasked = [...missing].filter((name) => !answers.has(name));
+    await Promise.all(unasked.map(async (name) => answers.set(name, await lookedUp.find(name, signal))));
+    const found = [...missing].flatMap((name) => answers.get(name) ?? []);
+    for (const { declared } of found) this.unread.add(declared);
+    return found;
+  }
+
+  /**
+   * Looks in the external catalog for each name with a schema that is not that of one of the session's own tables or views.
+   * It gives the tables that are there, as they are before they are read.
+   */
+  async discover(names: TableNames, known: Catalog, signal: AbortSignal | undefined): Promise<Definitions[]> {
+    if (!this.external) return [];
+    const discovered = new Set<Definitions>();
     for (const parts of [...names, ...this.guarded].filter(({ length }) => length > 1)) {
-      const relation = definitionsIn(known).relations.get({
-        schema: parts.slice(0, -1).join('.'),
-        name: at(parts, -1),
-      });
-      if (relation && !relation.needsSchema) continue;
+      const entry = { schema: parts.slice(0, -1).join('.'), name: at(parts, -1) };
+      const relation = definitionsIn(known).relations.get(entry);
+      const isTemporarySynonym = relation?.needsSchema && relation === this.temporary.definitions.relations.get(entry);
+      if (relation && !isTemporarySynonym) continue;
       const found = await this.external.find(parts, signal);
-      if (!found || this.byId.has(idOf(found.declared))) continue;
-      this.byId.set(idOf(found.declared), found);
-      this.catalog = undefined;
+      if (!found) continue;
+      const { declared } = getOrCreate(this.byId, idOf(found.declared), () => found);
+      this.unread.add(declared);
+      discovered.add(definitionsOf(declared));
     }
+    return [...discovered];
   }
 
-  /** The catalog in which these sources are as their snapshots have them. It is the same object for as long as they are. */
-  catalogWith(snapshots: ReadonlyMap<Source, Snapshot>): Catalog {
-    const unread: Definitions[] = [];
-    const ofReaders = new Map<Source, Snapshot>();
-    for (const [source, snapshot] of snapshots) {
-      const { definitions, isUnreadable } = snapshot;
-      if (this.readers.has(source)) ofReaders.set(source, snapshot);
-      else if (isUnreadable) unread.push(definitions);
-      else if (this.lastSeen.get(source) !== definitions) {
-        this.lastSeen.set(source, definitions);
-        this.catalog = undefined;
-      }
-    }
-    if (this.temporaryInCatalog !== this.temporary.definitions) this.catalog = undefined;
-    this.catalog ??= this.assembleCatalog();
-    if (unread.length + ofReaders.size === 0) return this.catalog;
-    return catalogOf(new Definitions(definitionsIn(this.catalog), ...unread, this.readers.definitionsWith(ofReaders)));
-  }
-
-  private assembleCatalog(): Catalog {
-    const seenOf = (sources: readonly Source[]): Definitions[] => sources.flatMap((s) => this.lastSeen.get(s) ?? []);
-    // A table that has never been read still holds its name, so that a name means the same in every query.
-    const declared = this.declarations.withTables(this.given.map((given) => given.declared));
-    const seen = seenOf(this.given.map(({ source }) => source));
-    this.temporaryInCatalog = this.temporary.definitions;
+  /**
+   * One query's catalog, in which these sources are as their snapshots have them, and all others are unread. `further` is
+   * what has been found for this query alone. It is the same object for as long as all those are.
+   */
+  catalogWith(snapshots: ReadonlyMap<Source, Snapshot>, further: readonly Definitions[] = []): Catalog {
+    const [ofDatabases, others] = partition([...snapshots], ([source]) => this.databases.includes(source));
+    const [ofReaders, ofTables] = partition(others, ([source]) => this.readers.has(source));
     // The temporary objects come first, so that they can hide nothing.
-    const own = [this.temporaryInCatalog, this.readers.definitionsWith(new Map())];
-    const definitions = new Definitions(...own, ...seenOf(this.databases), definitionsIn(declared), ...seen);
-    definitions.hasExternalCatalog = this.external !== undefined;
-    return catalogOf(definitions);
+    const common = [this.temporary.definitions, ...definitionsAmong(ofDatabases), this.fixed];
+    const own = [...further, ...definitionsAmong(ofTables)];
+    const base = definitionsIn(this.catalogs.get(common, () => new Definitions(...common)));
+    return this.catalogs.get(
+      [base, ...own, ...definitionsAmong(ofReaders)],
+      () => new Definitions(base, ...own, this.readers.definitionsWith(new Map(ofReaders))),
+    );
   }
 
   private add(declared: Table, table: LakeTable): void {
     if (!table.path) throw new CoppiceError('data', `The table "${qualifiedName(declared)}" has an empty path`);
     if (this.byId.has(idOf(declared))) throw new CoppiceError('bind', `The table "${declared.name}" is given twice`);
     this.byId.set(idOf(declared), { declared, source: openTable(declared, table, this.setting) });
-    this.catalog = undefined;
+    this.unread.add(declared);
   }
+}
+
+function declarationsOf({ ddl = '', dialect, catalog }: SessionOptions): Catalog {
+  const fromDdl = Catalog.fromDdl(ddl, { dialect });
+  if (catalog === undefined) return fromDdl;
+  if (!(catalog instanceof Catalog))
+    throw new CoppiceError('bind', 'catalog must be a Catalog. defineCatalog makes one of plain objects.');
+  const { relations } = definitionsIn(catalog);
+  const twice = definitionsIn(fromDdl)
+    .relations.all()
+    .find((relation) => relations.get(relation));
+  if (twice) throw new CoppiceError('bind', `"${qualifiedName(twice)}" is defined both in ddl and in catalog`);
+  return fromDdl.merge(catalog);
+}
+
+function definitionsAmong(snapshots: readonly (readonly [Source, Snapshot])[]): Definitions[] {
+  return snapshots.map(([, { definitions }]) => definitions);
 }
 
 function idOf({ schema, name }: Pick<Table, 'schema' | 'name'>): string {

@@ -22,17 +22,18 @@ import { TableFiles } from './versioned/table-files.js';
 export type { IcebergCatalogOptions, OAuthOptions } from './iceberg/rest/options.js';
 export type { Freshness, Progress } from './parquet/source.js';
 
+/** A table's path, with options of its own. */
 export interface LakeTable {
   /** A file, a folder or a glob, here or at `s3://`. */
   readonly path: string;
   /** For a Hive key, the expression that it equals in every row, in DuckDB's SQL and UTC: `{ dt: 'date(ts)' }`. */
-  readonly derivedKeys?: Readonly<Record<string, string>>;
+  readonly derivedKeys?: Readonly<Record<string, string>> | undefined;
   /** Whether a query indexes only the folders that its filter reaches. The default is the session's `lazy`. */
-  readonly lazy?: boolean;
+  readonly lazy?: boolean | undefined;
   /** How to reach its bucket, where that differs from the session's `s3`. */
-  readonly s3?: S3Options;
+  readonly s3?: S3Options | undefined;
   /** The folders outside an Iceberg or Delta table whose files its metadata may name, beside the session's. */
-  readonly externalPaths?: readonly string[];
+  readonly externalPaths?: readonly string[] | undefined;
 }
 
 /** What the sources of a session share. */

@@ -55,8 +55,6 @@ export interface SnapshotRequest {
  */
 export interface Snapshot {
   readonly definitions: Definitions;
-  /** Whether its definitions only hold their names, and fail the query that opens them. */
-  readonly isUnreadable?: boolean;
   /** Whether a scan reads one of its tables. */
   owns(scan: Scan): boolean;
   /** With every file that these scans of its own can reach, as it is now. */
@@ -83,10 +81,9 @@ export interface Snapshot {
 export type Opening = 'to run' | 'for SQL';
 
 /** The snapshot of a source that is read whole, and by an engine that keeps each query consistent itself. */
-export function completeSnapshot(definitions: Definitions, isUnreadable = false): Snapshot {
+export function completeSnapshot(definitions: Definitions): Snapshot {
   const snapshot: Snapshot = {
     definitions,
-    isUnreadable,
     owns: ({ table }) => definitions.relations.get(table) === table,
     withFilesOf: () => Promise.resolve(snapshot),
     withAllColumns: () => Promise.resolve(snapshot),

@@ -96,6 +96,11 @@ describe('check', () => {
     expect(coppice([...args, '--max-scan-bytes', '1mb'])).toMatchObject({ stdout: '', status: 0 });
     expect(coppice([...args, '--max-scan-bytes', '0.1kB']).stdout).toContain('the limit is 100.');
     expect(coppice([...args, '--require-partition-filter-on', 'events']).stdout).toContain('needs a filter on k');
+    const on = (value) => coppice([...args, '--require-partition-filter', '--require-partition-filter-on', value]);
+    expect(on('events=k').stdout).toContain('needs a filter on k');
+    expect(on('events=k,kk').stdout).toContain('needs a filter on k');
+    expect(on('events=kk').stdout).toContain('"kk", which is no partition key of "events". Did you mean "k"?');
+    expect(on('events=').stderr).toContain('Write it as in events, events=dt');
   });
 
   test('fails on a folder without SQL', async () => {

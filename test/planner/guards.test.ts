@@ -49,6 +49,14 @@ describe('requirePartitionFilter', () => {
     expect(errorOf(() => plan(['visit'])).message).toContain('Did you mean "visits"?');
   });
 
+  test('takes the keys of a Hive table that has no files, and "*" for every table', () => {
+    const hive = catalog.merge(Catalog.fromDdl('CREATE TABLE logs (id INT) PARTITIONED BY (dt DATE, host VARCHAR)'));
+    const planner = new Planner(hive, { requirePartitionFilter: { logs: 'dt', pages: undefined, '*': true } });
+    expect(planner.plan("FROM logs WHERE dt = '2024-01-01'").scans).toHaveLength(1);
+    expect(errorOf(() => planner.plan("FROM logs WHERE host = 'a'")).message).toContain('needs a filter on dt');
+    expect(errorOf(() => planner.plan('FROM visits')).code).toBe('guard');
+  });
+
   test("cannot be lifted by a query's options", () => {
     expect(errorOf(() => planner.plan('FROM visits', { requirePartitionFilter: false })).code).toBe('guard');
   });

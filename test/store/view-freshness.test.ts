@@ -259,6 +259,16 @@ test("row filters and users' rules are no part of what is stored, and hold for e
   expect(await answerOf(await open(options), 'SELECT n FROM top')).toEqual([3, 0]);
 });
 
+test('a guard that names a key lets through a view, and the few files that it lacks', async () => {
+  const root = await threeFolders();
+  const options = { tables: { t: root }, store: await makeLake(), ddl: VIEW, requirePartitionFilter: { t: 'k' } };
+  const session = await built(options);
+  expect((await answerOf(session))[0]).toBe(60);
+  await writeParquet(join(root, 'k=4/a.parquet'), 'SELECT 1 AS n');
+  expect((await answerOf(session))[0]).toBe(61);
+  await expect(session.query('SELECT median(n) FROM t')).rejects.toMatchObject({ code: 'guard' });
+});
+
 test('guards count what is read, and a value found at run time chooses pieces', async () => {
   const root = await threeFolders();
   const options = { tables: { t: root }, store: await makeLake(), ddl: VIEW };

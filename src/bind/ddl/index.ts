@@ -42,7 +42,7 @@ function isUsable({ table, column }: ddl.CreateIndex, { relations }: Definitions
   return !relation || (!isView(relation) && relation.columns.some(({ name }) => sameName(name, column)));
 }
 
-function define(statement: ddl.Creation, origin: Origin, env: Environment): void {
+export function define(statement: ddl.Creation, origin: Origin, env: Environment): void {
   const { relations, macros, types } = env.definitions;
   const name = entryName(statement.name);
   switch (statement.kind) {
@@ -58,7 +58,7 @@ function define(statement: ddl.Creation, origin: Origin, env: Environment): void
       const { columns, query, body, tableNames, isMaterialized } = statement;
       const list = columns.length > 0 ? ` (${columns.map(quoteName).join(', ')})` : '';
       const text = `CREATE VIEW ${quoteQualified(name.schema, name.name)}${list} AS ${body}`;
-      relations.set({ ...name, columns, query, text, tableNames, isMaterialized });
+      relations.set({ ...name, columns, query, text, sql: body, tableNames, isMaterialized });
       break;
     }
     case 'unreadable': {

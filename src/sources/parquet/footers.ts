@@ -22,8 +22,11 @@ const FOLDERS_PER_TURN = 500;
 
 /** How many of the footers that a table needs have been read. */
 export interface Progress {
+  /** The table's name. */
   readonly table: string;
+  /** The footers read so far. */
   readonly done: number;
+  /** The footers to read. */
   readonly total: number;
 }
 

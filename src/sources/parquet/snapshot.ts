@@ -10,6 +10,7 @@ import { LakeFile } from './data-file.js';
 import type { LakeIndex, LakeState } from './lake-index.js';
 import { reachOf } from './reach.js';
 
+/** Whether each query sees a lake's files as they are, or as they were until `refresh()`. */
 export type Freshness = 'always' | 'snapshot';
 
 /** One query's looking at a lake, whole or lazily. It looks at each folder once, so it ends however steadily files are written. */

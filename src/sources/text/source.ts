@@ -1,6 +1,6 @@
 /** A table of CSV or JSON files, inspected again whenever one of them changes. */
 import { type Table, type TableColumn, tableColumn } from '../../catalog/table.js';
-import { at, groupBy, sum, zip } from '../../common/collections.js';
+import { at, groupBy, sameItems, sum, zip } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { foldCase, quoteName, sameName } from '../../common/names.js';
 import { commonTypeOfAll } from '../../types/coercion.js';
@@ -12,7 +12,7 @@ import { type FileEntry, isRemote, isUnchanged, type Storage, versionOfAll } fro
 import { inspectCsv } from './csv.js';
 import { listFiles } from '../files/list.js';
 import { type Ask, askingAbout, type DuckDbFor, unreadable } from '../inquiry.js';
-import { definitionsWith, refusedRelation } from '../refusals.js';
+import { definitionsOf, definitionsWith, refusedRelation } from '../refusals.js';
 import { fetchable, withOriginalPaths } from '../remote-file.js';
 import { completeSnapshot, type Snapshot, type SnapshotRequest } from '../source.js';
 import { TableSource } from '../table-source.js';
@@ -29,6 +29,8 @@ export function isTextLocation(location: string): boolean {
 export class TextSource extends TableSource {
   private readonly location: string;
   private inspected = new Map<string, { readonly entry: FileEntry; readonly file: TextFile }>();
+  /** It stays the same object while its files do, and so does the catalog of a query on it. */
+  private last: { readonly files: readonly TextFile[]; readonly table: Table } | undefined;
 
   constructor(
     declared: Table,
@@ -47,10 +49,10 @@ export class TextSource extends TableSource {
   async snapshot({ signal }: SnapshotRequest): Promise<Snapshot> {
     const ask = this.duckDbFor('Reading a CSV or JSON table', signal);
     try {
-      return completeSnapshot(definitionsWith({ relations: [await this.read(ask, signal)] }));
+      return completeSnapshot(definitionsOf(await this.read(ask, signal)));
     } catch (error) {
       if (error instanceof FileChanged) throw error;
-      return completeSnapshot(definitionsWith({ relations: [refusedRelation(this.declared, error)] }), true);
+      return completeSnapshot(definitionsWith({ relations: [refusedRelation(this.declared, error)] }));
     }
   }
 
@@ -73,8 +75,12 @@ export class TextSource extends TableSource {
       },
     );
     this.inspected = new Map(zip(entries, files).map(([entry, file]) => [entry.path, { entry, file }]));
+    if (!this.last || !sameItems(this.last.files, files)) this.last = { files, table: this.tableOf(entries, files) };
+    return this.last.table;
+  }
 
-    const { schema, name, alias, keys } = this.declared;
+  private tableOf(entries: readonly FileEntry[], files: readonly TextFile[]): Table {
+    const { schema, name, alias, needsSchema, keys } = this.declared;
     const columns = this.declared.columns.length > 0 ? this.declared.columns : commonColumns(files);
     const rowCount = sum(files.map((file) => file.rowCount));
     const fromCopies = (paths: readonly string[]): string =>
@@ -86,6 +92,7 @@ export class TextSource extends TableSource {
       schema,
       name,
       alias,
+      needsSchema,
       keys,
       columns,
       external: {

@@ -1,26 +1,33 @@
 import { CoppiceError } from '../../common/errors.js';
 
+/** The keys that requests are signed with. */
 export interface S3Credentials {
+  /** As in `AWS_ACCESS_KEY_ID`. */
   readonly accessKeyId: string;
+  /** As in `AWS_SECRET_ACCESS_KEY`. */
   readonly secretAccessKey: string;
-  readonly sessionToken?: string;
+  /** Temporary keys come with one. */
+  readonly sessionToken?: string | undefined;
   /** When a function that gave these must be called again. */
-  readonly expiration?: Date;
+  readonly expiration?: Date | undefined;
 }
 
 /** How to reach a bucket. What is left out comes from AWS's variables and configuration files. */
 export interface S3Options {
   /** The URL of a store other than AWS's, such as `http://127.0.0.1:9000`. */
-  readonly endpoint?: string;
-  readonly region?: string;
-  readonly profile?: string;
-  readonly credentials?: S3Credentials | (() => S3Credentials | Promise<S3Credentials>);
+  readonly endpoint?: string | undefined;
+  /** The bucket's, such as `eu-west-1`. */
+  readonly region?: string | undefined;
+  /** A profile in AWS's configuration files. */
+  readonly profile?: string | undefined;
+  /** Keys, or a function that gives them. */
+  readonly credentials?: S3Credentials | (() => S3Credentials | Promise<S3Credentials>) | undefined;
   /** Whether to send no credentials, as for a public bucket. */
-  readonly anonymous?: boolean;
+  readonly anonymous?: boolean | undefined;
   /** Whether the bucket is named in the path, and not in the host. By default it is for any endpoint but AWS's. */
-  readonly pathStyle?: boolean;
+  readonly pathStyle?: boolean | undefined;
   /** The milliseconds of silence after which a request is first given up and sent again. */
-  readonly stallTimeout?: number;
+  readonly stallTimeout?: number | undefined;
 }
 
 const OPTION_NAMES: readonly string[] = [

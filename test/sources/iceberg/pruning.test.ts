@@ -84,6 +84,14 @@ describe('without any bounds on its columns', () => {
     expect([rows, scans[0].files.length]).toEqual([[[15], [14]], 1]);
   });
 
+  test('a guard names the column of a transform, and needs values of one that is hashed', async () => {
+    const table = await byDay(['day(ts)', 'bucket[4](id)']);
+    const session = await table.open({ requirePartitionFilter: { t: ['ts', 'id'] } });
+    expect(await idsOf(session, "FROM t WHERE ts >= '2024-01-02' AND id IN (1, 13)")).toEqual([13]);
+    await expect(idsOf(session, 'FROM t WHERE id = 1')).rejects.toThrow('needs a filter on ts.');
+    await expect(idsOf(session, "FROM t WHERE ts >= '2024-01-02' AND id > 1")).rejects.toThrow('needs a filter on id.');
+  });
+
   test('guards, row filters and analyze see the partitions', async () => {
     const table = await byDay(['day(ts)']);
     const guarded = await table.open({ requirePartitionFilter: true });

@@ -6,22 +6,25 @@ export interface IcebergCatalogOptions {
   /** Its address, without the `/v1` that each request adds. */
   readonly url: string;
   /** Which of its warehouses, where it has several. */
-  readonly warehouse?: string;
+  readonly warehouse?: string | undefined;
   /** A bearer token. A function is called again when the catalog rejects what it gave. */
-  readonly token?: string | (() => string | Promise<string>);
+  readonly token?: string | (() => string | Promise<string>) | undefined;
   /** Client credentials, for which a token is fetched. */
-  readonly oauth?: OAuthOptions;
+  readonly oauth?: OAuthOptions | undefined;
   /** How to reach its buckets. What is left out comes from the catalog, and then from the session's `s3`. */
-  readonly s3?: S3Options;
+  readonly s3?: S3Options | undefined;
 }
 
+/** OAuth client credentials for an Iceberg catalog. */
 export interface OAuthOptions {
+  /** Who asks for the token. */
   readonly clientId: string;
+  /** It is sent only to the address for tokens. */
   readonly clientSecret: string;
   /** The default is `catalog`. */
-  readonly scope?: string;
+  readonly scope?: string | undefined;
   /** The default is the catalog's own `/v1/oauth/tokens`. */
-  readonly tokenUrl?: string;
+  readonly tokenUrl?: string | undefined;
 }
 
 export function checkCatalogOptions({ url, token, oauth, s3 }: IcebergCatalogOptions): void {

@@ -1,0 +1,251 @@
+/** Plain objects to definitions, by way of the syntax tree that their DDL would have. */
+import {
+  DEFAULT_SCHEMA,
+  Definitions,
+  type Entry,
+  entryName,
+  Namespace,
+  qualifiedName,
+} from '../../catalog/definitions.js';
+import type {
+  PartitionBound,
+  PartitionDefinition,
+  PartitioningDefinition,
+  TableDefinition,
+  ViewDefinition,
+} from '../../catalog/description.js';
+import { groupBy } from '../../common/collections.js';
+import { CoppiceError } from '../../common/errors.js';
+import { didYouMean, foldCase, isValidName, sameName } from '../../common/names.js';
+import type { Dialect, TypeName } from '../../syntax/ast.js';
+import { Cursor } from '../../syntax/cursor.js';
+import * as ddl from '../../syntax/ddl/ast.js';
+import * as nodes from '../../syntax/nodes.js';
+import { resolveTypeName } from '../../syntax/resolve-type.js';
+import { parseStatement } from '../../syntax/statement.js';
+import { parseTypeName } from '../../syntax/type-name.js';
+import { checkCollation } from '../collation/names.js';
+import { definitionEnvironment, fail, failUnknownColumn } from '../context.js';
+import { findUserType } from '../expression.js';
+import { bindForeignKeys } from './foreign-keys.js';
+import { define } from './index.js';
+import { checkShape, type Shape } from './shape.js';
+
+export type RelationDefinition = TableDefinition | ViewDefinition;
+
+const NAMES: Shape = ['string'];
+const VIEW: Shape = {
+  'name!': 'string',
+  schema: 'string',
+  'sql!': 'string',
+  columnNames: NAMES,
+  isMaterialized: 'boolean',
+};
+const TABLE: Shape = {
+  'name!': 'string',
+  schema: 'string',
+  'columns!': [{ 'name!': 'string', 'type!': 'string', nullable: 'boolean', collation: 'string' }],
+  primaryKey: NAMES,
+  uniqueKeys: [NAMES],
+  foreignKeys: [{ 'columns!': NAMES, 'parent!': 'string', parentColumns: NAMES }],
+  partitioning: {
+    'method!': 'string',
+    'keys!': NAMES,
+    partitions: [{ 'name!': 'string', values: ['any'], from: 'any', to: 'any', isDefault: 'boolean' }],
+  },
+  statistics: { rowCount: 'number', columns: 'object' },
+};
+const COLUMN_STATISTICS: Shape = {
+  distinct: 'number',
+  nullFraction: 'number',
+  frequent: [['any']],
+  histogram: ['any'],
+  correlation: 'number',
+};
+const METHODS = ['hive', 'list', 'range', 'hash'];
+
+const ORIGIN = { postgres: false, mysql: false };
+/** An object stands in no text. */
+const at = { source: '', offset: 0 };
+
+/** Their columns may have the types of `known`. */
+export function bindObjects(
+  objects: readonly RelationDefinition[],
+  dialect: Dialect,
+  known = new Definitions(),
+): Definitions {
+  checkShape(objects, ['any'], 'The list of tables');
+  const definitions = new Definitions();
+  for (const type of known.types.all()) definitions.types.set(type);
+  const env = definitionEnvironment(definitions);
+  const creations = objects.map((object) =>
+    about(object, () => {
+      const isView = isViewDefinition(object);
+      checkShape(object, isView ? VIEW : TABLE, isView ? 'view' : 'table');
+      const entry = entryOf(object);
+      checkNames([
+        entry.schema,
+        entry.name,
+        ...(isView ? (object.columnNames ?? []) : object.columns.map(({ name }) => name)),
+      ]);
+      if (definitions.relations.get(entry)) fail(at, 'It is defined twice');
+      const head = { at, name: [entry.schema, entry.name], onConflict: 'fail' } as const;
+      const creation = { ...head, ...(isView ? viewOf(object, dialect, definitions) : tableOf(object, definitions)) };
+      define(creation, ORIGIN, env);
+      if (!isView && object.statistics) definitions.statistics.set({ ...entry, statistics: object.statistics });
+      // A table's collation is only there for its partitions, and must not rule out a foreign key on text.
+      return { ...creation, collation: undefined };
+    }),
+  );
+  definitions.foreignKeys = bindForeignKeys(creations, ORIGIN);
+  return definitions;
+}
+
+/** DDL passes over a foreign key to what it lacks, as dumps have such. Among objects, that is a slip. */
+export function checkParents(objects: readonly RelationDefinition[]): void {
+  const tables = new Namespace<Entry & { table: TableDefinition }>([]);
+  for (const table of objects) if (!isViewDefinition(table)) tables.set({ ...entryOf(table), table });
+  for (const { schema, table } of tables.all()) {
+    for (const { columns, parent: written, parentColumns } of table.foreignKeys ?? []) {
+      about(table, () => {
+        const parent = tables.get(
+          written.includes('.') ? entryName(written.split('.')) : { schema, name: written },
+        )?.table;
+        if (!parent)
+          fail(
+            at,
+            `There is no table "${written}" to refer to.${didYouMean(written, tables.all().map(qualifiedName))}`,
+          );
+        checkColumns(parentColumns ?? [], parent.columns);
+        if ((parentColumns ?? parent.primaryKey)?.length !== columns.length)
+          fail(at, `The foreign key to "${written}" needs ${columns.length} parentColumns`);
+      });
+    }
+  }
+}
+
+function isViewDefinition(object: RelationDefinition): object is ViewDefinition {
+  return 'sql' in object;
+}
+
+function entryOf({ schema = DEFAULT_SCHEMA, name }: Pick<RelationDefinition, 'schema' | 'name'>): Entry {
+  return { schema, name };
+}
+
+/** An error names the object, where one in DDL would show its line. */
+function about<T>(object: RelationDefinition, bind: () => T): T {
+  checkShape(object, 'object', 'A table');
+  try {
+    return bind();
+  } catch (error) {
+    if (!(error instanceof CoppiceError)) throw error;
+    throw new CoppiceError(error.code, `In "${object.name}": ${error.message.replace(/\s+LINE 1: \s+\^$/, '')}`);
+  }
+}
+
+type Body<T> = Omit<T, 'at' | 'name' | 'onConflict'>;
+
+function viewOf(view: ViewDefinition, dialect: Dialect, definitions: Definitions): Body<ddl.CreateFromQuery> {
+  const { sql, columnNames = [], isMaterialized } = view;
+  const { query, tableNames, readsAllColumns } = parseStatement(sql, dialect);
+  for (const name of tableNames) definitions.indirectTables.push(name);
+  definitions.hasIndirectWildcards ||= readsAllColumns;
+  return { kind: 'view', columns: columnNames, query, body: sql, tableNames, isMaterialized };
+}
+
+function tableOf(table: TableDefinition, definitions: Definitions): Body<ddl.CreateTable> {
+  const { columns, primaryKey, uniqueKeys = [], foreignKeys = [], partitioning, statistics } = table;
+  const keys = [...(primaryKey ? [primaryKey] : []), ...uniqueKeys];
+  if ([columns, ...keys].some(({ length }) => length === 0)) fail(at, 'A table or a key needs a column');
+  const referring = foreignKeys.flatMap((key) => key.columns);
+  checkColumns([...referring, ...(partitioning?.keys ?? []), ...Object.keys(statistics?.columns ?? {})], columns);
+  for (const [name, ofColumn = {}] of Object.entries(statistics?.columns ?? {}))
+    checkShape(ofColumn, COLUMN_STATISTICS, `table.statistics.columns.${name}`);
+  const repeated = [...groupBy(columns, ({ name }) => foldCase(name)).values()].find(({ length }) => length > 1)?.[1];
+  if (repeated) fail(at, `There are two columns named "${repeated.name}"`);
+  return {
+    kind: 'table',
+    columns: columns.map(({ name, type, nullable, collation }) => {
+      if (collation) checkCollation(collation, at);
+      return { at, name, type: typeOf(type, definitions), isGenerated: false, notNull: nullable === false, collation };
+    }),
+    keys: keys.map((key) => ({ at, primary: key === primaryKey, columns: key })),
+    foreignKeys: foreignKeys.map((key) => ({
+      ...key,
+      parent: key.parent.split('.'),
+      parentColumns: key.parentColumns ?? [],
+    })),
+    hiveKeys: [],
+    templates: [],
+    ...(partitioning && partitionsOf(partitioning)),
+  };
+}
+
+function checkNames(names: readonly string[]): void {
+  for (const name of names) if (!name || !isValidName(name)) fail(at, `${JSON.stringify(name)} is not a valid name`);
+}
+
+function checkColumns(names: readonly string[], columns: readonly { readonly name: string }[]): void {
+  for (const name of names)
+    if (!columns.some((column) => sameName(column.name, name))) failUnknownColumn(at, name, columns);
+}
+
+/** In DDL, an unknown type may be another system's. Here it is an error. */
+function typeOf(text: string, definitions: Definitions): TypeName {
+  const p = new Cursor(text, 'duckdb');
+  const type = parseTypeName(p);
+  if (!p.atEnd()) p.expected('the end of the type');
+  resolveTypeName(type, (named) => findUserType(named, definitions));
+  return type;
+}
+
+/** A NULL key is in the default range, as in PostgreSQL, or else in the lowest, as in MySQL. Text goes by code point. */
+function partitionsOf({ method, keys, partitions = [] }: PartitioningDefinition): Partial<ddl.CreateTable> {
+  if (!METHODS.includes(method)) fail(at, `There is no method "${method}".${didYouMean(method, METHODS)}`);
+  if (keys.length === 0 && method !== 'hash') fail(at, 'Partitioning needs a key');
+  if (method === 'hive' && partitions.length > 0) fail(at, "Hive's partitions are folders, and are not listed");
+  if (method !== 'hive' && partitions.length === 0) fail(at, `Partitioning by ${method} needs its partitions`);
+  if (method === 'hive') return { hiveKeys: keys };
+  const tupleOf = (bound: PartitionBound): ddl.BoundValue[] =>
+    [bound].flat().map((value) => {
+      if (value === null) return null;
+      if (value === Infinity) return ddl.MAXVALUE;
+      if (value === -Infinity) return ddl.MINVALUE;
+      return value instanceof Date ? textOf(value) : String(value);
+    });
+  const cutOf = (bound: PartitionBound): ddl.BoundTuple => {
+    const given = tupleOf(bound);
+    return [...given, ...keys.slice(given.length).map((): ddl.BoundValue => ddl.MINVALUE)];
+  };
+  const definitionOf = ({ name, values, from, to, isDefault }: PartitionDefinition): ddl.PartitionDefinition => {
+    const isRange = from !== undefined || to !== undefined;
+    if ([values, isRange, isDefault].filter(Boolean).length > 1 || values?.length === 0)
+      fail(at, `Partition "${name}" needs either some values, or a range, or isDefault`);
+    if (isDefault) return { kind: 'default', name };
+    if (values) return { kind: 'list', name, tuples: values.map(tupleOf) };
+    if (isRange || method === 'range')
+      return {
+        kind: 'range',
+        name,
+        low: from === undefined ? from : cutOf(from),
+        high: cutOf(to === undefined ? Infinity : to),
+      };
+    return method === 'hash' ? { kind: method, name } : { kind: 'default', name, mayHoldListedValues: true };
+  };
+  const hasDefault = partitions.some(({ isDefault }) => isDefault);
+  return {
+    collation: hasDefault ? 'c' : 'binary',
+    partitionBy: {
+      at,
+      system: hasDefault ? 'postgres' : 'mysql',
+      method,
+      keys: keys.map((key) => ({ expr: nodes.name(at, key) })),
+      partitions: partitions.map(definitionOf),
+    },
+  };
+}
+
+/** Only midnight in UTC is a DATE. Any other time keeps its offset, so that no bound on a date is rounded. */
+function textOf(date: Date): string {
+  return Number.isNaN(date.getTime()) ? String(date) : date.toISOString().replace('T00:00:00.000Z', '');
+}

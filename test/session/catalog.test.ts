@@ -1,0 +1,270 @@
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { logicalJoin, logicalScan } from '../../src/index.js';
+import { defineCatalog, describeCatalog } from '../../src/planner/catalog-objects.js';
+import { letFilesSettle, makeLake, writeFile, writeParquet } from '../support/fixtures.js';
+import { idsOf, open } from '../support/open.js';
+
+const days = () =>
+  makeLake(
+    Object.fromEntries(
+      [1, 2, 3].flatMap((day) =>
+        ['eu', 'us', 'za'].map((region, index) => [
+          `dt=2024-01-0${day}/region=${region}/a.parquet`,
+          `SELECT ${day * 10 + index} AS id, TIMESTAMP '2024-01-0${day} 12:00' AS ts`,
+        ]),
+      ),
+    ),
+  );
+const one = (id = 1) => makeLake({ 'k=1/a.parquet': `SELECT ${id} AS id` });
+const definition = { name: 't', columns: [{ name: 'id', type: 'BIGINT' }] };
+
+test('a session takes a catalog beside its DDL, and emits its warnings', async () => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
+  onTestFinished(() => warn.mockRestore());
+  const partitions = [{ name: 'low', to: 10 }, { name: 'high' }];
+  const catalog = defineCatalog([{ ...definition, partitioning: { method: 'range', keys: ['id'], partitions } }]);
+  const t = await makeLake({ 'low/a.parquet': 'FROM (VALUES (1), (NULL)) v(id)', 'high/a.parquet': 'SELECT 10 AS id' });
+  const session = await open({
+    catalog: catalog.withStatistics({ t: { columns: { ib: {} } } }),
+    ddl: 'CREATE VIEW v AS FROM t',
+    tables: { t },
+  });
+  const { rows, scans } = await session.query('FROM v WHERE id IS NULL');
+  expect([rows, scans[0].partitions]).toEqual([[[null]], ['low']]);
+  expect(warn.mock.calls).toEqual([[expect.stringContaining('Did you mean "id"?'), 'CoppiceWarning']]);
+  await expect(open({ catalog, ddl: 'CREATE TABLE t (a INT)' })).rejects.toThrow('both in ddl and in catalog');
+  await expect(open({ catalog: [definition] })).rejects.toThrow('must be a Catalog');
+});
+
+test('an option that is undefined is absent', async () => {
+  const absent = (names) => Object.fromEntries(names.split(' ').map((name) => [name, undefined]));
+  const session = await open({
+    ...absent('allowPaths ddl catalog lookUp database icebergCatalog freshness lazy store cacheBytes externalPaths'),
+    ...absent('onProgress fallback timeout requirePartitionFilter maxScanBytes'),
+    s3: absent('endpoint region profile credentials anonymous pathStyle stallTimeout'),
+    tables: { t: { path: await one(), ...absent('derivedKeys lazy s3 externalPaths') } },
+  });
+  expect((await session.query('SELECT id FROM t', absent('signal timeout'))).rows).toEqual([[1]]);
+  const explained = async (statistics) =>
+    (
+      await (
+        await open({ catalog: defineCatalog([{ ...definition, statistics }]), tables: { t: await one() } })
+      ).plan('FROM t WHERE id < 5')
+    ).explain();
+  const id = absent('distinct nullFraction frequent histogram correlation');
+  expect(await explained({ rowCount: undefined, columns: { id } })).toBe(await explained({ columns: { id: {} } }));
+});
+
+describe('lookUp', () => {
+  async function looking(paths, options = {}) {
+    const lookUp = vi.fn(async (name) => paths[name]);
+    const session = await open({ lookUp, ...options });
+    return { session, asked: () => lookUp.mock.calls.splice(0).map(([name]) => name) };
+  }
+
+  test('is asked for what a query lacks, and its answers last until refresh', async () => {
+    const paths = { t: await one(), 's.u': { path: await one(2), definition: { ...definition, name: 'U' } } };
+    const { session, asked } = await looking(paths, { ddl: 'CREATE VIEW v AS FROM S.u; CREATE VIEW w AS FROM other' });
+    const sql = 'WITH c AS (SELECT id FROM T) FROM c UNION ALL FROM v ORDER BY id';
+    expect([(await session.query(sql)).rows, asked()]).toEqual([
+      [[1n], [2n]],
+      ['t', 's.u'],
+    ]);
+    paths.t = await one(3);
+    expect([await idsOf(session), asked()]).toEqual([[1], []]);
+    await session.refresh();
+    expect([await idsOf(session), asked()]).toEqual([[3], ['t']]);
+    expect((await session.verify('SELECT id FROM t')).isSame).toBe(true);
+  });
+
+  test('leaves no trace in later queries', async () => {
+    const file = join(await makeLake(), 'u.csv');
+    writeFile(file, 'id\n1\n');
+    const { session } = await looking({ 's.u': file, 'broken.t': '/no/such/lake', t: await one() });
+    const state = async () => [
+      await session.query('FROM u').catch(String),
+      await session.describe(),
+      await idsOf(session),
+    ];
+    const before = await state();
+    expect(await idsOf(session, 'FROM s.u')).toEqual([1]);
+    await expect(session.query('FROM broken.t')).rejects.toMatchObject({ code: 'data' });
+    expect(await state()).toEqual(before);
+  });
+
+  test('is asked again after a failure, a timeout or no answer', async () => {
+    const cause = new Error('down');
+    const lookUp = vi
+      .fn()
+      .mockRejectedValueOnce(cause)
+      .mockReturnValueOnce(new Promise(() => undefined));
+    lookUp
+      .mockResolvedValueOnce(undefined)
+      .mockResolvedValueOnce({ pth: 'x' })
+      .mockResolvedValueOnce(await one());
+    const session = await open({ lookUp });
+    await expect(session.query('FROM t')).rejects.toMatchObject({
+      code: 'data',
+      message: 'Cannot look up "t": down',
+      cause,
+    });
+    await expect(session.query('FROM t', { timeout: 200 })).rejects.toMatchObject({ code: 'cancelled' });
+    expect(lookUp.mock.calls[1][1].signal.aborted).toBe(true);
+    await expect(session.query('FROM t')).rejects.toThrow('There is no table "t"');
+    await expect(session.query('FROM t')).rejects.toThrow('Did you mean "path"?');
+    expect(await idsOf(session)).toEqual([1]);
+  });
+
+  test('gives tables that row filters and guards hold for, however they are spelt', async () => {
+    const paths = { 's.t': await days(), allowed: await one(11) };
+    const { session, asked } = await looking(paths, {
+      rowFilters: { 'S.T': 'id IN (SELECT id FROM allowed)' },
+      requirePartitionFilter: { 's.t': 'dt' },
+    });
+    for (const name of ['s.t', 'S."T"']) {
+      expect(await idsOf(session, `SELECT id FROM ${name} WHERE dt = '2024-01-01'`)).toEqual([11]);
+      await expect(session.query(`FROM ${name}`)).rejects.toMatchObject({ code: 'guard' });
+    }
+    asked();
+    for (const name of ['"s.t"', 's."t/"', 'x.s.t'])
+      await expect(session.query(`FROM ${name}`)).rejects.toThrow('There is no table');
+    expect(asked()).toEqual([]);
+  });
+
+  test('gives tables that no statement hides or writes into', async () => {
+    const t = await one();
+    const { session } = await looking({ t });
+    await expect(session.save('FROM t', join(t, 'copy.parquet'))).rejects.toThrow(t);
+    await expect(session.execute('CREATE VIEW t AS SELECT 1')).rejects.toThrow('"t"');
+    expect(await idsOf(session)).toEqual([1]);
+  });
+});
+
+describe("a rule's catalog", () => {
+  const ruleOf = (action, pattern = logicalScan(), promise = 'rewrite') =>
+    pattern.thenApply(({ catalog }) => void action(catalog)).toRule('Look', { promise });
+  const shapeOf = (table) => table && [table.columns.map(({ name }) => name), table.lake?.files.length];
+  const swallowing = (look) => (catalog) => {
+    try {
+      return look(catalog);
+    } catch {
+      return 'failed';
+    }
+  };
+  const byName = (catalog) => shapeOf(catalog.table('u'));
+
+  test.each([
+    ['table', byName, {}],
+    ['table, of a lazy lake', byName, { lazy: true }],
+    ['table, of one that is looked up', byName, { isLookedUp: true }],
+    ['table, in a rule that catches errors', swallowing(byName), {}],
+    ['table, in the search', swallowing(byName), { promise: 'explore' }],
+    ['tables', (catalog) => shapeOf(catalog.tables().find(({ name }) => name === 'u')), {}],
+    ['withStatistics', (catalog) => byName(catalog.withStatistics({ u: {} })), {}],
+  ])('has the current columns and files in %s', async (_, look, { lazy, isLookedUp, promise }) => {
+    const [t, u] = [await one(), await one(2)];
+    let seen;
+    const rule = ruleOf((catalog) => (seen = look(catalog)), promise ? logicalJoin() : logicalScan(), promise);
+    const tables = isLookedUp ? { tables: { t }, lookUp: (name) => ({ u })[name] } : { tables: { t, u } };
+    const session = await open({ ...tables, lazy, rules: [rule] });
+    const run = async (sql = 'SELECT a.id FROM t a JOIN t b USING (id)') => (await session.query(sql)) && seen;
+    expect(await run()).toEqual([['id', 'k'], 1]);
+    await writeParquet(join(u, 'k=2/a.parquet'), 'SELECT 3 AS id, 4 AS added');
+    expect(await run('SELECT a.id FROM u a JOIN t b USING (id) WHERE a.k = 1')).toEqual([['id', 'added', 'k'], 2]);
+    await writeParquet(join(u, 'k=3/a.parquet'), 'SELECT 3 AS id');
+    expect(await run()).toEqual([['id', 'added', 'k'], 3]);
+  });
+
+  test('has the statistics of a table that the query does not name', async () => {
+    let seen;
+    const rule = ruleOf((catalog) => (seen = describeCatalog(catalog).tables.find(({ name }) => name === 'u')));
+    const session = await open({ tables: { t: await one(), u: await days() }, rules: [rule] });
+    await session.analyze();
+    await session.query('FROM t');
+    expect(seen).toMatchObject({
+      statistics: { rowCount: 9 },
+      partitioning: { method: 'hive', keys: ['dt', 'region'] },
+    });
+  });
+
+  test('is the same object while the tables that it has loaded stay as they are', async () => {
+    const [t, u, other, text] = [await one(), await one(), await one(), join(await makeLake(), 'a.csv')];
+    writeFile(text, 'id\n1\n');
+    await letFilesSettle();
+    let seen;
+    const rule = ruleOf((catalog) => (seen = catalog.table('u') && catalog));
+    const session = await open({ tables: { t, u, other, text }, rules: [rule] });
+    await session.analyze();
+    const catalogOfQuery = async () => (await session.query('SELECT id FROM t JOIN text USING (id)')) && seen;
+    const first = await catalogOfQuery();
+    await writeParquet(join(other, 'k=2/a.parquet'), 'SELECT 2 AS id');
+    await session.query('FROM other');
+    expect(await catalogOfQuery()).toBe(first);
+    await writeParquet(join(t, 'k=2/a.parquet'), 'SELECT 2 AS id');
+    expect(await catalogOfQuery()).not.toBe(first);
+  });
+
+  test('fails only the query whose rule looks up a broken table', async () => {
+    const rule = logicalScan()
+      .thenApply(({ root, catalog }) => void (root.alias === 'x' && swallowing(byName)(catalog)))
+      .toRule('Look');
+    const session = await open({ tables: { t: await one(), u: '/no/such/lake' }, rules: [rule] });
+    await session.query('FROM t');
+    const results = await Promise.allSettled(
+      ['x', 'y', 'x', 'y'].map((alias) => session.query(`SELECT id FROM t ${alias}`)),
+    );
+    expect(results.map(({ status }) => status)).toEqual(['rejected', 'fulfilled', 'rejected', 'fulfilled']);
+  });
+});
+
+describe.each([false, true])('a guard that names a key, with lazy: %s', (lazy) => {
+  const guarded = async (keys) =>
+    open({
+      lazy,
+      tables: { t: { path: await days(), derivedKeys: { dt: 'date(ts)' } } },
+      requirePartitionFilter: { t: keys },
+    });
+  const verdict = (session, where) =>
+    session.query(`SELECT sum(id) FROM t WHERE ${where}`).then(
+      () => 'ran',
+      ({ code }) => code,
+    );
+
+  test('needs a filter that bounds it', async () => {
+    const session = await guarded('DT');
+    const verdicts = {
+      "dt = '2024-01-01'": 'ran',
+      "dt IN ('2024-01-01', '2024-01-03') AND region <> 'eu'": 'ran',
+      "dt >= '1900-01-01'": 'ran',
+      'dt IS NULL': 'ran',
+      "ts >= '2024-01-03'": 'ran',
+      "(dt = '2024-01-01' AND id = 1) OR dt = '2024-01-02'": 'ran',
+      "region = 'eu'": 'guard',
+      "region = 'eu' AND dt <> '2024-01-01'": 'guard',
+      "dt NOT IN ('2024-01-01', '2024-01-02')": 'guard',
+      'dt IS NOT NULL': 'guard',
+      "dt = '2024-01-01' OR region = 'eu'": 'guard',
+      'hash(dt) > 0': 'guard',
+    };
+    const found = {};
+    for (const where of Object.keys(verdicts)) found[where] = await verdict(session, where);
+    expect(found).toEqual(verdicts);
+  });
+
+  test('needs each of several', async () => {
+    const session = await guarded(['dt', 'region']);
+    await expect(session.query("SELECT id FROM t WHERE dt = '2024-01-01'")).rejects.toThrow(
+      'needs a filter on region.',
+    );
+    expect(await verdict(session, "dt = '2024-01-01' AND region = 'eu'")).toBe('ran');
+  });
+
+  test('refuses a name that is no key', async () => {
+    const sql = "SELECT id FROM t WHERE id = 1 AND region = 'eu'";
+    await expect((await guarded('regoin')).query(sql)).rejects.toThrow(
+      'no partition key of "t". Did you mean "region"?',
+    );
+    await expect((await guarded('id')).query(sql)).rejects.toMatchObject({ code: 'bind' });
+  });
+});
