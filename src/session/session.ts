@@ -234,10 +234,10 @@ export class Session {
     });
   }
 
-  /** Brings every lake that has been used up to date, which only `freshness: 'snapshot'` needs. */
+  /** Forgets what `lookUp` has answered, and brings each lake up to date, which only `freshness: 'snapshot'` needs. */
   refresh(options: CallOptions = {}): Promise<void> {
     return this.call(options, async (signal) => {
-      for (const source of this.zones.all.flatMap(({ tables }) => tables.sources)) await source.refresh?.(signal);
+      for (const { tables } of this.zones.all) await tables.refresh(signal);
     });
   }
 
