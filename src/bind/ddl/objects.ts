@@ -245,7 +245,7 @@ function partitionsOf({ method, keys, partitions = [] }: PartitioningDefinition)
   };
 }
 
-/** Only midnight in UTC is a DATE. Any other time keeps its offset, so that no bound on a date is rounded. */
+/** In UTC, as a bound without an offset is. */
 function textOf(date: Date): string {
-  return Number.isNaN(date.getTime()) ? String(date) : date.toISOString().replace('T00:00:00.000Z', '');
+  return Number.isNaN(date.getTime()) ? String(date) : date.toISOString().replace(/(T00:00:00\.000)?Z$/, '');
 }

@@ -1,7 +1,7 @@
 /** The S3 settings and credentials that a catalog hands out with a table. */
 import { getOrCreate } from '../../../common/collections.js';
 import { CoppiceError } from '../../../common/errors.js';
-import { hasIdentity, type S3Credentials, type S3Options } from '../../../storage/s3/options.js';
+import { hasIdentity, type S3Credentials, type S3Options, withDefaults } from '../../../storage/s3/options.js';
 import { withoutSchemeAlias } from '../../versioned/table-files.js';
 import { type Members, optional, recordAt, recordsAt, textAt } from '../members.js';
 
@@ -49,8 +49,7 @@ export class VendedAccess {
     const route = routeIn(config);
     const isVended = !hasIdentity(this.#own) && credentialsIn(config) !== undefined;
     return getOrCreate(this.#options, JSON.stringify([prefix, route, isVended]), () => ({
-      ...route,
-      ...this.#own,
+      ...withDefaults(this.#own ?? {}, route),
       ...(isVended && { credentials: this.providerFor(path) }),
     }));
   }
