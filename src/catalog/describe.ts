@@ -23,7 +23,7 @@ export function describeContents(tables: readonly Table[], definitions: Definiti
     views: relations
       .all()
       .filter(isView)
-      .map(({ schema, name, sql = '', columns, isMaterialized }) => ({
+      .map(({ schema, name, sql = '', columns, isMaterialized = false }) => ({
         schema,
         name,
         sql,

@@ -142,8 +142,9 @@ describe('a catalog from objects', () => {
     [listed([{ name: 'p', values: [1.5] }]), 'not a value of type INTEGER'],
     [
       { columns: columns({ id: 'DATE' }), ...listed([{ name: 'p', to: new Date('2024-01-01T23:00Z') }], 'range') },
-      'not a value of type DATE',
+      'not a midnight in UTC',
     ],
+    [listed([{ name: 'p', values: [undefined] }]), "A partition's value must be"],
     [listed([{ name: 'p', values: [] }]), 'needs either some values'],
     [listed([{ name: 'p', to: 3 }]), 'is not a list partition'],
     [

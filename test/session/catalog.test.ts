@@ -1,8 +1,11 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { logicalJoin, logicalScan } from '../../src/index.js';
+import { filter, literal, logicalJoin, logicalScan } from '../../src/index.js';
 import { defineCatalog, describeCatalog } from '../../src/planner/catalog-objects.js';
-import { letFilesSettle, makeLake, writeFile, writeParquet } from '../support/fixtures.js';
+import { BOOLEAN } from '../../src/types/type.js';
+import { openCatalog } from '../support/catalog.js';
+import { duckdb, letFilesSettle, makeLake, writeFile, writeParquet } from '../support/fixtures.js';
+import { icebergTable } from '../support/iceberg.js';
 import { idsOf, open } from '../support/open.js';
 
 const days = () =>
@@ -174,6 +177,45 @@ describe("a rule's catalog", () => {
     expect(await run('SELECT a.id FROM u a JOIN t b USING (id) WHERE a.k = 1')).toEqual([['id', 'added', 'k'], 2]);
     await writeParquet(join(u, 'k=3/a.parquet'), 'SELECT 3 AS id');
     expect(await run()).toEqual([['id', 'added', 'k'], 3]);
+  });
+
+  test('is current in each run of a prepared statement', async () => {
+    const [t, u] = [await one(), await one()];
+    const hideUnlessSmall = logicalScan()
+      .thenApply(({ root, catalog }) =>
+        swallowing(byName)(catalog)[1] === 1 ? undefined : filter([literal(false, BOOLEAN)], root),
+      )
+      .toRule('Hide');
+    const rules = [{ name: 'Once', rules: [hideUnlessSmall], order: 'bottom-up', repeat: 'once' }];
+    const prepared = await (
+      await open({ lookUp: (name) => ({ t, u })[name], rules })
+    ).prepare('SELECT id FROM t WHERE id = $1');
+    const run = async () => (await prepared.query({ params: [1] })).rows;
+    expect([await run(), await run(), await run()]).toEqual([[[1]], [[1]], [[1]]]);
+    await writeParquet(join(u, 'k=2/a.parquet'), 'SELECT 2 AS id');
+    expect(await run()).toEqual([]);
+  });
+
+  test("has a database's tables with their statistics", async () => {
+    const database = join(await makeLake(), 'a.duckdb');
+    await duckdb(`ATTACH '${database}' AS made; CREATE TABLE made.u AS FROM range(7); DETACH made`);
+    let seen;
+    const rule = ruleOf((catalog) => (seen = describeCatalog(catalog).tables.find(({ name }) => name === 'u')));
+    const session = await open({ database, tables: { t: await one() }, rules: [rule] });
+    await session.analyze();
+    await session.query('FROM t');
+    expect(seen.statistics.rowCount).toBe(7);
+  });
+
+  test("has an Iceberg catalog's tables before any query has named them", async () => {
+    const [server, table] = [await openCatalog(), await icebergTable({ id: 'int' })];
+    await table.append('SELECT 1 AS id');
+    server.add(['shop'], 'u', () => ({ metadata: table.metadata }));
+    let seen;
+    const rule = ruleOf((catalog) => (seen = ['shop.u', 'shop.none', 'u'].map((name) => shapeOf(catalog.table(name)))));
+    const session = await open({ icebergCatalog: server.url, tables: { t: await one() }, rules: [rule] });
+    await session.query('FROM t');
+    expect(seen).toEqual([[['id'], 1], undefined, undefined]);
   });
 
   test('has the statistics of a table that the query does not name', async () => {

@@ -7,28 +7,23 @@ import {
   Namespace,
   qualifiedName,
 } from '../../catalog/definitions.js';
-import type {
-  PartitionBound,
-  PartitionDefinition,
-  PartitioningDefinition,
-  TableDefinition,
-  ViewDefinition,
-} from '../../catalog/description.js';
+import type { TableDefinition, ViewDefinition } from '../../catalog/description.js';
 import { groupBy } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
-import { didYouMean, foldCase, isValidName, sameName } from '../../common/names.js';
+import { allNamed, didYouMean, foldCase, isValidName, sameName } from '../../common/names.js';
 import type { Dialect, TypeName } from '../../syntax/ast.js';
 import { Cursor } from '../../syntax/cursor.js';
-import * as ddl from '../../syntax/ddl/ast.js';
-import * as nodes from '../../syntax/nodes.js';
+import type * as ddl from '../../syntax/ddl/ast.js';
 import { resolveTypeName } from '../../syntax/resolve-type.js';
 import { parseStatement } from '../../syntax/statement.js';
 import { parseTypeName } from '../../syntax/type-name.js';
+import type { SqlType } from '../../types/type.js';
 import { checkCollation } from '../collation/names.js';
 import { definitionEnvironment, fail, failUnknownColumn } from '../context.js';
 import { findUserType } from '../expression.js';
 import { bindForeignKeys } from './foreign-keys.js';
 import { define } from './index.js';
+import { partitionsOf } from './object-partitions.js';
 import { checkShape, type Shape } from './shape.js';
 
 export type RelationDefinition = TableDefinition | ViewDefinition;
@@ -62,7 +57,6 @@ const COLUMN_STATISTICS: Shape = {
   histogram: ['any'],
   correlation: 'number',
 };
-const METHODS = ['hive', 'list', 'range', 'hash'];
 
 const ORIGIN = { postgres: false, mysql: false };
 /** An object stands in no text. */
@@ -163,11 +157,21 @@ function tableOf(table: TableDefinition, definitions: Definitions): Body<ddl.Cre
     checkShape(ofColumn, COLUMN_STATISTICS, `table.statistics.columns.${name}`);
   const repeated = [...groupBy(columns, ({ name }) => foldCase(name)).values()].find(({ length }) => length > 1)?.[1];
   if (repeated) fail(at, `There are two columns named "${repeated.name}"`);
+  const keyTypes = (partitioning?.keys ?? []).flatMap((key) =>
+    allNamed(columns, key).map(({ type }) => typeOf(type, definitions).resolved),
+  );
   return {
     kind: 'table',
     columns: columns.map(({ name, type, nullable, collation }) => {
       if (collation) checkCollation(collation, at);
-      return { at, name, type: typeOf(type, definitions), isGenerated: false, notNull: nullable === false, collation };
+      return {
+        at,
+        name,
+        type: typeOf(type, definitions).written,
+        isGenerated: false,
+        notNull: nullable === false,
+        collation,
+      };
     }),
     keys: keys.map((key) => ({ at, primary: key === primaryKey, columns: key })),
     foreignKeys: foreignKeys.map((key) => ({
@@ -177,7 +181,7 @@ function tableOf(table: TableDefinition, definitions: Definitions): Body<ddl.Cre
     })),
     hiveKeys: [],
     templates: [],
-    ...(partitioning && partitionsOf(partitioning)),
+    ...(partitioning && partitionsOf(partitioning, keyTypes, at)),
   };
 }
 
@@ -191,61 +195,9 @@ function checkColumns(names: readonly string[], columns: readonly { readonly nam
 }
 
 /** In DDL, an unknown type may be another system's. Here it is an error. */
-function typeOf(text: string, definitions: Definitions): TypeName {
+function typeOf(text: string, definitions: Definitions): { written: TypeName; resolved: SqlType } {
   const p = new Cursor(text, 'duckdb');
-  const type = parseTypeName(p);
+  const written = parseTypeName(p);
   if (!p.atEnd()) p.expected('the end of the type');
-  resolveTypeName(type, (named) => findUserType(named, definitions));
-  return type;
-}
-
-/** A NULL key is in the default range, as in PostgreSQL, or else in the lowest, as in MySQL. Text goes by code point. */
-function partitionsOf({ method, keys, partitions = [] }: PartitioningDefinition): Partial<ddl.CreateTable> {
-  if (!METHODS.includes(method)) fail(at, `There is no method "${method}".${didYouMean(method, METHODS)}`);
-  if (keys.length === 0 && method !== 'hash') fail(at, 'Partitioning needs a key');
-  if (method === 'hive' && partitions.length > 0) fail(at, "Hive's partitions are folders, and are not listed");
-  if (method !== 'hive' && partitions.length === 0) fail(at, `Partitioning by ${method} needs its partitions`);
-  if (method === 'hive') return { hiveKeys: keys };
-  const tupleOf = (bound: PartitionBound): ddl.BoundValue[] =>
-    [bound].flat().map((value) => {
-      if (value === null) return null;
-      if (value === Infinity) return ddl.MAXVALUE;
-      if (value === -Infinity) return ddl.MINVALUE;
-      return value instanceof Date ? textOf(value) : String(value);
-    });
-  const cutOf = (bound: PartitionBound): ddl.BoundTuple => {
-    const given = tupleOf(bound);
-    return [...given, ...keys.slice(given.length).map((): ddl.BoundValue => ddl.MINVALUE)];
-  };
-  const definitionOf = ({ name, values, from, to, isDefault }: PartitionDefinition): ddl.PartitionDefinition => {
-    const isRange = from !== undefined || to !== undefined;
-    if ([values, isRange, isDefault].filter(Boolean).length > 1 || values?.length === 0)
-      fail(at, `Partition "${name}" needs either some values, or a range, or isDefault`);
-    if (isDefault) return { kind: 'default', name };
-    if (values) return { kind: 'list', name, tuples: values.map(tupleOf) };
-    if (isRange || method === 'range')
-      return {
-        kind: 'range',
-        name,
-        low: from === undefined ? from : cutOf(from),
-        high: cutOf(to === undefined ? Infinity : to),
-      };
-    return method === 'hash' ? { kind: method, name } : { kind: 'default', name, mayHoldListedValues: true };
-  };
-  const hasDefault = partitions.some(({ isDefault }) => isDefault);
-  return {
-    collation: hasDefault ? 'c' : 'binary',
-    partitionBy: {
-      at,
-      system: hasDefault ? 'postgres' : 'mysql',
-      method,
-      keys: keys.map((key) => ({ expr: nodes.name(at, key) })),
-      partitions: partitions.map(definitionOf),
-    },
-  };
-}
-
-/** In UTC, as a bound without an offset is. */
-function textOf(date: Date): string {
-  return Number.isNaN(date.getTime()) ? String(date) : date.toISOString().replace(/(T00:00:00\.000)?Z$/, '');
+  return { written, resolved: resolveTypeName(written, (named) => findUserType(named, definitions)) };
 }

@@ -44,6 +44,12 @@ test("files are read with the catalog's credentials and region, and never with i
   expect(inspect([session, await session.plan(SQL)], { depth: 30 })).not.toContain('hush-hush');
 });
 
+test("an option that is undefined leaves the catalog's in place", async () => {
+  const { s3, connect } = await served((route) => ({ config: { ...route, ...keysOf('vended') } }));
+  await idsOf(await connect({}, { region: undefined, credentials: undefined }), SQL);
+  expect(s3.requests[0].signer).toMatchObject({ region: 'eu-west-3', accessKeyId: 'vended' });
+});
+
 test('the credentials with the longest prefix are used', async () => {
   const { s3, signers, connect } = await served((route) => ({
     config: { ...route, ...keysOf('general', { 's3.session-token': 'of the general key' }) },

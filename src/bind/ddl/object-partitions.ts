@@ -1,0 +1,69 @@
+/** Partitions as plain objects, to the clause that DDL would have. */
+import type { PartitionBound, PartitionDefinition, PartitioningDefinition } from '../../catalog/description.js';
+import type { Located } from '../../common/errors.js';
+import { didYouMean } from '../../common/names.js';
+import * as ddl from '../../syntax/ddl/ast.js';
+import * as nodes from '../../syntax/nodes.js';
+import type { SqlType } from '../../types/type.js';
+import { fail } from '../context.js';
+
+const METHODS = ['hive', 'list', 'range', 'hash'];
+
+/** A NULL key is in the default range, as in PostgreSQL, or else in the lowest, as in MySQL. Text goes by code point. */
+export function partitionsOf(
+  { method, keys, partitions = [] }: PartitioningDefinition,
+  keyTypes: readonly SqlType[],
+  at: Located,
+): Partial<ddl.CreateTable> {
+  if (!METHODS.includes(method)) fail(at, `There is no method "${method}".${didYouMean(method, METHODS)}`);
+  if (keys.length === 0 && method !== 'hash') fail(at, 'Partitioning needs a key');
+  if (method === 'hive' && partitions.length > 0) fail(at, "Hive's partitions are folders, and are not listed");
+  if (method !== 'hive' && partitions.length === 0) fail(at, `Partitioning by ${method} needs its partitions`);
+  if (method === 'hive') return { hiveKeys: keys };
+  const tupleOf = (bound: PartitionBound): ddl.BoundValue[] =>
+    [bound].flat().map((value, index) => boundValueOf(value, keyTypes[index], at));
+  const cutOf = (bound: PartitionBound): ddl.BoundTuple => {
+    const given = tupleOf(bound);
+    return [...given, ...keys.slice(given.length).map((): ddl.BoundValue => ddl.MINVALUE)];
+  };
+  const definitionOf = ({ name, values, from, to, isDefault }: PartitionDefinition): ddl.PartitionDefinition => {
+    const isRange = from !== undefined || to !== undefined;
+    if ([values, isRange, isDefault].filter(Boolean).length > 1 || values?.length === 0)
+      fail(at, `Partition "${name}" needs either some values, or a range, or isDefault`);
+    if (isDefault) return { kind: 'default', name };
+    if (values) return { kind: 'list', name, tuples: values.map(tupleOf) };
+    if (isRange || method === 'range')
+      return {
+        kind: 'range',
+        name,
+        low: from === undefined ? from : cutOf(from),
+        high: cutOf(to === undefined ? Infinity : to),
+      };
+    return method === 'hash' ? { kind: method, name } : { kind: 'default', name, mayHoldListedValues: true };
+  };
+  const hasDefault = partitions.some(({ isDefault }) => isDefault);
+  return {
+    collation: hasDefault ? 'c' : 'binary',
+    partitionBy: {
+      at,
+      system: hasDefault ? 'postgres' : 'mysql',
+      method,
+      keys: keys.map((key) => ({ expr: nodes.name(at, key) })),
+      partitions: partitions.map(definitionOf),
+    },
+  };
+}
+
+function boundValueOf(value: unknown, type: SqlType | undefined, at: Located): ddl.BoundValue {
+  if (value === null || typeof value === 'string') return value;
+  if (value === Infinity) return ddl.MAXVALUE;
+  if (value === -Infinity) return ddl.MINVALUE;
+  if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') return String(value);
+  if (!(value instanceof Date) || Number.isNaN(value.getTime()))
+    fail(at, "A partition's value must be a string, a number, a bigint, a boolean, a valid Date or null");
+  // A bound without an offset is in UTC.
+  const text = value.toISOString().replace(/(T00:00:00\.000)?Z$/, '');
+  // A local midnight may be on the day before, and cutting its time off would move the bound.
+  if (type?.kind === 'DATE' && text.includes('T')) fail(at, `${text}Z is no DATE, as it is not a midnight in UTC`);
+  return text;
+}
