@@ -3,6 +3,7 @@ export type { Freshness, IcebergCatalogOptions, LakeTable, OAuthOptions, Progres
 export type { FetchProgress } from '../engines/fetching.js';
 export type { S3Credentials, S3Options } from '../storage/s3/options.js';
 export type { Materialized, MaterializeProgress, StoredDescription } from '../session/materialize.js';
+export type { FoundTable, TableLookUp } from '../session/look-up.js';
 export type { RelationDescription } from '../session/relations.js';
 export type { JsonValue, QueryResult, Row, RowValue } from '../session/result.js';
 export type { QueryOptions, SessionOptions } from '../session/options.js';

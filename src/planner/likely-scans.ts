@@ -4,6 +4,7 @@ import { definitionEnvironment, type Environment } from '../bind/context.js';
 import { bindExpr, clauseContext } from '../bind/expression.js';
 import { scanOf } from '../bind/from.js';
 import { Scope } from '../bind/scope.js';
+import { isView } from '../catalog/definitions.js';
 import { partitionColumns, type Table } from '../catalog/table.js';
 import { CoppiceError } from '../common/errors.js';
 import type { Expr } from '../expr/expr.js';
@@ -18,7 +19,8 @@ import { type Catalog, definitionsIn } from './catalog.js';
 export function likelyScans({ tableNames, conditions }: Statement, catalog: Catalog, options: Options): Scan[] {
   const { timeZone = 'UTC', params = [] } = options;
   const env = { ...definitionEnvironment(definitionsIn(catalog)), timeZone, params, now: currentInstant() };
-  const tables = new Set(tableNames.flatMap((name) => catalog.table(name.join('.')) ?? []));
+  const relations = tableNames.flatMap((name) => env.definitions.relations.find(name) ?? []);
+  const tables = new Set(relations.flatMap((relation) => (isView(relation) ? [] : [relation])));
   return [...tables].flatMap((table) =>
     conditions.flatMap((condition) => {
       const prunedBy = conjunctsOf(condition).flatMap((conjunct) => testOfKeys(conjunct, table, env) ?? []);

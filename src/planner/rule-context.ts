@@ -9,6 +9,7 @@ import type { Plan } from '../plan/operators.js';
 import { parseWholeExpr } from '../syntax/expression.js';
 import type { Catalog } from './catalog.js';
 import type { PlannerOptions, PlanOptions } from './options.js';
+import { tablesNamedBy } from './pipeline.js';
 
 /** What the rules of one query may ask of the planner. */
 export function ruleContextOf(
@@ -19,7 +20,8 @@ export function ruleContextOf(
   const parse = (allows: Context['allows'], text: string, input: Plan, params: Parameters = []): ParsedAggregate => {
     try {
       checkText(text, 'queryLength');
-      const { expr } = parseWholeExpr(text, dialect);
+      const { expr, tableNames } = parseWholeExpr(text, dialect);
+      env.definitions.requireLoaded?.(tablesNamedBy({ tableNames }, catalog), 'for a scan');
       // A prepared query's stand-ins would answer for the text's parameters.
       return bindOverPlan(expr, input, { ...env, params, standIns: undefined, budget: new Budget() }, allows);
     } catch (error) {

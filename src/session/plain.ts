@@ -29,7 +29,7 @@ import type { Tables } from './tables.js';
 
 const BEFORE_TABLE = /\b(?:FROM|JOIN|(?:UN)?PIVOT|DESCRIBE|SUMMARIZE)\s+/.source;
 const QUOTED_PATH = new RegExp(`${BEFORE_TABLE}'((?:[^']|'')+)'`, 'gi');
-const QUALIFIED_NAME = new RegExp(String.raw`${BEFORE_TABLE}((?:(?:\w+|"[^"]+")\.)+(?:\w+|"[^"]+"))`, 'gi');
+const TABLE_NAME = new RegExp(String.raw`${BEFORE_TABLE}((?:(?:\w+|"[^"]+")\.)*(?:\w+|"[^"]+"))`, 'gi');
 
 /** Plain DuckDB knows nothing of these options, and would quietly do without them. */
 export function checkMayRunPlainly(activity: string, options: PlannerOptions): void {
@@ -69,7 +69,9 @@ export async function runAsWritten(
   const { params, signal } = options;
   const declared = await baseCatalog(tables, signal);
   tables.admit(pathsThatDuckDbCannotRead(sql), declared);
-  await tables.discover([...qualifiedNamesIn(sql), ...definitionsIn(declared).indirectTables], declared, signal);
+  const names = [...tableNamesIn(sql), ...definitionsIn(declared).indirectTables];
+  await tables.lookUp({ syntax: [], names }, declared, signal);
+  await tables.discover(names, declared, signal);
   const isUsed = ({ name }: { name: string }): boolean => mayRead(sql, name, definitionsIn(declared));
 
   const copied: CopiedTable[] = [];
@@ -171,8 +173,8 @@ function pathsThatDuckDbCannotRead(sql: string): string[] {
   );
 }
 
-function qualifiedNamesIn(sql: string): string[][] {
-  return Array.from(sql.matchAll(QUALIFIED_NAME), ([, name = '']) => name.replaceAll('"', '').split('.'));
+function tableNamesIn(sql: string): string[][] {
+  return Array.from(sql.matchAll(TABLE_NAME), ([, name = '']) => name.replaceAll('"', '').split('.'));
 }
 
 function typesIn({ types }: Definitions): string[] {

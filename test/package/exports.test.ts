@@ -8,6 +8,7 @@ const ENTRY_POINTS = {
   'coppice/node': 'dist/node/index.d.ts',
   'coppice/substrait': 'dist/substrait/index.d.ts',
   'coppice/testing': 'dist/testing/index.d.ts',
+  'coppice/catalog': 'dist/planner/catalog-objects.d.ts',
   'coppice/views': 'dist/planner/kept-views.d.ts',
 };
 

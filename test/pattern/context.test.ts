@@ -83,7 +83,6 @@ test('a mask may have a subquery on the column that it masks', async () => {
     return c.replaceColumns([{ column: columnOf(root, 'id'), expr }], root, columns);
   });
   const { text } = await open({ rules: [rule] });
-  await text('FROM allowed');
   expect(await text('SELECT id FROM t ORDER BY id')).toBe('3;;;');
 });
 
