@@ -10,6 +10,7 @@ import * as t from '../types/type.js';
 import { applyFunction } from './coerce.js';
 import { type Environment, fail } from './context.js';
 
+/** A value for a parameter. An array becomes a list, and an object a struct. */
 export type Parameter =
   | null
   | boolean

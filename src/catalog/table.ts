@@ -107,7 +107,7 @@ export interface DataFile extends Fragment {
   /** The most different values that a column has in one row group, where the footer counts them in all. */
   distinctPerGroup?(column: Column): number | undefined;
   /** The declared partition that holds the file, or else its Hive folder, such as `dt=2023-03-22`. */
-  readonly partition?: string;
+  readonly partition?: string | undefined;
   /** The columns stored in the file, by folded name. Files of one schema share the map. */
   readonly stored: ReadonlyMap<string, StoredField>;
   /** The keys in its path below the table's root, by folded name. A key hides a stored column of its name. */

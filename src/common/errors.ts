@@ -1,3 +1,4 @@
+/** The kind of a failure. A program may rely on it, and not on the message. */
 export type ErrorCode =
   'syntax' | 'bind' | 'unsupported' | 'limit' | 'guard' | 'data' | 'engine' | 'cancelled' | 'internal';
 

@@ -49,6 +49,7 @@ const ORDERED_WINDOW = 120;
 
 const NEGLIGIBLE = 30_000_000;
 
+/** The costs that are used without a `costModel`. Spread it to change a part. */
 export const defaultCostModel: CostModel = {
   negligible: NEGLIGIBLE / NANOSECONDS_PER_UNIT,
   join: (shape) => joinTime(shape) / NANOSECONDS_PER_UNIT,

@@ -24,7 +24,7 @@ export interface CostModel {
   /** Any operator but a join. */
   operator(plan: Plan, rows: number, inputRows: readonly number[]): number;
   /** A plan that costs less is not transformed, as weighing the alternatives would take longer than they can save. */
-  readonly negligible?: number;
+  readonly negligible?: number | undefined;
 }
 
 export function hasKey(join: Join): boolean {

@@ -12,11 +12,11 @@ import { ClusterPaths } from './spark/paths.js';
 
 export interface EngineOptions extends Omit<DuckDbOptions, 'timeZone' | 'declared'> {
   /** `duckdb`, the default, or a Spark Connect string such as `sc://host:15002`. */
-  readonly engine?: string;
+  readonly engine?: string | undefined;
   /** For folders, where Spark finds the same files: `{ '/mnt/lake': 's3a://bucket/lake' }`. */
-  readonly enginePaths?: Readonly<Record<string, string>>;
+  readonly enginePaths?: Readonly<Record<string, string>> | undefined;
   /** Called while a query's data is fetched from an object store. */
-  readonly onFetch?: (progress: FetchProgress) => void;
+  readonly onFetch?: ((progress: FetchProgress) => void) | undefined;
 }
 
 /** A session's engine. It is slow to load, so it opens on first use, and a session that only plans does without. */

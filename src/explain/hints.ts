@@ -7,6 +7,7 @@ import type { Plan, Scan } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import { obstacleIn } from '../prune/obstacle.js';
 
+/** Why a filter on a partition key did not prune. */
 export interface Hint {
   readonly table: string;
   /** The partition key that the filter reads. */

@@ -8,11 +8,12 @@ import { childrenOf } from '../plan/traverse.js';
 import { Describer, type OperatorWords } from './describer.js';
 import { explainPartitions, type PartitionVerdict } from './partitions.js';
 
+/** What to show of a plan. */
 export interface ExplainOptions {
   /** Also say of each partition whether it is kept, and which condition ruled it out. */
-  readonly partitions?: boolean;
+  readonly partitions?: boolean | undefined;
   /** Show each operator's estimated rows and cost. The default is true. */
-  readonly estimates?: boolean;
+  readonly estimates?: boolean | undefined;
 }
 
 export interface ExplainSetting {
@@ -31,6 +32,7 @@ export interface OperatorEstimate {
   readonly ownShare: number;
 }
 
+/** An operator of a plan as a plain object, with those below it. */
 export interface OperatorDescription extends OperatorWords {
   readonly estimate?: OperatorEstimate;
   /** On a scan: a verdict for each declared partition, or else for each Hive folder, or else for each file. */

@@ -7,11 +7,13 @@ import { mapWindowCall, operandsOfCall, visitedBy } from '../expr/traverse.js';
 import type { Plan, Result } from '../plan/operators.js';
 import { childrenOf, findAll } from '../plan/traverse.js';
 
+/** A column of a table, as lineage names it. */
 export interface SourceColumn {
   readonly table: string;
   readonly column: string;
 }
 
+/** A column of a result, and the table columns that its values come from. */
 export interface ColumnLineage {
   readonly name: string;
   readonly sources: readonly SourceColumn[];

@@ -8,6 +8,7 @@ import { clip } from './clip.js';
 
 const MAX_CONDITION_LENGTH = 300;
 
+/** What pruning made of one partition, folder or file. */
 export interface PartitionVerdict {
   readonly name: string;
   readonly kept: boolean;

@@ -12,41 +12,43 @@ import { type Dialect, DIALECTS } from '../syntax/ast.js';
 import type { Guards } from './guards.js';
 import { USE_MATERIALIZED_VIEWS, type ViewMatching } from './view-stage.js';
 
-export interface PlannerOptions extends Guards {
+/** What holds for every query of a planner or a session. `Context` is what its rules expect as a query's `context`. */
+export interface PlannerOptions<Context = unknown> extends Guards {
   /** The SQL that queries are written in. The default is `duckdb`. */
-  readonly dialect?: Dialect;
+  readonly dialect?: Dialect | undefined;
   /**
    * Rewrites run on the bound plan, before any built-in one: bottom-up to a fixed point, unless they are in a batch.
    * `explore` and `implement` rules join the built-in ones in the search.
    */
-  readonly rules?: readonly (Rule | Batch)[];
+  readonly rules?: readonly (Rule<Context> | Batch<Context>)[] | undefined;
   /** Scalar functions of your own, which queries, views and row filters may call. */
-  readonly functions?: readonly ScalarFunction[];
+  readonly functions?: readonly ScalarFunction[] | undefined;
   /** Names of rules that must not run. */
-  readonly disabledRules?: readonly string[];
+  readonly disabledRules?: readonly string[] | undefined;
   /** A CTE with more references than this is computed once and shared. Without it, cost decides for those with several. */
-  readonly cteThreshold?: number;
+  readonly cteThreshold?: number | undefined;
   /** An IANA name, which the engine must use too. The default is `UTC`. */
-  readonly timeZone?: string;
-  readonly costModel?: CostModel;
+  readonly timeZone?: string | undefined;
+  readonly costModel?: CostModel | undefined;
   /** By table, a condition that hides the rows which fail it from every query: `{ events: 'tenant_id = $tenant' }`. */
-  readonly rowFilters?: Readonly<Record<string, string>>;
+  readonly rowFilters?: Readonly<Record<string, string>> | undefined;
   /** The materialized views that queries may read: `keptViews(names)`, from `coppice/views`. */
-  readonly views?: ViewMatching;
+  readonly views?: ViewMatching | undefined;
   /** Called each time that a rule fires. */
-  readonly onStep?: (step: Step) => void;
+  readonly onStep?: ((step: Step) => void) | undefined;
   /** Check the plan after each built-in rule, as is always done after a user's. */
-  readonly checkInvariants?: boolean;
+  readonly checkInvariants?: boolean | undefined;
 }
 
-export interface PlanOptions extends Pick<PlannerOptions, 'onStep'> {
-  readonly params?: Parameters;
+/** What one query may set. */
+export interface PlanOptions<Context = unknown> extends Pick<PlannerOptions, 'onStep'> {
+  readonly params?: Parameters | undefined;
   /** Anything that the rules should know of this query, such as who asks. */
-  readonly context?: unknown;
+  readonly context?: Context | undefined;
   /** Values for the row filters alone, which the query cannot read. Without them, the filters use `params`. */
-  readonly filterParams?: Parameters;
+  readonly filterParams?: Parameters | undefined;
   /** With `false`, the plan is left as it was bound, but for the CTEs that `cteThreshold` inlines. */
-  readonly optimize?: boolean;
+  readonly optimize?: boolean | undefined;
 }
 
 /** Takes only what a query may set, so that options from a request cannot lift a guard or a row filter. */

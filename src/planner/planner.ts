@@ -6,23 +6,24 @@ import { type PreparedQuery, prepareQuery } from './prepared/prepare.js';
 import type { Query } from './query.js';
 
 /** Turns SQL into an optimized plan. It is pure and synchronous, and reads no data. */
-export class Planner {
+export class Planner<Context = unknown> {
   private readonly withFunctions: Catalog;
 
   constructor(
     readonly catalog: Catalog,
-    private readonly options: PlannerOptions = {},
+    private readonly options: PlannerOptions<Context> = {},
   ) {
     checkOptions(options);
     this.withFunctions = withFunctions(catalog, options.functions);
   }
 
-  plan(sql: string, options: PlanOptions = {}): Query {
+  /** Plans one query. It throws a `CoppiceError` for one that is wrong or refused. */
+  plan(sql: string, options: PlanOptions<Context> = {}): Query {
     return planStatement(parse(sql, this.options), this.withFunctions, withQueryOptions(this.options, options));
   }
 
   /** Types a query without any value for its parameters, and makes it cheap to plan many times. */
-  prepare(sql: string): PreparedQuery {
+  prepare(sql: string): PreparedQuery<Context> {
     return prepareQuery(sql, this.withFunctions, this.options);
   }
 }

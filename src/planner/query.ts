@@ -16,6 +16,7 @@ import type { BoundQuery } from './bound.js';
 import { describeScan, type ScanDescription } from './scans.js';
 import type { ViewVerdict } from './view-stage.js';
 
+/** A column of a query's result. */
 export interface ColumnDescription {
   readonly name: string;
   /** As DuckDB prints it, such as `DECIMAL(9,2)`. */
@@ -37,7 +38,7 @@ export interface Query {
   /** One complete statement. For DuckDB it names the files that it reads, and for Spark the tables. */
   toSql(target?: 'duckdb' | 'spark'): string;
   /** The plan as an indented tree, one operator a line. With `views`, a line for each materialized view follows. */
-  explain(options?: ExplainOptions & { readonly views?: boolean }): string;
+  explain(options?: ExplainOptions & { readonly views?: boolean | undefined }): string;
   /** The plan as a tree of plain objects. */
   explainJson(options?: ExplainOptions): OperatorDescription;
   /** For each column of the result, the table columns that its values come from in the query as written. */

@@ -6,6 +6,7 @@ import type { BoundQuery } from './bound.js';
 export const USE_MATERIALIZED_VIEWS = 'UseMaterializedViews';
 export const NOT_SUPPLIED = 'no store is in use, and it is not among keptViews';
 
+/** Whether a query reads a materialized view. */
 export interface ViewVerdict {
   readonly name: string;
   readonly isUsed: boolean;

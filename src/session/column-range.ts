@@ -8,6 +8,7 @@ import { between, intersect } from '../types/value-set.js';
 import { compareValues, type Scalar } from '../types/value.js';
 import { formatInstant } from './local-time.js';
 
+/** Bounds on a column's values in some files. */
 export interface ColumnRange {
   readonly column: string;
   readonly type: string;

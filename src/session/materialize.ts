@@ -16,6 +16,7 @@ import { type BuildSetting, withCurrentTables } from './current-tables.js';
 /** A file that was just written cannot be told from its next version. These outlast a file system's fine and coarse ticks. */
 const SETTLING_PAUSES_MS = [30, 2000];
 
+/** A materialized view or an index, and how much of it is current. */
 export interface StoredDescription {
   readonly name: string;
   readonly kind: StoredKind;
@@ -29,11 +30,13 @@ export interface StoredDescription {
   readonly error?: string;
 }
 
+/** What `materialize` did for one view or index. */
 export interface Materialized extends StoredDescription {
   readonly builtPieces: number;
   readonly isRemoved: boolean;
 }
 
+/** How far the building of one view or index has come. */
 export interface MaterializeProgress {
   readonly name: string;
   /** Of the pieces that it lacked. */
@@ -43,10 +46,10 @@ export interface MaterializeProgress {
 
 export interface MaterializeChoices {
   /** The views and indexes to build. The default is all. */
-  readonly names?: readonly string[];
+  readonly names?: readonly string[] | undefined;
   /** Whether to remove from the store what is no longer declared. */
-  readonly removeUndeclared?: boolean;
-  readonly onProgress?: (progress: MaterializeProgress) => void;
+  readonly removeUndeclared?: boolean | undefined;
+  readonly onProgress?: ((progress: MaterializeProgress) => void) | undefined;
 }
 
 export class Materializer {

@@ -47,8 +47,8 @@ interface TableOptions {
 }
 
 /** What `connect` takes. */
-export interface SessionOptions
-  extends Omit<PlannerOptions, 'views'>, TableOptions, EngineOptions, Pick<QueryOptions, 'timeout'> {
+export interface SessionOptions<Context = unknown>
+  extends Omit<PlannerOptions<Context>, 'views'>, TableOptions, EngineOptions, Pick<QueryOptions, 'timeout'> {
   /**
    * For trusted SQL only: a statement that is refused as `unsupported` runs on plain DuckDB, unpruned.
    * There it can read and write any file.
@@ -57,7 +57,7 @@ export interface SessionOptions
 }
 
 /** What one query of a session may set. */
-export interface QueryOptions extends Omit<PlanOptions, 'optimize'> {
+export interface QueryOptions<Context = unknown> extends Omit<PlanOptions<Context>, 'optimize'> {
   /** Aborting it makes the call fail with the code `cancelled`. */
   readonly signal?: AbortSignal | undefined;
   /** The milliseconds after which a call is cancelled, the reading of its rows included. */

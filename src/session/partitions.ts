@@ -19,11 +19,12 @@ import type { QueryOptions } from './options.js';
 import { planListing } from './partitions-scan.js';
 import type { SessionRequest } from './requests.js';
 
+/** What `partitions` takes. */
 export interface PartitionsOptions extends QueryOptions {
   /** A condition in SQL. Only what may hold a row that meets it is listed. */
-  readonly where?: string;
+  readonly where?: string | undefined;
   /** Columns whose ranges to give, after those of the partition keys. */
-  readonly columns?: readonly string[];
+  readonly columns?: readonly string[] | undefined;
 }
 
 /** What some whole files hold. */
@@ -36,10 +37,12 @@ export interface FileTotals {
   readonly ranges: readonly ColumnRange[];
 }
 
+/** A file of a table, as `partitions` lists it. */
 export interface FileDescription extends FileTotals {
   readonly path: string;
 }
 
+/** A partition of a table, with its files. */
 export interface PartitionDescription extends FileTotals {
   /** Such as `dt=2023-03-22`, or a declared name. It is `null` for the files that are in no partition. */
   readonly name: string | null;

@@ -8,6 +8,7 @@ import { type AnalyzedOperator, analyzedPlan } from './analyzed-plan.js';
 import type { Run } from './execution.js';
 import { descriptionOf, runQuery, type RunRequest } from './loop.js';
 
+/** What one run of a query read, and how long it took. */
 export interface Profile {
   /** The query as it ran, narrowed by what was found at run time. */
   readonly query: Query;

@@ -6,6 +6,7 @@ import type { Row, RowValue } from '../types/row.js';
 
 export type { Row, RowValue };
 
+/** A value as `toJSON` gives it. */
 export type JsonValue = null | boolean | number | string | JsonValue[] | { [name: string]: JsonValue };
 
 export interface Description {
@@ -17,6 +18,7 @@ export interface Description {
   readonly fallback?: string;
 }
 
+/** A query's rows, with their columns and what was read for them. */
 export class QueryResult implements Description {
   readonly columns: Description['columns'];
   readonly scans: Description['scans'];

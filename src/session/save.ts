@@ -21,13 +21,15 @@ import { nameFolders, partitionKeysOf } from './save-folders.js';
 import { FileTarget, FolderTarget, saving, type Target } from './save-target.js';
 import { baseCatalog } from './snapshots.js';
 
-export interface SaveOptions extends QueryOptions {
+/** What `save` takes. */
+export interface SaveOptions<Context = unknown> extends QueryOptions<Context> {
   /** Columns of the result. The path is then a folder, with a level of `key=value` folders for each. */
-  readonly partitionBy?: readonly string[];
+  readonly partitionBy?: readonly string[] | undefined;
   /** Whether such a folder may replace one that holds only Hive folders of Parquet. A single file is always replaced. */
-  readonly overwrite?: boolean;
+  readonly overwrite?: boolean | undefined;
 }
 
+/** What `save` wrote and read. */
 export interface SavedResult {
   readonly rowCount: number;
   /** With `partitionBy`, how many folders have rows. */

@@ -46,11 +46,11 @@ export interface Cursor extends Description {
  * A query that is parsed and typed. Each run is like the session's call of the same name, and sees the files as they are.
  * After a run that found other columns, `parameters` and `columns` are those of the new schema.
  */
-export interface PreparedStatement extends Signature {
-  plan(options?: QueryOptions & PlanOptions): Promise<Query>;
-  query(options?: QueryOptions): Promise<QueryResult>;
-  stream(options?: QueryOptions): AsyncIterable<Row[]>;
-  cursor(options?: QueryOptions): Promise<Cursor>;
+export interface PreparedStatement<Context = unknown> extends Signature {
+  plan(options?: QueryOptions<Context> & PlanOptions<Context>): Promise<Query>;
+  query(options?: QueryOptions<Context>): Promise<QueryResult>;
+  stream(options?: QueryOptions<Context>): AsyncIterable<Row[]>;
+  cursor(options?: QueryOptions<Context>): Promise<Cursor>;
 }
 
 interface Statement {
@@ -58,26 +58,29 @@ interface Statement {
   readonly preparation?: Preparation;
 }
 
+/** What `analyze` takes. */
 export interface AnalyzeOptions extends CallOptions {
-  readonly tables?: readonly string[];
+  readonly tables?: readonly string[] | undefined;
 }
 
+/** What `describe` takes. */
 export interface DescribeOptions extends CallOptions {
   /** The tables of the Iceberg catalog to load. Its others are listed without their columns. */
-  readonly load?: readonly string[];
+  readonly load?: readonly string[] | undefined;
 }
 
+/** What `materialize` takes. */
 export interface MaterializeOptions extends CallOptions, MaterializeChoices {}
 
 /** Opens a session. No file is read until a query names its table. */
-export function connect(options: SessionOptions = {}): Promise<Session> {
+export function connect<Context = unknown>(options: SessionOptions<Context> = {}): Promise<Session<Context>> {
   return new Promise((resolve) => {
     resolve(new Session(options));
   });
 }
 
 /** Plans queries over files, and runs them. */
-export class Session {
+export class Session<Context = unknown> {
   private readonly options: SessionOptions & { readonly timeZone: string };
   private readonly storages: Storages;
   private readonly zones: Zones;
@@ -89,7 +92,7 @@ export class Session {
   private closed: Promise<void> | undefined;
 
   /** What may hold secrets is kept out of the options that are handed on. */
-  constructor({ timeZone = 'UTC', engine, tables, s3, icebergCatalog, ...options }: SessionOptions) {
+  constructor({ timeZone = 'UTC', engine, tables, s3, icebergCatalog, ...options }: SessionOptions<Context>) {
     this.options = { ...options, timeZone };
     checkOptions(this.options);
     checkCounts({ timeout: options.timeout, threads: options.threads, memoryLimit: options.memoryLimit });
@@ -117,16 +120,16 @@ export class Session {
   }
 
   /** Plans a query without running it. Of Parquet files it reads only the footers, but to find a PIVOT's values. */
-  plan(sql: string, options: QueryOptions & PlanOptions = {}): Promise<Query> {
+  plan(sql: string, options: QueryOptions<Context> & PlanOptions<Context> = {}): Promise<Query> {
     return this.planned({ sql }, options);
   }
 
-  query(sql: string, options: QueryOptions = {}): Promise<QueryResult> {
+  query(sql: string, options: QueryOptions<Context> = {}): Promise<QueryResult> {
     return this.fetched({ sql }, options);
   }
 
   /** Types a query without any value for its parameters, and makes it cheap to plan for each run. */
-  async prepare(sql: string, options: CallOptions = {}): Promise<PreparedStatement> {
+  async prepare(sql: string, options: CallOptions = {}): Promise<PreparedStatement<Context>> {
     const prepared = await this.call(options, (signal) => prepare(this.request(sql, {}, signal)));
     const statement = { sql, preparation: prepared instanceof Preparation ? prepared : undefined };
     return {
@@ -147,7 +150,7 @@ export class Session {
    * Carries out a statement that changes the session for all later queries: CREATE VIEW, CREATE TEMP TABLE AS, their
    * DROPs, or SET TimeZone. Statements take effect one at a time, in the order of their calls.
    */
-  execute(sql: string, options: ExecuteOptions = {}): Promise<Executed> {
+  execute(sql: string, options: ExecuteOptions<Context> = {}): Promise<Executed> {
     return this.call(options, (signal) => {
       const statement = parseSessionStatement(sql, this.options.dialect);
       const done = untilCancelled(this.lastStatement, signal).then(() => this.carryOut(statement, options, signal));
@@ -157,34 +160,34 @@ export class Session {
   }
 
   /** The rows in batches, of which only a few are in memory at a time. */
-  stream(sql: string, options: QueryOptions = {}): AsyncIterable<Row[]> {
+  stream(sql: string, options: QueryOptions<Context> = {}): AsyncIterable<Row[]> {
     return this.streamed({ sql }, options);
   }
 
   /** Like `stream`, for a caller that needs the columns before the first row. */
-  cursor(sql: string, options: QueryOptions = {}): Promise<Cursor> {
+  cursor(sql: string, options: QueryOptions<Context> = {}): Promise<Cursor> {
     return this.opened({ sql }, options);
   }
 
   /** Writes the rows in the format that the path's ending names, whole or not at all, and never among a table's files. */
-  save(sql: string, path: string, options: SaveOptions = {}): Promise<SavedResult> {
+  save(sql: string, path: string, options: SaveOptions<Context> = {}): Promise<SavedResult> {
     return this.call(options, async (signal) =>
       saveResult(await toRun(this.request(sql, options, signal)), path, options),
     );
   }
 
   /** For a caller that writes a file itself: fails if that would be among the files of a table, a view or this query. */
-  checkOutput(sql: string, path: string, options: QueryOptions = {}): Promise<void> {
+  checkOutput(sql: string, path: string, options: QueryOptions<Context> = {}): Promise<void> {
     return this.call(options, (signal) => checkOutput(this.request(sql, options, signal), path));
   }
 
   /** Runs a query for what it costs, and discards its rows. */
-  profile(sql: string, options: QueryOptions = {}): Promise<Profile> {
+  profile(sql: string, options: QueryOptions<Context> = {}): Promise<Profile> {
     return this.call(options, async (signal) => profileQuery(await toPlan(this.request(sql, options, signal))));
   }
 
   /** Runs trusted SQL both through Coppice and on plain DuckDB, and compares the rows. */
-  verify(sql: string, options: QueryOptions = {}): Promise<Verification> {
+  verify(sql: string, options: QueryOptions<Context> = {}): Promise<Verification> {
     return this.call(options, (signal) => verifyQuery(this.request(sql, options, signal)));
   }
 
@@ -224,7 +227,7 @@ export class Session {
   }
 
   /** The views and indexes that would save these queries the most. It reads a few files for each that it tries. */
-  suggest(queries: Readonly<Record<string, string>>, options: QueryOptions = {}): Promise<Advice> {
+  suggest(queries: Readonly<Record<string, string>>, options: QueryOptions<Context> = {}): Promise<Advice> {
     return this.call(options, async (signal) => {
       const { tables, engines, timeZone } = this.zone;
       engines.requireDuckDb('Suggesting views');

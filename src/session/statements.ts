@@ -23,7 +23,7 @@ import type { TemporaryObject, TemporaryView } from './temporary.js';
 import { checkView } from './view-check.js';
 
 /** What `execute` takes. */
-export interface ExecuteOptions extends QueryOptions {
+export interface ExecuteOptions<Context = unknown> extends QueryOptions<Context> {
   /** Whether the query of a temporary table is only planned, which leaves the table empty. It is for checking scripts. */
   readonly planOnly?: boolean | undefined;
 }

@@ -8,6 +8,7 @@ import { NORMALIZING } from '../rules/pipeline.js';
 import { Advisor, type Suggestion } from '../store/advisor/advisor.js';
 import { type BuildSetting, withCurrentTables } from './current-tables.js';
 
+/** What `suggest` found for some queries. */
 export interface Advice {
   /** The most useful first. */
   readonly suggestions: readonly Suggestion[];

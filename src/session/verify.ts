@@ -5,6 +5,7 @@ import type { Plan, Result } from '../plan/operators.js';
 import { isRepeatable } from '../plan/repeatable.js';
 import { type QueryResult, type Row, type RowValue, toJsonValue } from './result.js';
 
+/** A query's rows from Coppice, compared with those from plain DuckDB. */
 export interface Verification {
   /** Coppice's own answer. */
   readonly result: QueryResult;

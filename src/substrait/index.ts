@@ -14,15 +14,17 @@ import { namesOf, typeOf } from './types.js';
 
 export type { Rejection, RejectionReason } from './rejection.js';
 
+/** What `toSubstrait` takes. */
 export interface SubstraitOptions {
   /** Also write the fields that the specification has removed, and lean on nothing that older consumers misread. */
-  readonly legacy?: boolean;
+  readonly legacy?: boolean | undefined;
   /** Read each lake from the files that pruning kept, in place of its name. */
-  readonly files?: boolean;
+  readonly files?: boolean | undefined;
   /** The zone that the query was planned in. Without it, an operator that depends on the zone is rejected. */
-  readonly timeZone?: string;
+  readonly timeZone?: string | undefined;
 }
 
+/** A query as Substrait. */
 export interface SubstraitPlan {
   readonly ok: true;
   /** A `substrait.Plan` message. */

@@ -4,9 +4,11 @@ import { operandsOf } from '../expr/traverse.js';
 import type { Plan } from '../plan/operators.js';
 import { callsOf, childrenOf, expressionsOf } from '../plan/traverse.js';
 
+/** The kind of a rejection. */
 export type RejectionReason =
   'label-count' | 'unsupported-relation' | 'unsupported-operator' | 'unsupported-type' | 'too-deep';
 
+/** A query that has no faithful form in Substrait. */
 export interface Rejection {
   readonly ok: false;
   readonly reason: RejectionReason;

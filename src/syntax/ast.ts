@@ -1,6 +1,7 @@
 import type { Located } from '../common/errors.js';
 
 export const DIALECTS = ['duckdb', 'doris', 'spark'] as const;
+/** The SQL that a query is written in. */
 export type Dialect = (typeof DIALECTS)[number];
 
 export interface Node<Kind extends string> {
@@ -32,6 +33,7 @@ export type TypeName = NamedType | ListTypeName | MapTypeName | RecordTypeName;
 
 // Expressions
 
+/** The two with DISTINCT treat NULL as a value, and so never give NULL. */
 export type ComparisonOperator = '=' | '<>' | '<' | '<=' | '>' | '>=' | 'IS DISTINCT FROM' | 'IS NOT DISTINCT FROM';
 
 export interface Name extends Node<'name'> {

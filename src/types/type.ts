@@ -70,6 +70,7 @@ export interface EnumType extends Named {
   readonly labels: readonly string[];
 }
 
+/** A type of DuckDB's. Its `name` is how DuckDB prints it. */
 export type SqlType = SimpleType | IntegerType | DecimalType | ListType | MapType | RecordType | EnumType;
 
 function simple(kind: SimpleType['kind'], name: string = kind): SimpleType {

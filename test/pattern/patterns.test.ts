@@ -26,7 +26,7 @@ test('types flow through every level of a pattern', () => {
     exactOptionalPropertyTypes: true,
     noEmit: true,
     skipLibCheck: true,
-    types: [],
+    types: ['node'],
     module: ts.ModuleKind.NodeNext,
     target: ts.ScriptTarget.ES2023,
   });

@@ -2,6 +2,7 @@
 import {
   any,
   type Batch,
+  Catalog,
   filter,
   innerLogicalJoin,
   type Join,
@@ -9,10 +10,12 @@ import {
   logicalJoin,
   logicalScan,
   type Plan,
+  Planner,
   type PlannerContext,
   type Rule,
   type Scan,
 } from '../../src/index.js';
+import { connect, type Session } from '../../src/node/index.js';
 
 logicalJoin(logicalJoin(), any()).thenApply(({ root }) => {
   const grandchild: Plan = root.left.left;
@@ -76,3 +79,18 @@ export function byHand(plan: Plan, { catalog, options, columns }: PlannerContext
   const rule: Rule = { name: 'ByHand', promise: 'rewrite', pattern: any(), transform: (root) => root };
   return rule.transform(plan, made) ?? byRole.transform(plan, { catalog, options, columns });
 }
+
+const planner = new Planner(Catalog.fromDdl(''), { rules: [roles] });
+export const mixed = new Planner<Asker>(Catalog.fromDdl(''), { rules: [roles, anyContext] });
+planner.plan('SELECT 1', { context: { role: 'admin' } });
+export const anyPlanner: Planner = planner;
+// @ts-expect-error The planner takes its context's type from its rules.
+planner.plan('SELECT 1', { context: { role: 1 } });
+// @ts-expect-error So does a prepared query.
+planner.prepare('SELECT 1').plan({ context: 'admin' });
+
+const session = await connect({ rules: [byRole] });
+export const anySession: Session = session;
+await session.query('SELECT 1', { context: { role: 'admin' } });
+// @ts-expect-error And a session.
+await session.query('SELECT 1', { context: {} });

@@ -43,15 +43,15 @@ const cachingFooters = new WeakSet<DuckDBConnection>();
 export interface DuckDbOptions {
   readonly timeZone: string;
   /** A DuckDB file, to attach read-only. */
-  readonly database?: string;
+  readonly database?: string | undefined;
   /** Whether DuckDB must keep the plan's join order and build sides, where it would otherwise choose its own. */
-  readonly pinJoinOrder?: boolean;
+  readonly pinJoinOrder?: boolean | undefined;
   /** The bytes that all of a session's queries may hold in DuckDB, past which they spill to disk or fail. */
-  readonly memoryLimit?: number;
+  readonly memoryLimit?: number | undefined;
   /** DuckDB's threads. The default is one for each core. */
-  readonly threads?: number;
+  readonly threads?: number | undefined;
   /** The user's own functions. */
-  readonly declared?: readonly Declaration[];
+  readonly declared?: readonly Declaration[] | undefined;
 }
 
 /** DuckDB in this process. Each query has a connection to itself, so that queries overlap and are cancelled singly. */

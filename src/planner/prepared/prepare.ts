@@ -7,9 +7,9 @@ import { PlanCache } from './plan-cache.js';
 import { type Signature, signatureOf } from './signature.js';
 
 /** A query that is parsed and typed, and is planned again cheaply for each set of values. */
-export interface PreparedQuery extends Signature {
+export interface PreparedQuery<Context = unknown> extends Signature {
   /** Plans it for these values and the current time. The rows are those of `Planner.plan` with the same options. */
-  plan(options?: PlanOptions): Query;
+  plan(options?: PlanOptions<Context>): Query;
 }
 
 export function prepareQuery(sql: string, catalog: Catalog, ofPlanner: PlannerOptions): PreparedQuery {

@@ -30,6 +30,7 @@ const MAX_DRAFTS = 48;
 /** What saves less of its table's rows than this, over all the queries, is not worth its upkeep. */
 const LEAST_SHARE_SAVED = 0.1;
 
+/** A materialized view or an index that would speed up some queries. */
 export interface Suggestion {
   readonly kind: 'view' | 'index';
   /** One statement, in DuckDB's SQL. */
