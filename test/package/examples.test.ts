@@ -1,8 +1,12 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { inspect } from 'node:util';
+import ts from 'typescript';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/node/index.js';
-import { makeLake } from '../support/fixtures.js';
+import { makeLake, writeFile } from '../support/fixtures.js';
+import { open } from '../support/open.js';
 
 async function run(example, folder?) {
   return execFileSync(process.execPath, [resolve('examples', example)], {
@@ -43,4 +47,44 @@ test('measures give what their SQL gives, at each rate, from one file', async ()
     FROM events WHERE dt = '2023-03-22' GROUP BY ROLLUP (country) ORDER BY country`;
   const at = async (rate) => (await session.query(sql, { params: [rate] })).rows.join('\n');
   expect(printed).toBe(`In USD, from 1 file:\n${await at(1)}\nIn EUR, from 1 file:\n${await at(0.5)}\n`);
+});
+
+test('the generated types hold the rows that a session gives, and refuse a wrong parameter', async () => {
+  const queries = resolve('examples/queries');
+  const root = await makeLake({
+    'customers/a.parquet': "FROM (VALUES (1, 'Ana', ['new', NULL]), (2, 'Bo', NULL)) t(id, name, tags)",
+    'orders/a.parquet': "SELECT 1 AS customer_id, DATE '2024-01-02' AS day, 'paid' AS status, 9.99 AS price",
+  });
+  const read = (name) => readFileSync(join(queries, `${name}.sql`), 'utf8');
+  const tables = { customers: join(root, 'customers'), orders: join(root, 'orders') };
+  const session = await open({ tables, ddl: read('schema') });
+  const declared = async (type, file, params) => {
+    const rows = (await session.query(read(file), { params })).objects();
+    expect(rows).not.toEqual([]);
+    return `export const of${type}: [${type}Params, ${type}Row[]] = ${inspect([params, rows], { depth: null })};`;
+  };
+  const program = [
+    await run('sql-types.js', queries),
+    await declared('TopCustomers', 'top-customers', { since: '2024-01-01', status: 'paid', count: 5n }),
+    await declared('LastOrders', 'last-orders', [[1n, 2n]]),
+    "export const wrong: TopCustomersParams['status'] = 'lost';",
+  ];
+  writeFile(join(root, 'program.ts'), program.join('\n'));
+  const compiled = ts.createProgram([join(root, 'program.ts')], {
+    strict: true,
+    types: [],
+    target: ts.ScriptTarget.ES2023,
+  });
+  expect(ts.getPreEmitDiagnostics(compiled).map(({ messageText }) => messageText)).toEqual([
+    expect.stringContaining('"lost"'),
+  ]);
+});
+
+test('the generator names the file and the line of a wrong query', async () => {
+  const root = await makeLake();
+  writeFile(join(root, 'schema.sql'), 'CREATE TABLE t (price INTEGER)');
+  writeFile(join(root, 'wrong.sql'), 'SELECT 1,\n  prize FROM t');
+  await expect(run('sql-types.js', root)).rejects.toThrow(
+    /wrong.sql:2: There is no column "prize". Did you mean "price"/,
+  );
 });

@@ -76,7 +76,10 @@ test('runs share one search, also at once and in turn with other queries', async
   const session = await open({ tables, costModel: { ...defaultCostModel, join: costs } });
   await session.analyze();
   const statement = await session.prepare('SELECT max(a.id) FROM t a JOIN t b USING (id) WHERE a.dt = $1');
-  const highest = async (day) => (await statement.query({ params: [`2023-04-0${day}`] })).rows[0][0];
+  const highest = async (day) => {
+    const plan = await statement.plan({ params: [`2023-04-0${day}`] });
+    return (await duckdb(plan.toSql())).rows[0][0];
+  };
   await highest(1);
   await session.query('SELECT count(*) FROM u');
   costs.mockClear();
