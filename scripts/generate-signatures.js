@@ -39,6 +39,9 @@ const PREFERRED = {
 };
 const VOLATILITY = { CONSISTENT_WITHIN_QUERY: 'stable', VOLATILE: 'volatile' };
 
+/** A number in brackets is the size of an array. */
+const TYPE_NUMBER = /(?<!\[)(\d+)/g;
+
 const connection = await (await DuckDBInstance.create()).connect();
 const result = await connection.runAndReadAll(`
   SELECT lower(function_name) AS name, function_name AS written, lower(alias_of) AS target, function_type AS kind,
@@ -98,16 +101,60 @@ function namesText(name) {
   return forms.filter((form) => !forms.some((other) => other.startsWith(`${form} `))).join('|');
 }
 
-// The core has a limit on its size, so functions that are alike share a line, and each type is a number.
+// The core has a limit on its size, so what is alike is written once, and each type is a number. `listing.ts` has the form.
 const types = [];
 function numbered(type) {
   if (!types.includes(type)) types.push(type);
-  return `#${types.indexOf(type)}`;
+  return types.indexOf(type);
 }
+
+/** Each way to write an overload with `_` for one of its types, in some of the places that have it. */
+function templatesOf(overload) {
+  const pieces = overload.split(TYPE_NUMBER);
+  let templates = [{ text: '' }];
+  for (const [i, piece] of pieces.entries()) {
+    templates = templates.flatMap(({ text, type = piece }, place) => {
+      const kept = { ...templates[place], text: text + piece };
+      return i % 2 === 1 && type === piece ? [kept, { text: `${text}_`, type }] : [kept];
+    });
+  }
+  return templates.filter(({ type }) => type !== undefined).map(({ text }) => text);
+}
+
+/** The types that make the first of the overloads out of a template, one after another. */
+function typesFilling(template, overloads) {
+  const found = [];
+  for (const overload of overloads) {
+    const type = overload.match(TYPE_NUMBER)?.find((number) => template.replaceAll('_', number) === overload);
+    if (type === undefined) break;
+    found.push(type);
+  }
+  return found;
+}
+
+/** Only neighbours are folded, as the earlier of two overloads wins a tie. */
+function folded(overloads) {
+  if (overloads.length === 0) return [];
+  // Some functions take turns between two forms, such as the unary and the binary `-`.
+  const pairs = overloads.flatMap((_, i) => (i % 2 === 0 ? overloads.slice(i, i + 2).join('&') : []));
+  const runs = [overloads, pairs].flatMap((steps, i) =>
+    templatesOf(steps[0]).map((template) => {
+      const filling = typesFilling(template, steps);
+      return { text: `${template}=${filling.join(',')}`, length: filling.length > 1 ? filling.length * (i + 1) : 0 };
+    }),
+  );
+  const [{ text, length }] = [{ text: overloads[0], length: 1 }, ...runs].sort((a, b) => b.length - a.length);
+  return [text, ...folded(overloads.slice(length))];
+}
+
 const alike = new Map();
 for (const name of [...new Set([...functions.keys(), ...parameterNames.keys()])].sort()) {
-  const signature = [...(functions.get(name) ?? [])].join('|').replace(/[A-Z][A-Z_ ]+[A-Z]/g, numbered);
-  const line = `${signature}:${namesText(name)}`;
+  const [kind = 'scalar', volatility = 'immutable', ...overloads] = functions.get(name) ?? [];
+  const signature = folded(
+    overloads.map((overload) => overload.replace(/(?<!\[)\b[A-Z][A-Z_ ]+[A-Z]/g, numbered)),
+  ).join('|');
+  const traits = `:${kind}:${volatility}`.replace(/(:scalar)?:immutable$/, '');
+  const line = `${signature}:${namesText(name)}${traits}`;
   const others = [...aliases.keys()].filter((alias) => aliases.get(alias) === name).sort();
   alike.set(line, [...(alike.get(line) ?? []), [name, ...others].join(',')]);
 }

@@ -1,11 +1,14 @@
 /**
- * DuckDB's functions, as generated. A line has those that are alike, and three parts:
+ * DuckDB's functions, as generated. A line has those that are alike:
  *
- *     lower,lcase upper,ucase:scalar|immutable|#0>#0:string
+ *     lower,lcase upper,ucase:0>0:string
+ *     count_if,countif:1>6:arg:aggregate
  *
- * First come the functions, each with its aliases. Then comes `kind|volatility|overload|..`, where an overload is
- * `parameter;parameter;...rest>result`, and `#0` is the first of the types. A macro has none. Last come the names of each
- * overload's parameters.
+ * First come the functions, each with its aliases. Then come the overloads, of which a macro has none, and the names of
+ * each overload's parameters. Last come the kind and the volatility, unless they are `scalar` and `immutable`.
+ *
+ * An overload is `parameter;parameter;...rest>result`, where 0 is the first of the types. `_;1>_=2,3` is short for
+ * `2;1>2|3;1>3`, and `_>1&_>0=2,3` for `2>1|2>0|3>1|3>0`.
  */
 import { at, words } from '../common/collections.js';
 import { FUNCTIONS, LOCALE_NAMES, TYPES, WITHHELD_NAMES } from './signatures.generated.js';
@@ -15,7 +18,8 @@ const aliases = new Map<string, string>();
 const parameterNames = new Map<string, string>();
 
 for (const line of FUNCTIONS.split('\n')) {
-  const [functions = '', signature, names] = line.split(':');
+  const [functions = '', overloads, names, kind = 'scalar', volatility = 'immutable'] = line.split(':');
+  const signature = overloads && [kind, volatility, ...overloads.split('|').flatMap(unfolded)].join('|');
   for (const [name = '', ...others] of functions.split(' ').map((listed) => listed.split(','))) {
     if (signature) signatures.set(name, signature);
     if (names) parameterNames.set(name, names);
@@ -23,6 +27,12 @@ for (const line of FUNCTIONS.split('\n')) {
   }
 }
 
+function unfolded(overloads: string): string[] {
+  const [template = '', types] = overloads.split('=');
+  return types?.split(',').map((type) => template.replaceAll('_', type).replace('&', '|')) ?? [template];
+}
+
+/** For each function, `kind|volatility|overload|..`. */
 export const SIGNATURES: ReadonlyMap<string, string> = signatures;
 export const ALIASES: ReadonlyMap<string, string> = aliases;
 export const PARAMETER_NAMES: ReadonlyMap<string, string> = parameterNames;
@@ -35,6 +45,7 @@ export const WITHHELD = words(WITHHELD_NAMES);
 
 const TYPE_NAMES = TYPES.split(',');
 
+/** A number in brackets is the size of an array. */
 export function withTypeNames(overload: string): string {
-  return overload.replace(/#(\d+)/g, (_, number: string) => at(TYPE_NAMES, Number(number)));
+  return overload.replace(/(?<!\[)\d+/g, (number) => at(TYPE_NAMES, Number(number)));
 }

@@ -2,297 +2,297 @@
 
 export const TYPES = 'VARCHAR,BOOLEAN,TINYINT,SMALLINT,INTEGER,BIGINT,HUGEINT,FLOAT,DOUBLE,DECIMAL,UTINYINT,USMALLINT,UINTEGER,UBIGINT,UHUGEINT,BIT,GEOMETRY,INTERVAL,DATE,TIMESTAMP,TIME,TIME WITH TIME ZONE,TIMESTAMP WITH TIME ZONE,ANY,BIGNUM,BLOB,STRUCT,TUPLE,JSON,ARRAY,MAP,TIMESTAMPTZ_NS,TIME_NS,TIMESTAMP_NS,NULL,LAMBDA,TIMESTAMP_S,TIMESTAMP_MS,LIST,UNION,UUID,VARIANT';
 
-export const FUNCTIONS = `!~~ !~~* ~~ ~~* ~~~:scalar|immutable|#0;#0>#1:
-%,mod:scalar|immutable|#2;#2>#2|#3;#3>#3|#4;#4>#4|#5;#5>#5|#6;#6>#6|#7;#7>#7|#8;#8>#8|#9;#9>#9|#10;#10>#10|#11;#11>#11|#12;#12>#12|#13;#13>#13|#14;#14>#14:left right
-& |:scalar|immutable|#2;#2>#2|#3;#3>#3|#4;#4>#4|#5;#5>#5|#6;#6>#6|#10;#10>#10|#11;#11>#11|#12;#12>#12|#13;#13>#13|#14;#14>#14|#15;#15>#15:
-&&:scalar|immutable|#16;#16>#1|T[];T[]>#1:
-*,multiply:scalar|immutable|#2;#2>#2|#3;#3>#3|#4;#4>#4|#5;#5>#5|#6;#6>#6|#7;#7>#7|#8;#8>#8|#9;#9>#9|#10;#10>#10|#11;#11>#11|#12;#12>#12|#13;#13>#13|#14;#14>#14|#17;#8>#17|#8;#17>#17|#5;#17>#17|#17;#5>#17:left right
-+,add:scalar|immutable|#2>#2|#2;#2>#2|#3>#3|#3;#3>#3|#4>#4|#4;#4>#4|#5>#5|#5;#5>#5|#6>#6|#6;#6>#6|#7>#7|#7;#7>#7|#8>#8|#8;#8>#8|#9>#9|#9;#9>#9|#10>#10|#10;#10>#10|#11>#11|#11;#11>#11|#12>#12|#12;#12>#12|#13>#13|#13;#13>#13|#14>#14|#14;#14>#14|#18;#4>#18|#4;#18>#18|#17;#17>#17|#18;#17>#19|#17;#18>#19|#20;#17>#20|#17;#20>#20|#19;#17>#19|#17;#19>#19|#21;#17>#21|#17;#21>#21|#20;#18>#19|#18;#20>#19|#21;#18>#22|#18;#21>#22|...#23[]>#23[]|#24;#24>#24|#22;#17>#22|#17;#22>#22:x|left right
--,subtract:scalar|immutable|#2>#2|#2;#2>#2|#3>#3|#3;#3>#3|#4>#4|#4;#4>#4|#5>#5|#5;#5>#5|#6>#6|#6;#6>#6|#7>#7|#7;#7>#7|#8>#8|#8;#8>#8|#9>#9|#9;#9>#9|#10>#10|#10;#10>#10|#11>#11|#11;#11>#11|#12>#12|#12;#12>#12|#13>#13|#13;#13>#13|#14>#14|#14;#14>#14|#24>#24|#24;#24>#24|#18;#18>#5|#18;#4>#18|#19;#19>#17|#17;#17>#17|#18;#17>#19|#20;#17>#20|#19;#17>#19|#21;#17>#21|#17>#17|#22;#17>#22|#22;#22>#17:x|left right
-/:scalar|immutable|#7;#7>#7|#8;#8>#8|#17;#8>#17:
-//,divide:scalar|immutable|#2;#2>#2|#3;#3>#3|#4;#4>#4|#5;#5>#5|#6;#6>#6|#7;#7>#7|#8;#8>#8|#10;#10>#10|#11;#11>#11|#12;#12>#12|#13;#13>#13|#14;#14>#14:left right
-<< >>:scalar|immutable|#2;#2>#2|#3;#3>#3|#4;#4>#4|#5;#5>#5|#6;#6>#6|#10;#10>#10|#11;#11>#11|#12;#12>#12|#13;#13>#13|#14;#14>#14|#15;#4>#15:
-abs,@:scalar|immutable|#2>#2|#3>#3|#4>#4|#5>#5|#6>#6|#7>#7|#8>#8|#9>#9|#10>#10|#11>#11|#12>#12|#13>#13|#14>#14:x
-acos acosh asin asinh atan atanh cbrt cos cosh cot degrees even exp gamma lgamma ln log10 log2 radians sin sinh sqrt tan tanh:scalar|immutable|#8>#8:x
-age:scalar|immutable|#19>#17|#19;#19>#17|#22>#17|#22;#22>#17:timestamp|timestamp1 timestamp2
+export const FUNCTIONS = `!~~ !~~* ~~ ~~* ~~~:0;0>1:
+%,mod:_;_>_=2,3,4,5,6,7,8,9,10,11,12,13,14:left right
+& |:_;_>_=2,3,4,5,6,10,11,12,13,14,15:
+&&:16;16>1|T[];T[]>1:
+*,multiply:_;_>_=2,3,4,5,6,7,8,9,10,11,12,13,14|17;8>17|_;17>17=8,5|17;5>17:left right
++,add:_>_&_;_>_=2,3,4,5,6,7,8,9,10,11,12,13,14|18;4>18|4;18>18|17;17>17|18;17>19|17;18>19|_;17>_&17;_>_=20,19,21|20;18>19|18;20>19|21;18>22|18;21>22|...23[]>23[]|24;24>24|22;17>22|17;22>22:x|left right
+-,subtract:_>_&_;_>_=2,3,4,5,6,7,8,9,10,11,12,13,14,24|18;18>5|18;4>18|_;_>17=19,17|18;17>19|_;17>_=20,19,21|17>17|22;17>22|22;22>17:x|left right
+/:_;_>_=7,8|17;8>17:
+//,divide:_;_>_=2,3,4,5,6,7,8,10,11,12,13,14:left right
+<< >>:_;_>_=2,3,4,5,6,10,11,12,13,14|15;4>15:
+abs,@:_>_=2,3,4,5,6,7,8,9,10,11,12,13,14:x
+acos acosh asin asinh atan atanh cbrt cos cosh cot degrees even exp gamma lgamma ln log10 log2 radians sin sinh sqrt tan tanh:8>8:x
+age:_>17&_;_>17=19,22:timestamp|timestamp1 timestamp2
 ago::i
-any_value first,arbitrary last:aggregate|immutable|#9>#9|#23>#23:arg
-approx_count_distinct:aggregate|immutable|#23>#5:any
-approx_quantile:aggregate|immutable|#9;#7>#9|#3;#7>#3|#4;#7>#4|#5;#7>#5|#6;#7>#6|#8;#7>#8|#18;#7>#18|#20;#7>#20|#21;#7>#21|#19;#7>#19|#22;#7>#22|#9;#7[]>#9[]|#2;#7[]>#2[]|#3;#7[]>#3[]|#4;#7[]>#4[]|#5;#7[]>#5[]|#6;#7[]>#6[]|#7;#7[]>#7[]|#8;#7[]>#8[]|#18;#7[]>#18[]|#20;#7[]>#20[]|#21;#7[]>#21[]|#19;#7[]>#19[]|#22;#7[]>#22[]:x pos
-approx_top_k:aggregate|immutable|#23;#5>#23[]:val k
-arg_max,argmax,max_by arg_max_nulls_last arg_min,argmin,min_by arg_min_nulls_last:aggregate|immutable|#4;#4>#4|#4;#5>#4|#4;#6>#4|#4;#8>#4|#4;#0>#4|#4;#18>#4|#4;#19>#4|#4;#22>#4|#4;#25>#4|#5;#4>#5|#5;#5>#5|#5;#6>#5|#5;#8>#5|#5;#0>#5|#5;#18>#5|#5;#19>#5|#5;#22>#5|#5;#25>#5|#8;#4>#8|#8;#5>#8|#8;#6>#8|#8;#8>#8|#8;#0>#8|#8;#18>#8|#8;#19>#8|#8;#22>#8|#8;#25>#8|#0;#4>#0|#0;#5>#0|#0;#6>#0|#0;#8>#0|#0;#0>#0|#0;#18>#0|#0;#19>#0|#0;#22>#0|#0;#25>#0|#18;#4>#18|#18;#5>#18|#18;#6>#18|#18;#8>#18|#18;#0>#18|#18;#18>#18|#18;#19>#18|#18;#22>#18|#18;#25>#18|#19;#4>#19|#19;#5>#19|#19;#6>#19|#19;#8>#19|#19;#0>#19|#19;#18>#19|#19;#19>#19|#19;#22>#19|#19;#25>#19|#22;#4>#22|#22;#5>#22|#22;#6>#22|#22;#8>#22|#22;#0>#22|#22;#18>#22|#22;#19>#22|#22;#22>#22|#22;#25>#22|#25;#4>#25|#25;#5>#25|#25;#6>#25|#25;#8>#25|#25;#0>#25|#25;#18>#25|#25;#19>#25|#25;#22>#25|#25;#25>#25|#9;#4>#9|#9;#5>#9|#9;#6>#9|#9;#8>#9|#9;#0>#9|#9;#18>#9|#9;#19>#9|#9;#22>#9|#9;#25>#9|#23;#4>#23|#23;#5>#23|#23;#6>#23|#23;#8>#23|#23;#0>#23|#23;#18>#23|#23;#19>#23|#23;#22>#23|#23;#25>#23|#23;#23>#23|#23;#23;#5>#23[]:arg val n
-arg_max_null arg_min_null:aggregate|immutable|#4;#4>#4|#4;#5>#4|#4;#6>#4|#4;#8>#4|#4;#0>#4|#4;#18>#4|#4;#19>#4|#4;#22>#4|#4;#25>#4|#5;#4>#5|#5;#5>#5|#5;#6>#5|#5;#8>#5|#5;#0>#5|#5;#18>#5|#5;#19>#5|#5;#22>#5|#5;#25>#5|#8;#4>#8|#8;#5>#8|#8;#6>#8|#8;#8>#8|#8;#0>#8|#8;#18>#8|#8;#19>#8|#8;#22>#8|#8;#25>#8|#0;#4>#0|#0;#5>#0|#0;#6>#0|#0;#8>#0|#0;#0>#0|#0;#18>#0|#0;#19>#0|#0;#22>#0|#0;#25>#0|#18;#4>#18|#18;#5>#18|#18;#6>#18|#18;#8>#18|#18;#0>#18|#18;#18>#18|#18;#19>#18|#18;#22>#18|#18;#25>#18|#19;#4>#19|#19;#5>#19|#19;#6>#19|#19;#8>#19|#19;#0>#19|#19;#18>#19|#19;#19>#19|#19;#22>#19|#19;#25>#19|#22;#4>#22|#22;#5>#22|#22;#6>#22|#22;#8>#22|#22;#0>#22|#22;#18>#22|#22;#19>#22|#22;#22>#22|#22;#25>#22|#25;#4>#25|#25;#5>#25|#25;#6>#25|#25;#8>#25|#25;#0>#25|#25;#18>#25|#25;#19>#25|#25;#22>#25|#25;#25>#25|#9;#4>#9|#9;#5>#9|#9;#6>#9|#9;#8>#9|#9;#0>#9|#9;#18>#9|#9;#19>#9|#9;#22>#9|#9;#25>#9|#23;#4>#23|#23;#5>#23|#23;#6>#23|#23;#8>#23|#23;#0>#23|#23;#18>#23|#23;#19>#23|#23;#22>#23|#23;#25>#23|#23;#23>#23:arg val
+any_value first,arbitrary last:_>_=9,23:arg:aggregate
+approx_count_distinct:23>5:any:aggregate
+approx_quantile:_;7>_=9,3,4,5,6,8,18,20,21,19,22|_;7[]>_[]=9,2,3,4,5,6,7,8,18,20,21,19,22:x pos:aggregate
+approx_top_k:23;5>23[]:val k:aggregate
+arg_max,argmax,max_by arg_max_nulls_last arg_min,argmin,min_by arg_min_nulls_last:4;_>4=4,5,6,8,0,18,19,22,25|5;_>5=4,5,6,8,0,18,19,22,25|8;_>8=4,5,6,8,0,18,19,22,25|0;_>0=4,5,6,8,0,18,19,22,25|18;_>18=4,5,6,8,0,18,19,22,25|19;_>19=4,5,6,8,0,18,19,22,25|22;_>22=4,5,6,8,0,18,19,22,25|25;_>25=4,5,6,8,0,18,19,22,25|9;_>9=4,5,6,8,0,18,19,22,25|23;_>23=4,5,6,8,0,18,19,22,25,23|23;23;5>23[]:arg val n:aggregate
+arg_max_null arg_min_null:4;_>4=4,5,6,8,0,18,19,22,25|5;_>5=4,5,6,8,0,18,19,22,25|8;_>8=4,5,6,8,0,18,19,22,25|0;_>0=4,5,6,8,0,18,19,22,25|18;_>18=4,5,6,8,0,18,19,22,25|19;_>19=4,5,6,8,0,18,19,22,25|22;_>22=4,5,6,8,0,18,19,22,25|25;_>25=4,5,6,8,0,18,19,22,25|9;_>9=4,5,6,8,0,18,19,22,25|23;_>23=4,5,6,8,0,18,19,22,25,23:arg val:aggregate
 array_append::arr el
-array_cosine_distance array_cosine_similarity array_distance array_inner_product,array_dot_product array_negative_inner_product,array_negative_dot_product:scalar|immutable|#7[#23];#7[#23]>#7|#8[#23];#8[#23]>#8:array1 array2
-array_cross_product:scalar|immutable|#7[3];#7[3]>#7[3]|#8[3];#8[3]>#8[3]:array1 array2
-array_extract:scalar|immutable|T[];#5>T|#0;#5>#0|#26;#0>#23|#27;#5>#23:list index|tuple index|string index|struct entry
-array_length:scalar|immutable|#23[]>#5|#23[];#5>#5:list dimension
+array_cosine_distance array_cosine_similarity array_distance array_inner_product,array_dot_product array_negative_inner_product,array_negative_dot_product:_[ANY];_[ANY]>_=7,8:array1 array2
+array_cross_product:_[3];_[3]>_[3]=7,8:array1 array2
+array_extract:T[];5>T|0;5>0|26;0>23|27;5>23:list index|tuple index|string index|struct entry
+array_length:23[]>5|23[];5>5:list dimension
 array_pop_back array_pop_front::arr
 array_prepend::el arr
 array_push_back array_push_front::arr e
 array_reverse list_any_value list_approx_count_distinct list_avg list_bit_and list_bit_or list_bit_xor list_bool_and list_bool_or list_count list_entropy list_first list_histogram list_kurtosis list_kurtosis_pop list_last list_mad list_max list_median list_min list_mode list_product list_reverse list_sem list_skewness list_stddev_pop list_stddev_samp list_string_agg list_sum list_var_pop list_var_samp::l
-array_to_json json_array json_object json_quote row_to_json to_json:scalar|immutable|...#23>#28:
+array_to_json json_array json_object json_quote row_to_json to_json:...23>28:
 array_to_string array_to_string_comma_default::arr sep
-array_value:scalar|immutable|...#23>#29:
-ascii unicode,ord:scalar|immutable|#0>#4:string
+array_value:...23>29:
+ascii unicode,ord:0>4:string
 assert_true::condition message
-atan2:scalar|immutable|#8;#8>#8:y x
-avg,mean:aggregate|immutable|#9>#9|#3>#8|#4>#8|#5>#8|#6>#8|#17>#17|#8>#8|#19>#19|#22>#22|#20>#20|#21>#21:x
-bar:scalar|immutable|#8;#8;#8;#8>#0|#8;#8;#8>#0:x min max width
-bin,to_binary:scalar|immutable|#0>#0|#24>#0|#13>#0|#5>#0|#6>#0|#14>#0:value|string
-binom:scalar|immutable|#4;#4>#6:n k
-bit_and bit_or bit_xor:aggregate|immutable|#2>#2|#3>#3|#4>#4|#5>#5|#6>#6|#10>#10|#11>#11|#12>#12|#13>#13|#14>#14|#15>#15:arg
-bit_count:scalar|immutable|#2>#2|#3>#2|#4>#2|#5>#2|#6>#2|#15>#5:x
-bit_length:scalar|immutable|#0>#5|#15>#5:bit|string
-bit_position:scalar|immutable|#15;#15>#4:substring bitstring
-bitstring:scalar|immutable|#0;#4>#15|#15;#4>#15:bitstring length
-bitstring_agg:aggregate|immutable|#2>#15|#2;#2;#2>#15|#3>#15|#3;#3;#3>#15|#4>#15|#4;#4;#4>#15|#5>#15|#5;#5;#5>#15|#6>#15|#6;#6;#6>#15|#10>#15|#10;#10;#10>#15|#11>#15|#11;#11;#11>#15|#12>#15|#12;#12;#12>#15|#13>#15|#13;#13;#13>#15|#14>#15|#14;#14;#14>#15:arg min max
-bitstring_byte_comparable:scalar|immutable|#15>#25:bitstring
-bool_and bool_or:aggregate|immutable|#1>#1:arg
-can_cast_implicitly:scalar|immutable|#23;#23>#1:source_type target_type
-cardinality:scalar|immutable|#23;...#23>#13:map
-cast_to_type:scalar|immutable|#23;#23>#23:param type
-ceil,ceiling floor:scalar|immutable|#7>#7|#8>#8|#9>#9:x
-century day,dayofmonth dayofweek,weekday dayofyear decade era isodow isoyear millennium month quarter week,weekofyear year yearweek:scalar|immutable|#18>#5|#17>#5|#19>#5|#22>#5:ts
-chr:scalar|immutable|#4>#0:code_point
-concat:scalar|immutable|#23;...#23>#23:value
-concat_ws:scalar|immutable|#0;#23;...#23>#0:separator string
-contains:scalar|immutable|#0;#0>#1|T[];T>#1|#30(K, V);K>#1|#27;#23>#1:map key|list element|struct entry|string search_string
-corr covar_pop covar_samp regr_avgx regr_avgy regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy:aggregate|immutable|#8;#8>#8:y x
-count,count_star:aggregate|immutable|#23>#5|>#5:arg
-count_if,countif:aggregate|immutable|#1>#6:arg
-create_sort_key:scalar|immutable|#23;...#23>#25:key1
-cume_dist percent_rank:window|immutable|>#8:
-current_date,today:scalar|stable|>#18:
-current_localtime:scalar|immutable|>#20:
-current_localtimestamp:scalar|immutable|>#19:
-damerau_levenshtein hamming,mismatches levenshtein,editdist3:scalar|immutable|#0;#0>#5:s1 s2
+atan2:8;8>8:y x
+avg,mean:9>9|_>8=3,4,5,6|_>_=17,8,19,22,20,21:x:aggregate
+bar:8;8;8;8>0|8;8;8>0:x min max width
+bin,to_binary:_>0=0,24,13,5,6,14:value|string
+binom:4;4>6:n k
+bit_and bit_or bit_xor:_>_=2,3,4,5,6,10,11,12,13,14,15:arg:aggregate
+bit_count:_>2=2,3,4,5,6|15>5:x
+bit_length:_>5=0,15:bit|string
+bit_position:15;15>4:substring bitstring
+bitstring:_;4>15=0,15:bitstring length
+bitstring_agg:_>15&_;_;_>15=2,3,4,5,6,10,11,12,13,14:arg min max:aggregate
+bitstring_byte_comparable:15>25:bitstring
+bool_and bool_or:1>1:arg:aggregate
+can_cast_implicitly:23;23>1:source_type target_type
+cardinality:23;...23>13:map
+cast_to_type:23;23>23:param type
+ceil,ceiling floor:_>_=7,8,9:x
+century day,dayofmonth dayofweek,weekday dayofyear decade era isodow isoyear millennium month quarter week,weekofyear year yearweek:_>5=18,17,19,22:ts
+chr:4>0:code_point
+concat:23;...23>23:value
+concat_ws:0;23;...23>0:separator string
+contains:0;0>1|T[];T>1|30(K, V);K>1|27;23>1:map key|list element|struct entry|string search_string
+corr covar_pop covar_samp regr_avgx regr_avgy regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy:8;8>8:y x:aggregate
+count,count_star:23>5|>5:arg:aggregate
+count_if,countif:1>6:arg:aggregate
+create_sort_key:23;...23>25:key1
+cume_dist percent_rank:>8::window
+current_date,today:>18::scalar:stable
+current_localtime:>20:
+current_localtimestamp:>19:
+damerau_levenshtein hamming,mismatches levenshtein,editdist3:0;0>5:s1 s2
 date_add::date interval
-date_diff,datediff:scalar|immutable|#0;#18;#18>#5|#0;#20;#20>#5|#0;#19;#19>#5|#0;#22;#22>#5|#0;#31;#31>#5:part startdate enddate
-date_part,datepart:scalar|immutable|#0[];#18>#26|#0[];#17>#26|#0[];#20>#26|#0[];#19>#26|#0[];#21>#26|#0[];#32>#26|#0;#18>#8|#0;#17>#8|#0;#20>#8|#0;#19>#8|#0;#21>#8|#0;#32>#8|#0[];#22>#26|#0;#22>#8:part ts|part_list ts
-date_sub,datesub:scalar|immutable|#0;#18;#18>#5|#0;#20;#20>#5|#0;#19;#19>#5|#0;#22;#22>#5:part startdate enddate
-date_trunc,datetrunc:scalar|immutable|#0;#18>#19|#0;#17>#17|#0;#19>#19|#0;#22>#22:part timestamp
-dayname monthname:scalar|immutable|#18>#0|#19>#0|#22>#0:ts
+date_diff,datediff:0;_;_>5=18,20,19,22,31:part startdate enddate
+date_part,datepart:0[];_>26=18,17,20,19,21,32|0;_>8=18,17,20,19,21,32|0[];22>26|0;22>8:part ts|part_list ts
+date_sub,datesub:0;_;_>5=18,20,19,22:part startdate enddate
+date_trunc,datetrunc:0;18>19|0;_>_=17,19,22:part timestamp
+dayname monthname:_>0=18,19,22:ts
 days_in_month::date
-decimal_average:aggregate|immutable|#9>#9:arg
-decimal_division:scalar|immutable|#9;#9>#9|#9;#9;#4>#9:x y scale
-decode:scalar|immutable|#25>#0|#25;#0>#0:blob error_option
-dense_rank,rank_dense rank row_number:window|immutable|>#5:
-duckdb_format_sql:scalar|immutable|#0>#0|#0;#30(#0, #0)>#0:sql config
-encode from_base64:scalar|immutable|#0>#25:string
-entropy:aggregate|immutable|#23>#8:x
-enum_code:scalar|immutable|#23>#23:enum
-enum_first enum_last:scalar|immutable|#23>#0:enum
-enum_range:scalar|immutable|#23>#0[]:enum
-enum_range_boundary:scalar|immutable|#23;#23>#0[]:start end
-epoch:scalar|immutable|#18>#8|#17>#8|#20>#8|#19>#8|#21>#8|#32>#8|#22>#8:ts|temporal
-epoch_ms:scalar|immutable|#18>#5|#19>#5|#17>#5|#20>#5|#32>#5|#21>#5|#22>#5|#5>#19:temporal
-epoch_ns:scalar|immutable|#18>#5|#19>#5|#17>#5|#20>#5|#32>#5|#21>#5|#22>#5|#33>#5|#31>#5:temporal
-epoch_us:scalar|immutable|#18>#5|#19>#5|#17>#5|#20>#5|#32>#5|#21>#5|#22>#5:temporal
-equi_width_bins:scalar|immutable|#5;#5;#5;#1>#23[]|#8;#8;#5;#1>#23[]|#19;#19;#5;#1>#23[]|#23;#23;#5;#1>#23[]:min max bin_count nice_rounding
-error:scalar|volatile|#0>"#34":message
-factorial,!__postfix:scalar|immutable|#4>#6:x
-favg kurtosis kurtosis_pop sem skewness stddev_pop stddev_samp,stddev var_pop var_samp,variance:aggregate|immutable|#8>#8:x
+decimal_average:9>9:arg:aggregate
+decimal_division:9;9>9|9;9;4>9:x y scale
+decode:25>0|25;0>0:blob error_option
+dense_rank,rank_dense rank row_number:>5::window
+duckdb_format_sql:0>0|0;30(0, 0)>0:sql config
+encode from_base64:0>25:string
+entropy:23>8:x:aggregate
+enum_code:23>23:enum
+enum_first enum_last:23>0:enum
+enum_range:23>0[]:enum
+enum_range_boundary:23;23>0[]:start end
+epoch:_>8=18,17,20,19,21,32,22:ts|temporal
+epoch_ms:_>5=18,19,17,20,32,21,22|5>19:temporal
+epoch_ns:_>5=18,19,17,20,32,21,22,33,31:temporal
+epoch_us:_>5=18,19,17,20,32,21,22:temporal
+equi_width_bins:_;_;5;1>23[]=5,8,19,23:min max bin_count nice_rounding
+error:0>"34":message:scalar:volatile
+factorial,!__postfix:4>6:x
+favg kurtosis kurtosis_pop sem skewness stddev_pop stddev_samp,stddev var_pop var_samp,variance:8>8:x:aggregate
 fdiv fmod::x y
-fill first_value last_value:window|immutable|#23>#23:expr
-flatten:scalar|immutable|T[][]>T[]:nested_list
-format printf:scalar|immutable|#0;...#23>#0:format
-format_bytes,formatreadablesize formatreadabledecimalsize:scalar|immutable|#5>#0:integer
-from_json,json_transform from_json_strict,json_transform_strict:scalar|immutable|#0;#0>#23|#28;#0>#23:json structure
-generate_series range:scalar|immutable|#5>#5[]|#5;#5>#5[]|#5;#5;#5>#5[]|#19;#19;#17>#19[]|#22;#22;#17>#22[]:stop|start stop step
+fill first_value last_value:23>23:expr:window
+flatten:T[][]>T[]:nested_list
+format printf:0;...23>0:format
+format_bytes,formatreadablesize formatreadabledecimalsize:5>0:integer
+from_json,json_transform from_json_strict,json_transform_strict:_;0>23=0,28:json structure
+generate_series range:5>5[]|5;5>5[]|5;5;5>5[]|_;_;17>_[]=19,22:stop|start stop step
 generate_subscripts::arr dim
 geomean geometric_mean json json_group_array json_group_structure variant_group_array::x
-get_bit:scalar|immutable|#15;#4>#4:bitstring index
+get_bit:15;4>4:bitstring index
 get_block_size::db_name
-get_current_time:scalar|stable|>#21:
-greatest least:scalar|immutable|#23;...#23>#23:arg1
-greatest_common_divisor,gcd least_common_multiple,lcm:scalar|immutable|#5;#5>#5|#6;#6>#6:x y
-hash:scalar|immutable|#23;...#23>#13:value
-hex,to_hex:scalar|immutable|#0>#0|#24>#0|#25>#0|#5>#0|#13>#0|#6>#0|#14>#0:blob|value|string
-histogram:aggregate|immutable|#23;#23[]>#30|#23>#30:arg bins
-histogram_exact:aggregate|immutable|#23;#23[]>#30:arg bins
-hive_partition_component:scalar|immutable|#0;#23>#0:name value
-hour microsecond millisecond minute second timezone_hour timezone_minute:scalar|immutable|#18>#5|#17>#5|#20>#5|#19>#5|#21>#5|#32>#5|#22>#5:ts
-icu_sort_key:scalar|immutable|#0;#0>#0:str collator
+get_current_time:>21::scalar:stable
+greatest least:23;...23>23:arg1
+greatest_common_divisor,gcd least_common_multiple,lcm:_;_>_=5,6:x y
+hash:23;...23>13:value
+hex,to_hex:_>0=0,24,25,5,13,6,14:blob|value|string
+histogram:23;23[]>30|23>30:arg bins:aggregate
+histogram_exact:23;23[]>30:arg bins:aggregate
+hive_partition_component:0;23>0:name value
+hour microsecond millisecond minute second timezone_hour timezone_minute:_>5=18,17,20,19,21,32,22:ts
+icu_sort_key:0;0>0:str collator
 if::a b c
-ilike_escape like_escape not_ilike_escape not_like_escape:scalar|immutable|#0;#0;#0>#1:string like_specifier escape_character
-instr,position,strpos:scalar|immutable|#0;#0>#5:string search_string
-is_histogram_other_bin:scalar|immutable|#23>#1:val
-isfinite isinf:scalar|immutable|#7>#1|#8>#1|#18>#1|#19>#1|#22>#1:x
-isnan signbit:scalar|immutable|#7>#1|#8>#1:x
-jaccard:scalar|immutable|#0;#0>#8:s1 s2
-jaro_similarity jaro_winkler_similarity:scalar|immutable|#0;#0>#8|#0;#0;#8>#8:s1 s2 score_cutoff
-json_array_length:scalar|immutable|#0>#13|#0;#0>#13|#0;#0[]>#13[]|#28>#13|#28;#0>#13|#28;#0[]>#13[]:json path
-json_contains:scalar|immutable|#0;#0>#1|#0;#28>#1|#28;#0>#1|#28;#28>#1:haystack needle
+ilike_escape like_escape not_ilike_escape not_like_escape:0;0;0>1:string like_specifier escape_character
+instr,position,strpos:0;0>5:string search_string
+is_histogram_other_bin:23>1:val
+isfinite isinf:_>1=7,8,18,19,22:x
+isnan signbit:_>1=7,8:x
+jaccard:0;0>8:s1 s2
+jaro_similarity jaro_winkler_similarity:0;0>8|0;0;8>8:s1 s2 score_cutoff
+json_array_length:0>13|0;0>13|0;0[]>13[]|28>13|28;0>13|28;0[]>13[]:json path
+json_contains:_;0>1&_;28>1=0,28:haystack needle
 json_copy_strftime_if_date json_copy_strftime_if_timestamp::x format
-json_deep_merge json_merge_patch:scalar|immutable|#28;#28;...#28>#28:json1 json2
-json_exists:scalar|immutable|#0;#0>#1|#0;#0[]>#1[]|#28;#0>#1|#28;#0[]>#1[]:json path
-json_extract,json_extract_path:scalar|immutable|#0;#5>#28|#0;#0>#28|#0;#0[]>#28[]|#28;#5>#28|#28;#0>#28|#28;#0[]>#28[]:json path|json index
-json_extract_string,->>,json_extract_path_text json_value:scalar|immutable|#0;#5>#0|#0;#0>#0|#0;#0[]>#0[]|#28;#5>#0|#28;#0>#0|#28;#0[]>#0[]:json path|json index
+json_deep_merge json_merge_patch:28;28;...28>28:json1 json2
+json_exists:_;0>1&_;0[]>1[]=0,28:json path
+json_extract,json_extract_path:0;_>28=5,0|0;0[]>28[]|28;_>28=5,0|28;0[]>28[]:json path|json index
+json_extract_string,->>,json_extract_path_text json_value:0;_>0=5,0|0;0[]>0[]|28;_>0=5,0|28;0[]>0[]:json path|json index
 json_group_object::n v
-json_insert json_replace json_set:scalar|immutable|#28;#0;#28>#28:json path value
-json_keys:scalar|immutable|#0>#0[]|#0;#0>#0[]|#0;#0[]>#0[][]|#28>#0[]|#28;#0>#0[]|#28;#0[]>#0[][]:json path
-json_merge_patch_diff:scalar|immutable|#28;#28>#28:old new
-json_normalize json_pretty:scalar|immutable|#28>#0:json
-json_remove:scalar|immutable|#28;#0>#28:json path
-json_strip_nulls:scalar|immutable|#28>#28:json
-json_structure:scalar|immutable|#0>#28|#28>#28:json
-json_type:scalar|immutable|#0>#0|#0;#0>#0|#0;#0[]>#0[]|#28>#0|#28;#0>#0|#28;#0[]>#0[]:json path
-json_valid:scalar|immutable|#0>#1|#28>#1:json
-julian:scalar|immutable|#18>#8|#19>#8|#22>#8:ts
-kahan_sum,fsum,sumkahan product:aggregate|immutable|#8>#8:arg
-lag lead:window|immutable|T;#5;#23>T|T;#5>T|T>T:col offset default
-last_day:scalar|immutable|#18>#18|#19>#18|#22>#18:ts
-left left_grapheme right right_grapheme:scalar|immutable|#0;#5>#0:string count
-length,char_length,character_length,len:scalar|immutable|#0>#5|#15>#5|#23[]>#5:bit|list|string
-length_grapheme strlen:scalar|immutable|#0>#5:string
-list,array_agg:aggregate|immutable|T>T[]:arg
-list_aggregate,aggregate,array_aggr,array_aggregate,list_aggr:scalar|immutable|#23[];#0;...#23>#23:list function_name
+json_insert json_replace json_set:28;0;28>28:json path value
+json_keys:0>0[]|0;0>0[]|0;0[]>0[][]|28>0[]|28;0>0[]|28;0[]>0[][]:json path
+json_merge_patch_diff:28;28>28:old new
+json_normalize json_pretty:28>0:json
+json_remove:28;0>28:json path
+json_strip_nulls:28>28:json
+json_structure:_>28=0,28:json
+json_type:0>0|0;0>0|0;0[]>0[]|28>0|28;0>0|28;0[]>0[]:json path
+json_valid:_>1=0,28:json
+julian:_>8=18,19,22:ts
+kahan_sum,fsum,sumkahan product:8>8:arg:aggregate
+lag lead:T;5;23>T|T;5>T|T>T:col offset default:window
+last_day:_>18=18,19,22:ts
+left left_grapheme right right_grapheme:0;5>0:string count
+length,char_length,character_length,len:_>5=0,15|23[]>5:bit|list|string
+length_grapheme strlen:0>5:string
+list,array_agg:T>T[]:arg:aggregate
+list_aggregate,aggregate,array_aggr,array_aggregate,list_aggr:23[];0;...23>23:list function_name
 list_append::l e
-list_concat,array_cat,array_concat,list_cat:scalar|immutable|...#23[]>#23[]:
-list_contains,array_contains,array_has,list_has:scalar|immutable|T[];T>#1:list element
-list_cosine_distance,<=> list_cosine_similarity list_distance,<-> list_inner_product,list_dot_product list_negative_inner_product,list_negative_dot_product:scalar|immutable|#7[];#7[]>#7|#8[];#8[]>#8:list1 list2
-list_distinct,array_distinct:scalar|immutable|T[]>T[]:list
-list_extract,list_element:scalar|immutable|T[];#5>T|#0;#5>#0:list index|string index
-list_filter,array_filter,filter list_transform,apply,array_apply,array_transform,list_apply:scalar|immutable|#23[];#35>#23[]:list lambda
-list_grade_up,array_grade_up,grade_up:scalar|immutable|#23[]>#5[]|#23[];#0>#5[]|#23[];#0;#0>#5[]:list sort_order null_order
-list_has_all,<@,@>,array_has_all list_has_any,array_has_any:scalar|immutable|T[];T[]>#1:list1 list2
-list_intersect,array_intersect:scalar|immutable|T[];T[]>T[]:list1 list2
-list_position,array_indexof,array_position,list_indexof:scalar|immutable|T[];T>#4:list element
+list_concat,array_cat,array_concat,list_cat:...23[]>23[]:
+list_contains,array_contains,array_has,list_has:T[];T>1:list element
+list_cosine_distance,<=> list_cosine_similarity list_distance,<-> list_inner_product,list_dot_product list_negative_inner_product,list_negative_dot_product:_[];_[]>_=7,8:list1 list2
+list_distinct,array_distinct:T[]>T[]:list
+list_extract,list_element:T[];5>T|0;5>0:list index|string index
+list_filter,array_filter,filter list_transform,apply,array_apply,array_transform,list_apply:23[];35>23[]:list lambda
+list_grade_up,array_grade_up,grade_up:23[]>5[]|23[];0>5[]|23[];0;0>5[]:list sort_order null_order
+list_has_all,<@,@>,array_has_all list_has_any,array_has_any:T[];T[]>1:list1 list2
+list_intersect,array_intersect:T[];T[]>T[]:list1 list2
+list_position,array_indexof,array_position,list_indexof:T[];T>4:list element
 list_prepend::e l
-list_reduce,array_reduce,reduce:scalar|immutable|#23[];#35>#23|#23[];#35;#23>#23:list lambda initial_value
-list_resize,array_resize:scalar|immutable|#23[];#23>#23[]|#23[];#23;#23>#23[]:list size value
-list_reverse_sort,array_reverse_sort:scalar|immutable|#23[]>#23[]|#23[];#0>#23[]:list null_order
-list_select,array_select:scalar|immutable|T[];#5[]>T[]:value_list index_list
-list_slice,array_slice:scalar|immutable|#23;#23;#23>#23|#23;#23;#23;#5>#23:list begin end step
-list_sort,array_sort:scalar|immutable|#23[]>#23[]|#23[];#0>#23[]|#23[];#0;#0>#23[]:list sort_order null_order
-list_unique,array_unique:scalar|immutable|#23[]>#13:list
-list_value,list_pack:scalar|immutable|>"#34"[]|T;...T>T[]:value
-list_where,array_where:scalar|immutable|T[];#1[]>T[]:value_list mask_list
-list_zip,array_zip:scalar|immutable|...#23>#26[]:
-log:scalar|immutable|#8>#8|#8;#8>#8:x|b x
-lower,lcase nfc_normalize regexp_escape reverse strip_accents upper,ucase url_decode url_encode:scalar|immutable|#0>#0:string
-lpad rpad:scalar|immutable|#0;#4;#0>#0:string count character
-ltrim rtrim trim:scalar|immutable|#0>#0|#0;#0>#0:string characters
-lttb:aggregate|immutable|#7;#7;#5>#26(x #7, y #7)[]|#7;#8;#5>#26(x #7, y #8)[]|#8;#7;#5>#26(x #8, y #7)[]|#8;#8;#5>#26(x #8, y #8)[]|#19;#7;#5>#26(x #19, y #7)[]|#19;#8;#5>#26(x #19, y #8)[]|#36;#7;#5>#26(x #36, y #7)[]|#36;#8;#5>#26(x #36, y #8)[]|#37;#7;#5>#26(x #37, y #7)[]|#37;#8;#5>#26(x #37, y #8)[]|#33;#7;#5>#26(x #33, y #7)[]|#33;#8;#5>#26(x #33, y #8)[]|#22;#7;#5>#26(x #22, y #7)[]|#22;#8;#5>#26(x #22, y #8)[]|#31;#7;#5>#26(x #31, y #7)[]|#31;#8;#5>#26(x #31, y #8)[]:x y n
-mad:aggregate|immutable|#9>#9|#7>#7|#8>#8|#18>#17|#19>#17|#20>#17|#22>#17|#21>#17:x
-make_date:scalar|immutable|#4>#18|#5;#5;#5>#18|#26("year" #5, "month" #5, "day" #5)>#18:days|date-struct|year month day
-make_time:scalar|immutable|#5;#5;#8>#20:hour minute seconds
-make_timestamp:scalar|immutable|#5;#5;#5;#5;#5;#8>#19|#5>#19:micros|year month day hour minute seconds
-make_timestamp_ms:scalar|immutable|#5>#19:nanos
-make_timestamp_ns:scalar|immutable|#5>#33:nanos
-make_timestamptz:scalar|immutable|#5;#5;#5;#5;#5;#8>#22|#5;#5;#5;#5;#5;#8;#0>#22|#5>#22:micros|year month day hour minute seconds timezone
-map:scalar|immutable|>#30("#34", "#34")|K[];V[]>#30(K, V):keys values
-map_concat:scalar|immutable|...#23>#38:
-map_contains:scalar|immutable|#30(K, V);K>#1:map key
+list_reduce,array_reduce,reduce:23[];35>23|23[];35;23>23:list lambda initial_value
+list_resize,array_resize:23[];23>23[]|23[];23;23>23[]:list size value
+list_reverse_sort,array_reverse_sort:23[]>23[]|23[];0>23[]:list null_order
+list_select,array_select:T[];5[]>T[]:value_list index_list
+list_slice,array_slice:23;23;23>23|23;23;23;5>23:list begin end step
+list_sort,array_sort:23[]>23[]|23[];0>23[]|23[];0;0>23[]:list sort_order null_order
+list_unique,array_unique:23[]>13:list
+list_value,list_pack:>"34"[]|T;...T>T[]:value
+list_where,array_where:T[];1[]>T[]:value_list mask_list
+list_zip,array_zip:...23>26[]:
+log:8>8|8;8>8:x|b x
+lower,lcase nfc_normalize regexp_escape reverse strip_accents upper,ucase url_decode url_encode:0>0:string
+lpad rpad:0;4;0>0:string count character
+ltrim rtrim trim:0>0|0;0>0:string characters
+lttb:_;7;5>26(x _, y 7)[]&_;8;5>26(x _, y 8)[]=7,8,19,36,37,33,22,31:x y n:aggregate
+mad:_>_=9,7,8|_>17=18,19,20,22,21:x:aggregate
+make_date:4>18|5;5;5>18|26("year" 5, "month" 5, "day" 5)>18:days|date-struct|year month day
+make_time:5;5;8>20:hour minute seconds
+make_timestamp:5;5;5;5;5;8>19|5>19:micros|year month day hour minute seconds
+make_timestamp_ms:5>19:nanos
+make_timestamp_ns:5>33:nanos
+make_timestamptz:5;5;5;5;5;8>22|5;5;5;5;5;8;0>22|5>22:micros|year month day hour minute seconds timezone
+map:>30("34", "34")|K[];V[]>30(K, V):keys values
+map_concat:...23>38:
+map_contains:30(K, V);K>1:map key
 map_contains_entry::map key value
 map_contains_value::map value
-map_entries:scalar|immutable|#30(K, V)>#26("key" K, "value" V)[]:map
-map_extract,element_at:scalar|immutable|#30(K, V);K>V[]:map key
-map_extract_value:scalar|immutable|#30(K, V);K>V:map key
-map_from_entries:scalar|immutable|#27(K, V)[]>#30(K, V):map
-map_keys:scalar|immutable|#30(K, V)>K[]:map
-map_values:scalar|immutable|#30(K, V)>V[]:map
-max min:aggregate|immutable|#23>#23|#23;#5>#23[]:arg n
-md5:scalar|immutable|#0>#0|#25>#0:blob|string
-md5_number:scalar|immutable|#0>#14|#25>#14:blob|string
+map_entries:30(K, V)>26("key" K, "value" V)[]:map
+map_extract,element_at:30(K, V);K>V[]:map key
+map_extract_value:30(K, V);K>V:map key
+map_from_entries:27(K, V)[]>30(K, V):map
+map_keys:30(K, V)>K[]:map
+map_values:30(K, V)>V[]:map
+max min:23>23|23;5>23[]:arg n:aggregate
+md5:_>0=0,25:blob|string
+md5_number:_>14=0,25:blob|string
 md5_number_lower md5_number_upper::param
-median mode:aggregate|immutable|#23>#23:x
-nanosecond:scalar|immutable|#18>#5|#19>#5|#17>#5|#20>#5|#32>#5|#21>#5|#33>#5|#31>#5|#22>#5:tsns
-nextafter:scalar|immutable|#8;#8>#8|#7;#7>#7:x y
-normalized_interval:scalar|immutable|#17>#17:interval
-now,get_current_timestamp,transaction_timestamp:scalar|stable|>#22:
-nth_value:window|immutable|#23;#5>#23:expr n
-ntile:window|immutable|#5>#5:num_buckets
+median mode:23>23:x:aggregate
+nanosecond:_>5=18,19,17,20,32,21,33,31,22:tsns
+nextafter:_;_>_=8,7:x y
+normalized_interval:17>17:interval
+now,get_current_timestamp,transaction_timestamp:>22::scalar:stable
+nth_value:23;5>23:expr n:window
+ntile:5>5:num_buckets:window
 nullif::a b
-octet_length:scalar|immutable|#25>#5|#15>#5:blob|bitstring
-overlay:scalar|immutable|#0;#0;#5>#0|#0;#0;#5;#5>#0:string replacement start count
-parse_dirname parse_dirpath:scalar|immutable|#0>#0|#0;#0>#0:path separator
-parse_filename:scalar|immutable|#0>#0|#0;#0>#0|#0;#1>#0|#0;#1;#0>#0:string separator|string trim_extension separator
-parse_formatted_bytes:scalar|immutable|#0>#13:string
-parse_path:scalar|immutable|#0>#0[]|#0;#0>#0[]:path separator
-path_join:scalar|immutable|#0;...#0>#0:path
-pi:scalar|immutable|>#8:
-pow,**,^,power:scalar|immutable|#8;#8>#8:x y
-quantile_cont:aggregate|immutable|#9;#8>#9|#9;#8[]>#9|#2;#8>#2|#2;#8[]>#2|#3;#8>#3|#3;#8[]>#3|#4;#8>#4|#4;#8[]>#4|#5;#8>#5|#5;#8[]>#5|#6;#8>#6|#6;#8[]>#6|#7;#8>#7|#7;#8[]>#7|#8;#8>#8|#8;#8[]>#8|#18;#8>#18|#18;#8[]>#18|#19;#8>#19|#19;#8[]>#19|#20;#8>#20|#20;#8[]>#20|#22;#8>#22|#22;#8[]>#22|#31;#8>#31|#31;#8[]>#31|#21;#8>#21|#21;#8[]>#21:x quantile
-quantile_disc,quantile:aggregate|immutable|#23;#8>#23|#23;#8[]>#23|#23>#23:x quantile
-random:scalar|volatile|>#8:
-regexp_extract:scalar|immutable|#0;#0>#0|#0;#0;#4>#0|#0;#0;#0>#0|#0;#0;#4;#0>#0|#0;#0;#0[]>#0|#0;#0;#0[];#0>#0:string regex options|string regex group options|string regex name_list options
-regexp_extract_all:scalar|immutable|#0;#0>#0[]|#0;#0;#4>#0[]|#0;#0;#4;#0>#0[]|#0;#0;#0[]>#0[]|#0;#0;#0[];#0>#0[]:string regex group options|string regex name_list options
-regexp_full_match regexp_matches:scalar|immutable|#0;#0>#1|#0;#0;#0>#1:string regex options
-regexp_replace:scalar|immutable|#0;#0;#0>#0|#0;#0;#0;#0>#0:string regex replacement options
+octet_length:_>5=25,15:blob|bitstring
+overlay:0;0;5>0|0;0;5;5>0:string replacement start count
+parse_dirname parse_dirpath:0>0|0;0>0:path separator
+parse_filename:0>0|0;_>0=0,1|0;1;0>0:string separator|string trim_extension separator
+parse_formatted_bytes:0>13:string
+parse_path:0>0[]|0;0>0[]:path separator
+path_join:0;...0>0:path
+pi:>8:
+pow,**,^,power:8;8>8:x y
+quantile_cont:_;8>_&_;8[]>_=9,2,3,4,5,6,7,8,18,19,20,22,31,21:x quantile:aggregate
+quantile_disc,quantile:23;8>23|23;8[]>23|23>23:x quantile:aggregate
+random:>8::scalar:volatile
+regexp_extract:0;0>0|0;0;_>0=4,0|0;0;4;0>0|0;0;0[]>0|0;0;0[];0>0:string regex options|string regex group options|string regex name_list options
+regexp_extract_all:0;0>0[]|0;0;4>0[]|0;0;4;0>0[]|0;0;0[]>0[]|0;0;0[];0>0[]:string regex group options|string regex name_list options
+regexp_full_match regexp_matches:0;0>1|0;0;0>1:string regex options
+regexp_replace:0;0;0>0|0;0;0;0>0:string regex replacement options
 regexp_split_to_table::text pattern
-regr_count:aggregate|immutable|#8;#8>#12:y x
-repeat:scalar|immutable|#0;#5>#0|#25;#5>#25|T[];#5>T[]:blob count|list count|string count
-replace:scalar|immutable|#0;#0;#0>#0:string source target
-reservoir_quantile:aggregate|immutable|#9;#8;#4>#9|#9;#8[];#4>#9[]|#2;#8;#4>#2|#2;#8[];#4>#2[]|#3;#8;#4>#3|#3;#8[];#4>#3[]|#4;#8;#4>#4|#4;#8[];#4>#4[]|#5;#8;#4>#5|#5;#8[];#4>#5[]|#6;#8;#4>#6|#6;#8[];#4>#6[]|#7;#8;#4>#7|#7;#8[];#4>#7[]|#8;#8;#4>#8|#8;#8[];#4>#8[]|#9>#9|#9>#9[]|#2>#2|#2>#2[]|#3>#3|#3>#3[]|#4>#4|#4>#4[]|#5>#5|#5>#5[]|#6>#6|#6>#6[]|#7>#7|#7>#7[]|#8>#8|#8>#8[]:x quantile sample_size
-round:scalar|immutable|#2>#2|#2;#4>#2|#3>#3|#3;#4>#3|#4>#4|#4;#4>#4|#5>#5|#5;#4>#5|#6>#6|#6;#4>#6|#7>#7|#7;#4>#7|#8>#8|#8;#4>#8|#9>#9|#9;#4>#9:x precision
-round_even,roundbankers:scalar|immutable|#2;#4>#2|#3;#4>#3|#4;#4>#4|#5;#4>#5|#6;#4>#6|#7;#4>#7|#8;#4>#8|#9;#4>#9:x precision
-row:scalar|immutable|...#23>#27:
-set_bit:scalar|immutable|#15;#4;#4>#15:bitstring index new_value
-sha1 sha256:scalar|immutable|#0>#0|#25>#0:blob|value
-sign:scalar|immutable|#2>#2|#3>#2|#4>#2|#5>#2|#6>#2|#7>#2|#8>#2|#10>#2|#11>#2|#12>#2|#13>#2|#14>#2:x
+regr_count:8;8>12:y x:aggregate
+repeat:_;5>_=0,25|T[];5>T[]:blob count|list count|string count
+replace:0;0;0>0:string source target
+reservoir_quantile:_;8;4>_&_;8[];4>_[]=9,2,3,4,5,6,7,8|_>_&_>_[]=9,2,3,4,5,6,7,8:x quantile sample_size:aggregate
+round:_>_&_;4>_=2,3,4,5,6,7,8,9:x precision
+round_even,roundbankers:_;4>_=2,3,4,5,6,7,8,9:x precision
+row:...23>27:
+set_bit:15;4;4>15:bitstring index new_value
+sha1 sha256:_>0=0,25:blob|value
+sign:_>2=2,3,4,5,6,7,8,10,11,12,13,14:x
 split_part::string delimiter position
-st_asgeojson:scalar|immutable|#16>#28:geom
-st_astext,st_aswkt st_crs:scalar|immutable|#16>#0:geom
-st_aswkb,st_asbinary:scalar|immutable|#16>#25:geom
-st_geomfromgeojson:scalar|immutable|#0>#16|#28>#16:geojson
-st_geomfromwkb:scalar|immutable|#25>#16:wkb
-st_intersects_extent:scalar|immutable|#16;#16>#1:geom1 geom2
-st_setcrs:scalar|immutable|#16;#0>#16:geom crs
-starts_with,^@,prefix suffix,ends_with:scalar|immutable|#0;#0>#1:string search_string
-strftime:scalar|immutable|#18;#0>#0|#0;#18>#0|#19;#0>#0|#0;#19>#0|#33;#0>#0|#0;#33>#0|#22;#0>#0|#0;#22>#0|#31;#0>#0|#0;#31>#0:data format|format data
-string_agg,group_concat,listagg:aggregate|immutable|#23>#0|#23;#0>#0:str arg
-string_split,split,str_split,string_to_array:scalar|immutable|#0;#0>#0[]:string separator
-string_split_regex,regexp_split_to_array,str_split_regex:scalar|immutable|#0;#0>#0[]|#0;#0;#0>#0[]:string regex options
-strptime:scalar|immutable|#0;#0>#19|#0;#0[]>#19:text format|text format-list
-struct_concat struct_pack:scalar|immutable|...#23>#26:
-struct_contains,struct_has:scalar|immutable|#27;#23>#1:struct entry
-struct_extract:scalar|immutable|#26;#0>#23|#27;#5>#23:tuple index|struct entry
-struct_extract_at:scalar|immutable|#26;#5>#23:struct index
-struct_insert struct_update:scalar|immutable|#23;...#23>#26:struct
-struct_keys:scalar|immutable|#23>#0[]:struct
-struct_position,struct_indexof:scalar|immutable|#27;#23>#4:struct entry
-struct_values:scalar|immutable|#26>#27:struct
-substring,substr substring_grapheme:scalar|immutable|#0;#5;#5>#0|#0;#5>#0:string start length
-sum:aggregate|immutable|#9>#9|#1>#6|#3>#6|#4>#6|#5>#6|#6>#6|#8>#8|#24>#24:arg
-time_bucket:scalar|immutable|#17;#18>#18|#17;#18;#18>#18|#17;#18;#17>#18|#17;#20>#20|#17;#20;#17>#20|#17;#20;#20>#20|#17;#19>#19|#17;#19;#17>#19|#17;#19;#19>#19|#17;#22>#22|#17;#22;#17>#22|#17;#22;#22>#22|#17;#22;#0>#22:bucket_width timestamp offset|bucket_width timestamp origin|bucket_width timestamp timezone
-timetz_byte_comparable:scalar|immutable|#21>#13:time_tz
-timezone:scalar|immutable|#18>#5|#17>#5|#17;#21>#21|#20>#5|#19>#5|#21>#5|#32>#5|#22>#5|#0;#19>#22|#0;#22>#19|#0;#31>#33|#0;#33>#31|#0;#21>#21:ts|offset time_tz|timezone timestamp
-to_base:scalar|immutable|#5;#4;#4>#0|#5;#4>#0:number radix min_length
-to_base64,base64:scalar|immutable|#25>#0:blob
-to_centuries to_days to_decades to_millennia to_months to_quarters to_weeks to_years:scalar|immutable|#4>#17|#5>#17:integer
-to_hours to_microseconds to_minutes:scalar|immutable|#5>#17:integer
-to_milliseconds to_seconds:scalar|immutable|#8>#17:double
-to_timestamp:scalar|immutable|#8>#22:sec
-translate:scalar|immutable|#0;#0;#0>#0:string from to
-trunc:scalar|immutable|#2>#2|#2;#4>#2|#3>#3|#3;#4>#3|#4>#4|#4;#4>#4|#5>#5|#5;#4>#5|#6>#6|#6;#4>#6|#7>#7|#7;#4>#7|#8>#8|#8;#4>#8|#9>#9|#9;#4>#9|#10>#10|#10;#4>#10|#11>#11|#11;#4>#11|#12>#12|#12;#4>#12|#13>#13|#13;#4>#13|#14>#14|#14;#4>#14:x precision
-try_strptime:scalar|immutable|#0;#0>#19|#0;#0[]>#19:text format
-typeof:scalar|immutable|#23>#0:expression
-unbin,from_binary unhex,from_hex:scalar|immutable|#0>#25:value
-union_extract:scalar|immutable|#39;#0>#23:union tag
-union_tag:scalar|immutable|#39>#23:union
-union_value:scalar|immutable|...#23>#39:
-uuid,gen_random_uuid uuidv4 uuidv7:scalar|volatile|>#40:
-uuid_extract_timestamp:scalar|immutable|#40>#22:uuid
-uuid_extract_version:scalar|immutable|#40>#12:uuid
-variant_array_length:scalar|immutable|#41>#13|#41;#0>#13|#41;#0[]>#13[]:input_variant path
-variant_comparator:scalar|immutable|#41>#25:input_variant
-variant_contains:scalar|immutable|#41;#41>#1:variant_haystack variant_needle
-variant_exists:scalar|immutable|#41;#0>#1|#41;#0[]>#1[]:input_variant path
-variant_extract:scalar|immutable|#41;#0>#41|#41;#12>#41:input_variant field|input_variant index
-variant_extract_string:scalar|immutable|#41;#0>#0|#41;#0[]>#0[]:input_variant path
-variant_group_object:aggregate|immutable|#0;#41>#41:key value
-variant_keys:scalar|immutable|#41>#0[]|#41;#0>#0[]|#41;#0[]>#0[][]:input_variant path
-variant_normalize:scalar|immutable|#41>#41:input_variant
-variant_type:scalar|immutable|#41>#0|#41;#0>#0|#41;#0[]>#0[]:input_variant path
-variant_typeof:scalar|immutable|#41>#0:input_variant
-version:scalar|immutable|>#0:
-vertex_extract:scalar|immutable|#16;#0>#8:geom coordinate
+st_asgeojson:16>28:geom
+st_astext,st_aswkt st_crs:16>0:geom
+st_aswkb,st_asbinary:16>25:geom
+st_geomfromgeojson:_>16=0,28:geojson
+st_geomfromwkb:25>16:wkb
+st_intersects_extent:16;16>1:geom1 geom2
+st_setcrs:16;0>16:geom crs
+starts_with,^@,prefix suffix,ends_with:0;0>1:string search_string
+strftime:_;0>0&0;_>0=18,19,33,22,31:data format|format data
+string_agg,group_concat,listagg:23>0|23;0>0:str arg:aggregate
+string_split,split,str_split,string_to_array:0;0>0[]:string separator
+string_split_regex,regexp_split_to_array,str_split_regex:0;0>0[]|0;0;0>0[]:string regex options
+strptime:0;0>19|0;0[]>19:text format|text format-list
+struct_concat struct_pack:...23>26:
+struct_contains,struct_has:27;23>1:struct entry
+struct_extract:26;0>23|27;5>23:tuple index|struct entry
+struct_extract_at:26;5>23:struct index
+struct_insert struct_update:23;...23>26:struct
+struct_keys:23>0[]:struct
+struct_position,struct_indexof:27;23>4:struct entry
+struct_values:26>27:struct
+substring,substr substring_grapheme:0;5;5>0|0;5>0:string start length
+sum:9>9|_>6=1,3,4,5,6|_>_=8,24:arg:aggregate
+time_bucket:17;18>18|17;18;_>18=18,17|17;20>20|17;20;_>20=17,20|17;19>19|17;19;_>19=17,19|17;22>22|17;22;_>22=17,22,0:bucket_width timestamp offset|bucket_width timestamp origin|bucket_width timestamp timezone
+timetz_byte_comparable:21>13:time_tz
+timezone:_>5=18,17|17;21>21|_>5=20,19,21,32,22|0;19>22|0;22>19|0;31>33|0;33>31|0;21>21:ts|offset time_tz|timezone timestamp
+to_base:5;4;4>0|5;4>0:number radix min_length
+to_base64,base64:25>0:blob
+to_centuries to_days to_decades to_millennia to_months to_quarters to_weeks to_years:_>17=4,5:integer
+to_hours to_microseconds to_minutes:5>17:integer
+to_milliseconds to_seconds:8>17:double
+to_timestamp:8>22:sec
+translate:0;0;0>0:string from to
+trunc:_>_&_;4>_=2,3,4,5,6,7,8,9,10,11,12,13,14:x precision
+try_strptime:0;0>19|0;0[]>19:text format
+typeof:23>0:expression
+unbin,from_binary unhex,from_hex:0>25:value
+union_extract:39;0>23:union tag
+union_tag:39>23:union
+union_value:...23>39:
+uuid,gen_random_uuid uuidv4 uuidv7:>40::scalar:volatile
+uuid_extract_timestamp:40>22:uuid
+uuid_extract_version:40>12:uuid
+variant_array_length:41>13|41;0>13|41;0[]>13[]:input_variant path
+variant_comparator:41>25:input_variant
+variant_contains:41;41>1:variant_haystack variant_needle
+variant_exists:41;0>1|41;0[]>1[]:input_variant path
+variant_extract:41;_>41=0,12:input_variant field|input_variant index
+variant_extract_string:41;0>0|41;0[]>0[]:input_variant path
+variant_group_object:0;41>41:key value:aggregate
+variant_keys:41>0[]|41;0>0[]|41;0[]>0[][]:input_variant path
+variant_normalize:41>41:input_variant
+variant_type:41>0|41;0>0|41;0[]>0[]:input_variant path
+variant_typeof:41>0:input_variant
+version:>0:
+vertex_extract:16;0>8:geom coordinate
 wavg weighted_avg::value weight
-xor:scalar|immutable|#2;#2>#2|#3;#3>#3|#4;#4>#4|#5;#5>#5|#6;#6>#6|#10;#10>#10|#11;#11>#11|#12;#12>#12|#13;#13>#13|#14;#14>#14|#15;#15>#15:left right
-||:scalar|immutable|#23;#23>#23:
-~:scalar|immutable|#2>#2|#3>#3|#4>#4|#5>#5|#6>#6|#10>#10|#11>#11|#12>#12|#13>#13|#14>#14|#15>#15:`;
+xor:_;_>_=2,3,4,5,6,10,11,12,13,14,15:left right
+||:23;23>23:
+~:_>_=2,3,4,5,6,10,11,12,13,14,15:`;
 
 export const LOCALE_NAMES = 'aa af am ar ar_sa as az bal be bg blo bn bo br bs ca ceb chr cs cu cy da de de_at dsb dz ee el en en_us eo es et fa fa_af ff fi fil fo fr fr_ca fy ga gl gu ha haw he he_il hi hr hsb hu hy id id_id ig is it ja ka kk kl km kn ko kok ku ky lb lij lkt ln lo lt lv mk ml mn mr ms mt my nb nb_no ne nl nn no nso om or pa pa_in pl ps pt ro ru sa se sgs si sk sl smn sq sr sr_ba sr_me sr_rs ssy st sv sw ta te th tk tn to tr ug uk ur uz vi vo wae wo xh yi yo zh zh_cn zh_hk zh_mo zh_sg zh_tw zu';
 
