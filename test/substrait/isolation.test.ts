@@ -31,6 +31,6 @@ test.each([
   ['coppice/substrait', true],
 ])('importing %s loads the exporter and protobuf: %s', (entry, isLoaded) => {
   const urls = loadedBy(entry);
-  expect(urls).toContain('/dist/common/');
+  expect(urls).toContain('/dist/core.js');
   expect([urls.includes('/dist/substrait/'), urls.includes('/@bufbuild/')]).toEqual([isLoaded, isLoaded]);
 });
