@@ -87,7 +87,7 @@ function bindByKind(expr: ast.Expr, context: Context): Expr {
       return bindComparison(expr, context);
     case 'and':
     case 'or':
-      return build[expr.kind](expr.operands.map((operand) => asPredicate(bind(operand))));
+      return (expr.kind === 'and' ? build.and : build.or)(expr.operands.map((operand) => asPredicate(bind(operand))));
     case 'not':
       return build.not(asPredicate(bind(expr.input)));
     case 'isNull':

@@ -82,7 +82,7 @@ function simplifyLogical(expr: Logical): Expr {
   const operands = distinctExprs(flat.filter((operand) => !build.isLiteral(operand, !decisive)));
   const isSame =
     operands.length === expr.operands.length && operands.every((operand, i) => operand === expr.operands[i]);
-  return isSame ? expr : build[expr.kind](operands);
+  return isSame ? expr : (decisive ? build.or : build.and)(operands);
 }
 
 /** The negation without a NOT on top, if there is one. Every type is totally ordered, NaN included. */
@@ -90,7 +90,7 @@ function negate(expr: Expr): Expr | undefined {
   if (expr.kind === 'not') return expr.input;
   if (expr.kind === 'comparison') return { ...expr, operator: OPPOSITE[expr.operator] };
   if (expr.kind !== 'and' && expr.kind !== 'or') return undefined;
-  return build[expr.kind === 'and' ? 'or' : 'and'](
+  return (expr.kind === 'and' ? build.or : build.and)(
     expr.operands.map((operand) => negate(operand) ?? build.not(operand)),
   );
 }
