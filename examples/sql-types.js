@@ -1,7 +1,7 @@
 // node examples/sql-types.js examples/queries: TypeScript types for each SQL file in a folder, by its schema.sql.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Catalog, CoppiceError, parseType, Planner } from 'coppice';
+import { Catalog, parseType, Planner } from 'coppice';
 
 const quote = JSON.stringify;
 
@@ -12,29 +12,32 @@ function typeOf(type) {
   if (type.kind === 'STRUCT') return `{ ${type.fields.map((f) => `${quote(f.name)}: ${member(f.type)}`).join('; ')} }`;
   if (type.kind === 'ENUM') return type.labels.map((label) => quote(label)).join(' | ');
   if (type.kind === 'BOOLEAN') return 'boolean';
-  if (/^U?(BIGINT|HUGEINT)$/.test(type.kind)) return 'bigint';
+  if (/BIGINT|HUGEINT|BIGNUM/.test(type.kind)) return 'bigint';
   if (/INT$|INTEGER$|FLOAT|DOUBLE/.test(type.kind)) return 'number';
-  return ['MAP', 'UNION', 'TUPLE', 'VARIANT'].includes(type.kind) ? 'unknown' : 'string';
+  return ['MAP', 'UNION', 'TUPLE', 'VARIANT'].includes(type.kind) ? "import('coppice/node').RowValue" : 'string';
 }
 
-const valueOf = ({ type, nullable }) => typeOf(parseType(type)) + (nullable ? ' | null' : '');
-const objectOf = (fields) => `{\n${fields.map((field) => `  ${quote(field.name)}: ${valueOf(field)};\n`).join('')}}`;
+// Any parameter may be NULL, and so may a column that does not say otherwise.
+const valueOf = ({ type, nullable = true }) => typeOf(parseType(type)) + (nullable ? ' | null' : '');
+
+function objectOf(fields) {
+  const twice = fields.find(({ name }, i) => fields.findIndex((other) => other.name === name) < i);
+  if (twice) throw new Error(`Two columns are called ${quote(twice.name)}`);
+  return `{\n${fields.map((field) => `  ${quote(field.name)}: ${valueOf(field)};\n`).join('')}}`;
+}
 
 const folder = process.argv[2] ?? '.';
 const read = (file) => readFileSync(join(folder, file), 'utf8');
 const planner = new Planner(Catalog.fromDdl(read('schema.sql')));
 
 for (const file of readdirSync(folder).filter((name) => name.endsWith('.sql') && name !== 'schema.sql')) {
-  const name = file.slice(0, -4).replace(/(?:^|\W+)(\w)/g, (_, letter) => letter.toUpperCase());
+  const words = file.slice(0, -4).match(/\p{L}[\p{L}\d]*/gu) ?? [];
+  const name = words.map((word) => word[0].toUpperCase() + word.slice(1)).join('');
   try {
     const { parameters, columns } = planner.prepare(read(file));
-    const isByPosition = parameters[0]?.name === '1';
-    console.log(
-      `export type ${name}Params = ${isByPosition ? `[${parameters.map(valueOf).join(', ')}]` : objectOf(parameters)};`,
-    );
-    console.log(`export type ${name}Row = ${objectOf(columns)};\n`);
+    const params = parameters[0]?.name === '1' ? `[${parameters.map(valueOf).join(', ')}]` : objectOf(parameters);
+    console.log(`export type ${name}Params = ${params};\nexport type ${name}Row = ${objectOf(columns)};\n`);
   } catch (error) {
-    if (!(error instanceof CoppiceError)) throw error;
     console.error(`${file}:${error.position?.line ?? 1}: ${error.message}`);
     process.exitCode = 1;
   }

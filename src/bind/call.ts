@@ -107,7 +107,7 @@ function withTwo(form: (left: Expr, right: Expr, call: ast.Call) => Expr): Form 
 function clock(type: t.SqlType): Form {
   return (_, { env }) => {
     env.onClock?.();
-    return cast(env.standIns?.now() ?? literal(env.now, t.TIMESTAMPTZ), type);
+    return cast(env.standIns?.now?.() ?? literal(env.now, t.TIMESTAMPTZ), type);
   };
 }
 

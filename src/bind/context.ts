@@ -5,6 +5,7 @@ import { didYouMean } from '../common/names.js';
 import { type Column, ColumnFactory, type Expr } from '../expr/expr.js';
 import type { Plan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
+import type { SqlType } from '../types/type.js';
 import type { Collected } from './collected.js';
 import type { CteBinding } from './cte.js';
 import type { Parameters } from './literal.js';
@@ -12,8 +13,8 @@ import type { Scope } from './scope.js';
 
 /** What a prepared query has in the place of values. */
 export interface StandIns {
-  parameter(key: string, at: Located): Expr;
-  now(): Expr;
+  readonly parameter: (key: string, at: Located) => Expr;
+  readonly now?: () => Expr;
   /** A row filter has parameters of its own. */
   readonly inRowFilter?: StandIns;
 }
@@ -27,6 +28,8 @@ export interface Environment {
   readonly now: bigint;
   readonly params: Parameters;
   readonly standIns?: StandIns;
+  /** For some parameters of a prepared query, the type of a value that is given as text. */
+  readonly textTypes?: ReadonlyMap<string, SqlType>;
   readonly budget: Budget;
   /** Where to look first for a name without a schema. */
   readonly schema?: string;

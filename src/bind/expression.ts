@@ -75,7 +75,7 @@ function bindByKind(expr: ast.Expr, context: Context): Expr {
     case 'null':
       return build.literal(null, NULL);
     case 'parameter':
-      return context.env.standIns?.parameter(expr.text, expr.at) ?? bindParameter(expr.text, context.env, expr.at);
+      return bindParameter(expr.text, context.env, expr.at);
     case 'position':
       return context.scope.fieldAt(Number(expr.text))?.expr ?? fail(expr.at, `There is no column #${expr.text}`);
     case 'star':

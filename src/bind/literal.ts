@@ -7,7 +7,7 @@ import type { Expr } from '../expr/expr.js';
 import { inDomain } from '../types/domain.js';
 import { hexOf } from '../types/format.js';
 import * as t from '../types/type.js';
-import { applyFunction } from './coerce.js';
+import { applyFunction, castTo, constantOf } from './coerce.js';
 import { type Environment, fail } from './context.js';
 
 /** A value for a parameter. An array becomes a list, and an object a struct. */
@@ -45,8 +45,23 @@ export function bindString(value: string, at: Located): Expr {
   return /\p{Surrogate}/u.test(value) ? fail(at, 'This text is not valid Unicode') : text(value);
 }
 
+/** Equal for two ways of writing one parameter. */
+export function parameterKey(name: string): string {
+  return /^\d/.test(name) ? String(Number(name)) : name.toLowerCase();
+}
+
+export function bindParameter(name: string, env: Environment, at: Located): Expr {
+  const key = parameterKey(name);
+  const value = env.standIns?.parameter(key, at) ?? valueOfParameter(name, env, at);
+  const type = env.textTypes?.get(key);
+  if (!type || !value.type.name.startsWith('VARCHAR')) return value;
+  // A decimal keeps all its digits, where a cast would round it.
+  const digits = type.kind === 'DECIMAL' && constantOf(value);
+  return typeof digits === 'string' && /^-?\d+(\.\d+)?$/.test(digits) ? bindNumber(digits) : castTo(value, type);
+}
+
 /** A parameter becomes a literal, so that it is typed and prunes as one. */
-export function bindParameter(key: string, env: Pick<Environment, 'params' | 'budget'>, at: Located): Expr {
+export function valueOfParameter(key: string, env: Pick<Environment, 'params' | 'budget'>, at: Located): Expr {
   const { params, budget } = env;
   const value = isList(params) ? params[Number(key) - 1] : namedValue(budget, params, key, at);
   const bind = (part: Parameter | undefined, depth: number): Expr => {

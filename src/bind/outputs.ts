@@ -2,7 +2,8 @@ import { at, getOrCreate } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
 import { allNamed } from '../common/names.js';
 import type { Expr } from '../expr/expr.js';
-import { keyOf } from '../expr/properties.js';
+import { readAll } from '../expr/placeholder.js';
+import { isVolatile, keyOf } from '../expr/properties.js';
 import type * as ast from '../syntax/ast.js';
 import { collate } from './collation/collate.js';
 import type { Context } from './context.js';
@@ -34,9 +35,11 @@ export class OutputFinder {
       index !== undefined && expr.kind === 'collate'
         ? [collate(at(outputs, index).expr, expr, context.env)]
         : bindRepeated(expr, context);
-    const byKey = (this.byKey ??= new Map(outputs.map(({ expr }, index) => [keyOf(expr), index] as const).reverse()));
+    const byKey = (this.byKey ??= new Map(
+      outputs.map(({ expr }, index) => [matchingKey(expr), index] as const).reverse(),
+    ));
     return keys.map((bound) =>
-      getOrCreate(byKey, keyOf(bound), () => outputs.push({ name: 'sort_key', expr: bound, at: expr.at }) - 1),
+      getOrCreate(byKey, matchingKey(bound), () => outputs.push({ name: 'sort_key', expr: bound, at: expr.at }) - 1),
     );
   }
 
@@ -46,4 +49,9 @@ export class OutputFinder {
     const namesakes = expr.kind === 'name' && expr.parts.length === 1 ? allNamed(selected, expr.parts.join()) : [];
     return position ?? (namesakes.findLast(({ isAliased }) => isAliased) ?? namesakes[0])?.index;
   }
+}
+
+/** A second `random() * $2` would be another draw, so there a prepared query's values matter too. */
+function matchingKey(expr: Expr): string {
+  return keyOf(isVolatile(expr) ? readAll(expr) : expr);
 }

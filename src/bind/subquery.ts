@@ -7,7 +7,7 @@ import { ONE_ROW } from '../plan/build.js';
 import type { Plan } from '../plan/operators.js';
 import type * as ast from '../syntax/ast.js';
 import { BOOLEAN, isStruct, listType } from '../types/type.js';
-import { applyFunction, castTo, compare, compareWithList, membersOf } from './coerce.js';
+import { applyFunction, compare, compareWithList, membersOf } from './coerce.js';
 import { type Context, fail, type Relation, requireAllowed } from './context.js';
 import { bindExpr } from './expression.js';
 import { bindQuery } from './query.js';
@@ -78,8 +78,7 @@ export function compareWithElements(
     return withOneDraw(value, test, at, context.env);
   }
   requireAllowed(context, 'subquery', at);
-  const typed = list.type.kind === 'NULL' ? castTo(list, listType(value.type)) : list;
-  const { plan, columns } = generateFrom(ONE_ROW, [{ name: 'element', list: typed }], false, at, context.env);
+  const { plan, columns } = generateFrom(ONE_ROW, [{ name: 'element', list }], false, at, context.env);
   const comparison = compare(operator, value, elementAt(columns, 0), at);
   return addMark(plan, [comparison], at, context);
 }

@@ -1,14 +1,14 @@
 /** UNNEST in a select list, and the Generate operator that every way of unnesting binds to. */
 import { at as elementAt } from '../common/collections.js';
 import type { Located } from '../common/errors.js';
-import { integer, literal } from '../expr/build.js';
+import { integer } from '../expr/build.js';
 import type { Column, Expr } from '../expr/expr.js';
 import { readsAny } from '../expr/properties.js';
 import type { Assignment, Generate, Plan } from '../plan/operators.js';
 import { outputOf } from '../plan/properties.js';
 import type * as ast from '../syntax/ast.js';
 import { isStruct, listType, NULL, type SqlType } from '../types/type.js';
-import { applyFunction, constantOf } from './coerce.js';
+import { applyFunction, castTo, constantOf } from './coerce.js';
 import { type Context, type Environment, fail, requireAllowed, unsupported } from './context.js';
 import { bindExpr } from './expression.js';
 import { memberOf } from './name.js';
@@ -20,7 +20,7 @@ export interface NamedList {
 }
 
 function elementsOf({ name, list }: NamedList, at: Located, env: Environment): Assignment {
-  const expr = list.type.kind === 'NULL' ? literal(null, listType(NULL)) : list;
+  const expr = list.type.kind === 'NULL' ? castTo(list, listType(NULL)) : list;
   if (expr.type.kind !== 'LIST') return fail(at, `Only a list can be unnested here, and this is ${list.type.name}`);
   return { column: env.columns.fresh(name, expr.type.element), expr };
 }

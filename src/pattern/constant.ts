@@ -1,6 +1,6 @@
 /** JavaScript values as SQL constants. */
 import { castTo } from '../bind/coerce.js';
-import { bindNumber, bindParameter, type Parameter } from '../bind/literal.js';
+import { bindNumber, valueOfParameter, type Parameter } from '../bind/literal.js';
 import { Budget } from '../common/limits.js';
 import { cast, literal } from '../expr/build.js';
 import { evaluate } from '../expr/evaluate.js';
@@ -15,7 +15,7 @@ import { builder, NO_TEXT, refuse } from './mistakes.js';
  * A value that the type cannot hold exactly is an error. A `Date` becomes a DATE or TIMESTAMP in UTC.
  */
 export const constant = builder((value: Parameter, type?: t.SqlType): Expr => {
-  const bound = bindParameter('1', { params: [value], budget: new Budget() }, NO_TEXT);
+  const bound = valueOfParameter('1', { params: [value], budget: new Budget() }, NO_TEXT);
   return type ? fitted(bound, type) : bound;
 });
 

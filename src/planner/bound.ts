@@ -24,6 +24,7 @@ export interface Options extends PlannerOptions, PlanOptions {
   readonly pivotValues?: readonly (readonly string[])[];
   /** For a prepared query. */
   readonly standIns?: StandIns;
+  readonly textTypes?: Environment['textTypes'];
   /** Hears of the plan just before and after views took the place of some of its scans. */
   readonly onViewsUsed?: (before: Result, after: Result) => void;
 }
@@ -74,6 +75,7 @@ export function bindAsWritten({ query }: Statement, catalog: Catalog, options: O
     onClock,
     collations,
     nextPivotValues,
+    textTypes: options.textTypes,
   });
   const lowered: Lowered = collations.isUsed ? withoutCollations(plan, columns) : { plan };
   const written = withWrittenColumns({

@@ -23,7 +23,7 @@ import {
   parse,
   tablesNamedBy,
 } from '../planner/pipeline.js';
-import { signatureOf } from '../planner/prepared/signature.js';
+import { typeStatement } from '../planner/prepared/signature.js';
 import type { Query } from '../planner/query.js';
 import { scansWithoutHiddenRows } from '../planner/runtime/index-scans.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
@@ -92,10 +92,10 @@ export class Planning {
   }
 
   async prepare(own: Catalog, snapshots: Snapshots): Promise<Preparation> {
-    const { statement, options } = this;
+    const { statement, options, now } = this;
     const catalog = await this.catalogFrom(own, snapshots);
-    const { signature } = await this.binding(catalog, snapshots, () => signatureOf(statement, catalog, options));
-    return new Preparation(statement, options, signature, catalog);
+    const typing = await this.binding(catalog, snapshots, () => typeStatement(statement, catalog, { ...options, now }));
+    return new Preparation(statement, typing);
   }
 
   /** The caller hears only of the plan that stands. */
@@ -118,7 +118,8 @@ export class Planning {
   ): { bound: BoundQuery; optimized?: Optimized } {
     const { statement, now } = this;
     const onStep = this.options.onStep && ((step: Step): void => void this.steps.push(step));
-    const options = { ...this.options, now, onStep, ...afterPivots };
+    const textTypes = this.options.preparation?.textTypesOn(catalog);
+    const options = { ...this.options, now, onStep, textTypes, ...afterPivots };
     const stored = snapshots.storedViews(catalog, now);
     const instance = options.preparation?.instanceFor(catalog, options, stored);
     return instance ?? { bound: bind(statement, catalog, { ...options, views: stored && matchingWith(() => stored) }) };

@@ -5,11 +5,11 @@ import type { Scan } from '../plan/operators.js';
 import type { Catalog } from '../planner/catalog.js';
 import { droppedScans } from '../planner/dropped-scans.js';
 import { estimatorFor } from '../planner/passes.js';
-import type { BoundQuery, Options, Parsed } from '../planner/pipeline.js';
+import type { BoundQuery, Parsed } from '../planner/pipeline.js';
 import type { GenericPlan } from '../planner/prepared/generic-plan.js';
 import type { RunOptions } from '../planner/prepared/inputs.js';
 import { PlanCache } from '../planner/prepared/plan-cache.js';
-import { type Signature, signatureOf } from '../planner/prepared/signature.js';
+import { type Signature, typeStatement, type Typing } from '../planner/prepared/signature.js';
 import { describeQuery, type Query } from '../planner/query.js';
 import { withoutViews } from '../planner/view-stage.js';
 import { matchingWith, type ViewSupply } from '../planner/views.js';
@@ -24,30 +24,24 @@ const droppedBy = memoize(({ bound, plan }: GenericPlan) => droppedScans(bound.p
 
 export class Preparation {
   private readonly plans: PlanCache;
-  private typedOn: Catalog;
+  /** That on which the last run was planned. */
   private latest: Catalog;
 
   constructor(
     readonly statement: Parsed,
-    private readonly options: Options,
-    private typed: Signature,
-    catalog: Catalog,
+    private typing: Typing,
   ) {
     this.plans = new PlanCache(statement);
-    this.typedOn = this.latest = catalog;
+    this.latest = typing.bound.catalog;
   }
 
-  /** For the tables as the last run found them. */
   get signature(): Signature {
-    if (this.typedOn === this.latest) return this.typed;
-    this.typedOn = this.latest;
-    try {
-      this.typed = signatureOf(this.statement, this.latest, this.options).signature;
-    } catch (error) {
-      // The run's values have settled what the query alone no longer does.
-      if (!(error instanceof CoppiceError)) throw error;
-    }
-    return this.typed;
+    return this.typingOn(this.latest).signature;
+  }
+
+  /** Few statements have any, so the others are typed again only when somebody asks for their signature. */
+  textTypesOn(catalog: Catalog): Typing['textTypes'] {
+    return (this.typing.textTypes.size > 0 ? this.typingOn(catalog) : this.typing).textTypes;
   }
 
   notePlannedOn(catalog: Catalog): void {
@@ -68,5 +62,18 @@ export class Preparation {
     const query = describeQuery(bound, estimatorFor(bound), (plan) => views(bound).verdictsOn(plan));
     const dropped = droppedBy(generic).map((scan) => ({ ...scan, prunedBy: scan.prunedBy.map(withValues) }));
     return { bound, optimized: { query, dropped } };
+  }
+
+  private typingOn(catalog: Catalog): Typing {
+    const { bound } = this.typing;
+    if (catalog === bound.catalog) return this.typing;
+    try {
+      this.typing = typeStatement(this.statement, catalog, bound.options);
+      return this.typing;
+    } catch (error) {
+      // A run's values may still settle what the query alone no longer does. If not, the run fails with the reason.
+      if (error instanceof CoppiceError) return { ...this.typing, textTypes: new Map() };
+      throw error;
+    }
   }
 }

@@ -83,8 +83,9 @@ test('the generated types hold the rows that a session gives, and refuse a wrong
 test('the generator names the file and the line of a wrong query', async () => {
   const root = await makeLake();
   writeFile(join(root, 'schema.sql'), 'CREATE TABLE t (price INTEGER)');
+  writeFile(join(root, 'twice.sql'), 'SELECT a.price, b.price FROM t a, t b');
   writeFile(join(root, 'wrong.sql'), 'SELECT 1,\n  prize FROM t');
   await expect(run('sql-types.js', root)).rejects.toThrow(
-    /wrong.sql:2: There is no column "prize". Did you mean "price"/,
+    /twice.sql:1: Two columns[^]*wrong.sql:2: There is no column "prize". Did you mean "price"/,
   );
 });

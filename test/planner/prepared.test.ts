@@ -43,6 +43,10 @@ describe('the type of a parameter', () => {
     ['SELECT quantile_cont(f, $1) FROM o HAVING count(*) > $2', 'DOUBLE BIGINT'],
     ['SELECT lag(day, $1, $2) OVER (), sum(id) OVER (ROWS $3 PRECEDING) FROM o', 'BIGINT DATE BIGINT'],
     ['SELECT id FROM o UNION ALL SELECT $1', 'INTEGER'],
+    ['FROM o WHERE id IN (SELECT unnest($1)) AND day IN (FROM unnest($2))', 'INTEGER[] DATE[]'],
+    ['SELECT unnest($1)', 'VARCHAR[]'],
+    ['SELECT id % $N FROM o GROUP BY id % $n', 'INTEGER'],
+    ['FROM o WHERE id = $01', 'INTEGER'],
     ['WITH p AS (SELECT $1 AS since) FROM o, p WHERE day >= since', 'DATE'],
   ])('in %s', (sql, types) => {
     const { parameters } = new Planner(catalog).prepare(sql);
@@ -64,7 +68,8 @@ describe('the type of a parameter', () => {
   });
 
   test.each([
-    ['SELECT unnest($1)', 'bind', /\$1 was taken for VARCHAR. A cast tells/],
+    ['SELECT round(price, $1) FROM o', 'bind', /\$1 was taken for VARCHAR. A cast tells/],
+    ['FROM o WHERE day >= $1 - 7', 'bind', /A cast tells/],
     ['SELECT $1.a', 'bind', /A cast tells/],
     ['SELECT nope FROM o WHERE id = $1', 'bind', /no column "nope"(?![^]*A cast)/],
     ['PIVOT o ON tag USING count(*)', 'unsupported', /PIVOT/],
@@ -151,6 +156,24 @@ describe('a prepared plan is that of the literals', () => {
   test('where an expression is a key of grouping sets for one value', () => {
     const sql = 'SELECT id, coalesce(id, $1) FROM o JOIN c USING (id) GROUP BY CUBE (id, coalesce(id, 0))';
     expect(searches(sql, [[1], [0], [1]])).toEqual([true, true, false]);
+  });
+
+  test('also once its values have kept changing the plan, and again when they settle', () => {
+    const limits = [...Array(40).keys(), ...Array(40).fill(5)];
+    const found = searches(
+      'FROM o JOIN c USING (id) LIMIT $1',
+      limits.map((limit) => [limit + 1]),
+    );
+    expect([found.slice(0, 40).includes(false), found.slice(-10).includes(true)]).toEqual([false, false]);
+  });
+
+  test('where the order is that of a random column for some values', () => {
+    expect(
+      searches('SELECT random() * ? FROM o JOIN c USING (id) ORDER BY random() * ?', [
+        [2, 3],
+        [2, 2],
+      ]),
+    ).toEqual([true, true]);
   });
 
   test('at each time', () => {

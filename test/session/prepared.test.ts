@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { defaultCostModel } from '../../src/index.js';
+import { deltaTable } from '../support/delta.js';
 import { duckdb, makeLake, writeParquet } from '../support/fixtures.js';
 import { open } from '../support/open.js';
 
@@ -85,6 +86,45 @@ test('runs share one search, also at once and in turn with other queries', async
   costs.mockClear();
   expect(await Promise.all([2, 3, 4, 1].map(highest))).toEqual([219, 319, 419, 119]);
   expect(costs.mock.calls.length).toBe(0);
+});
+
+test.each([
+  ['SELECT 0.10::DECIMAL(9,2) + $1', '0.20', '0.30'],
+  ['SELECT 10.00::DECIMAL(9,2) * $1', '0.075', '0.75000'],
+  ["SELECT TIMESTAMP '2024-01-02' - $1 > DATE '2023-12-31'", '1 day', true],
+  ['SELECT year($1)', '2024-01-01', 2024n],
+  ["SELECT DATE '2024-01-01' IN $1", ['2024-01-01', null], true],
+  ["WITH p AS (SELECT $1 AS d) SELECT DATE '2024-01-02' > d FROM p", '2024-01-01', true],
+  ["SELECT max(d) FROM (SELECT DATE '2024-01-02' AS d UNION ALL SELECT $1)", '2024-1-10', '2024-01-10'],
+  ["SELECT DATE '2024-01-01' >= $1 AND TIMESTAMP '2024-01-01 09:00' < $1", '2024-01-01 10:00', true],
+])('a text is a value of the type that it announces for %s', async (sql, value, expected) => {
+  const statement = await (await open()).prepare(sql);
+  for (let run = 0; run < 2; run++) expect((await statement.query({ params: [value] })).rows).toEqual([[expected]]);
+});
+
+test('such a text follows a column that changes its type', async () => {
+  const root = await makeLake({ 'a.parquet': "SELECT DATE '2024-01-01' AS moment" });
+  const statement = await (await open({ tables: { t: root } })).prepare('SELECT count(*) FROM t WHERE moment IN $1');
+  const count = async () => (await statement.query({ params: [['2024-01-01 10:00']] })).rows[0][0];
+  await count();
+  await writeParquet(join(root, 'a.parquet'), "SELECT TIMESTAMP '2024-01-01 10:00' AS moment");
+  expect(await count()).toBe(1n);
+});
+
+test('it reads a version by the clock', async () => {
+  const table = await deltaTable({ id: 'integer' });
+  const statement = await (
+    await open({ tables: { t: table.root } })
+  ).prepare('SELECT count(*) FROM t AT (TIMESTAMP => now() - INTERVAL 1 DAY) WHERE id = $1');
+  expect((await statement.query({ params: [1] })).rows).toEqual([[0n]]);
+});
+
+test('a view that has become a PIVOT finds its values in each run', async () => {
+  const session = await open();
+  await session.execute('CREATE VIEW v AS SELECT 1 AS n');
+  const statement = await session.prepare('FROM v');
+  await session.execute("CREATE OR REPLACE VIEW v AS PIVOT (SELECT 'a' AS tag, 2 AS n) ON tag USING max(n)");
+  for (let run = 0; run < 2; run++) expect((await statement.query()).objects()).toEqual([{ a: 2 }]);
 });
 
 test('it streams, opens a cursor and plans', async () => {

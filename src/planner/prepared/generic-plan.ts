@@ -37,11 +37,12 @@ export class GenericPlan {
   /** The subtrees that have no placeholder. */
   private readonly constantParts = new Set<Plan>();
   private readonly restsOnEstimates: boolean;
-  private plannedFor: Selectivities | undefined;
+  private plannedFor: PrunedScans | undefined;
 
   constructor(statement: Parsed, catalog: Catalog, options: RunOptions) {
     this.inputs = new Inputs(options);
-    this.bound = bind(statement, catalog, { ...options, standIns: this.inputs.standIns });
+    // A PIVOT's values hold for one run only. Without them it is refused here.
+    this.bound = bind(statement, catalog, { ...options, pivotValues: undefined, standIns: this.inputs.standIns });
     this.plan = optimize(this.bound).plan;
     this.inputs.close();
     this.restsOnEstimates = hasAlternatives(this.plan);
@@ -53,20 +54,19 @@ export class GenericPlan {
     const withValues = this.inputs.substitutionFor(options);
     if (!withValues) return undefined;
     const { bound, constantParts } = this;
-    const selectivities = new Selectivities(bound);
+    const scans = new PrunedScans(bound);
     const visit = (plan: Plan): Plan => {
       if (constantParts.has(plan)) return plan;
       const result =
-        plan.kind === 'Scan'
-          ? selectivities.prune(plan, withValues)
-          : mapExpressions(mapChildren(plan, visit), withValues);
+        plan.kind === 'Scan' ? scans.prune(plan, withValues) : mapExpressions(mapChildren(plan, visit), withValues);
       if (result === plan) constantParts.add(plan);
-      else if (this.restsOnEstimates) selectivities.estimate(result);
+      else if (this.restsOnEstimates) scans.estimate(result);
       return result;
     };
     const plan = updated(this.plan, { input: visit(this.plan.input) });
-    this.plannedFor ??= selectivities;
-    if (!selectivities.areLike(this.plannedFor)) return undefined;
+    if (!scans.proveWhatIsImplied) return undefined;
+    this.plannedFor ??= scans;
+    if (!scans.areAsSelectiveAs(this.plannedFor)) return undefined;
 
     const columns = new ColumnFactory(this.lastColumnId);
     const env = { ...bound.env, columns, now: options.now };
@@ -79,11 +79,12 @@ export class GenericPlan {
 }
 
 /** What one run's values make of the scans and the filters on them. */
-class Selectivities {
+class PrunedScans {
+  /** `ts >= $1` left the plan if the first value fell between two files. A later one may fall within a file. */
+  proveWhatIsImplied = true;
   /** For each conjunct that a scan is pruned by, whether it holds for all the rows that are kept. */
   private readonly proofs: boolean[] = [];
   private readonly rows: number[] = [];
-  private hasUntestedConjunct = false;
   private estimator: Estimator | undefined;
 
   constructor(private readonly bound: BoundQuery) {}
@@ -94,8 +95,7 @@ class Selectivities {
     const pruned = prunedAgain({ ...scan, selection: {} }, prunedBy, this.bound.env.timeZone);
     const proofs = prunedBy.map(pruned.isAlwaysTrue);
     for (const proof of proofs) this.proofs.push(proof);
-    // `ts >= $1` left the plan if the first value fell between two files. It may now fall within one.
-    this.hasUntestedConjunct ||= scan.implied.some((conjunct) => !proofs[scan.prunedBy.indexOf(conjunct)]);
+    this.proveWhatIsImplied &&= scan.implied.every((conjunct) => proofs[scan.prunedBy.indexOf(conjunct)]);
     return { ...pruned.scan, implied: scan.implied.map(withValues) };
   }
 
@@ -105,9 +105,9 @@ class Selectivities {
     this.rows.push(Math.max(1, this.estimator.estimate(plan).rows));
   }
 
-  areLike(plannedFor: Selectivities): boolean {
+  /** Otherwise the plan would still be right, but another might be better. */
+  areAsSelectiveAs(plannedFor: PrunedScans): boolean {
     return (
-      !this.hasUntestedConjunct &&
       sameItems(this.proofs, plannedFor.proofs) &&
       zip(this.rows, plannedFor.rows).every(([a, b]) => Math.max(a / b, b / a) <= ROW_TOLERANCE)
     );

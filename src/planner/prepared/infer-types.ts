@@ -1,5 +1,4 @@
 /** Tells the types of parameters from their places in a plan that was bound with NULLs for them. */
-import { getOrCreate } from '../../common/collections.js';
 import { argumentOf } from '../../expr/build.js';
 import type { Call, Expr } from '../../expr/expr.js';
 import { operandsOf } from '../../expr/traverse.js';
@@ -9,14 +8,12 @@ import type { Plan } from '../../plan/operators.js';
 import { callsOf, childrenOf, expressionsOf } from '../../plan/traverse.js';
 import { BIGINT, INTEGER, listType, NULL, sameType, type SqlType, VARCHAR } from '../../types/type.js';
 
-/**
- * `untyped` has the parameter's name for each of those NULLs, and gains the columns that only pass one on. The first use
- * that tells a type decides.
- */
-export function inferTypes(plan: Plan, untyped: Map<Expr, string>, types: Map<string, SqlType>): void {
+/** For each of those NULLs, and each column that only passes one on, what gives its parameter a type if it has none yet. */
+export type Untyped = Map<Expr, (type: SqlType) => unknown>;
+
+export function inferTypes(plan: Plan, untyped: Untyped): void {
   const learn = (operand: Expr, type: SqlType | undefined): void => {
-    const name = untyped.get(operand);
-    if (name !== undefined && type && isKnown(type)) getOrCreate(types, name, () => type);
+    if (type && isKnown(type)) untyped.get(operand)?.(type);
   };
   const visitCall = ({ fn, args }: Pick<Call, 'fn' | 'args'>): void => {
     const written = args.map((arg) => (arg.kind === 'cast' && untyped.has(arg.input) ? arg.input : arg));
@@ -29,7 +26,7 @@ export function inferTypes(plan: Plan, untyped: Map<Expr, string>, types: Map<st
     operandsOf(expr).forEach(visit);
   };
 
-  for (const child of childrenOf(plan)) inferTypes(child, untyped, types);
+  for (const child of childrenOf(plan)) inferTypes(child, untyped);
   for (const { call } of callsOf(plan)) visitCall(call);
   expressionsOf(plan).forEach(visit);
   for (const { call } of plan.kind === 'Window' ? plan.windows : []) {
@@ -38,8 +35,12 @@ export function inferTypes(plan: Plan, untyped: Map<Expr, string>, types: Map<st
       if ('offset' in bound) learn(bound.offset, BIGINT);
   }
   for (const { column, source } of copiesIn(plan)) {
-    const name = untyped.get(source);
-    if (name !== undefined) untyped.set(column, name);
+    const settle = untyped.get(source);
+    if (settle) untyped.set(column, settle);
+  }
+  for (const { column, expr } of plan.kind === 'Generate' ? plan.lists : []) {
+    const settle = expr.kind === 'cast' && untyped.get(expr.input);
+    if (settle) untyped.set(column, (element) => settle(listType(element)));
   }
 }
 

@@ -1,6 +1,6 @@
 /** The constants of a prepared plan that differ from run to run: its parameters, the clock, and what is folded from those. */
 import type { Environment, StandIns } from '../../bind/context.js';
-import { bindParameter, type Parameters } from '../../bind/literal.js';
+import { type Parameters, valueOfParameter } from '../../bind/literal.js';
 import { getOrCreate, zip } from '../../common/collections.js';
 import { bug } from '../../common/errors.js';
 import { Budget, weightOf } from '../../common/limits.js';
@@ -91,7 +91,7 @@ export class Inputs implements PlaceholderOwner {
       now: () => this.standInFor('now', ({ options }) => literal(options.now, TIMESTAMPTZ)),
       parameter: (key, at) =>
         this.standInFor(`${source} ${key}`, ({ options, budget }) =>
-          bindParameter(key, { params: paramsIn(options), budget }, at),
+          valueOfParameter(key, { params: paramsIn(options), budget }, at),
         ),
     };
   }

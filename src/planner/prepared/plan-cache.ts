@@ -7,16 +7,20 @@ import { GenericPlan, type Instance } from './generic-plan.js';
 import type { RunOptions } from './inputs.js';
 
 const MAX_PLANS = 8;
+/** Once that many runs in a row have each needed a new plan, only one in so many tries again. */
+const RETRY_EVERY = 16;
 
 export class PlanCache {
   /** The last that was used comes first. */
   private plans: GenericPlan[] = [];
+  private runsSinceReuse = 0;
 
   constructor(private readonly statement: Parsed) {}
 
   /** Nothing also for a query that fails, so that its error is the very one that it has with literals. */
   instanceFor(catalog: Catalog, options: RunOptions): Instance | undefined {
     if (!mayShareAPlan(options)) return undefined;
+    if (++this.runsSinceReuse > MAX_PLANS && this.runsSinceReuse % RETRY_EVERY !== 0) return undefined;
     // Another catalog has other files, columns or statistics.
     this.plans = this.plans.filter(({ bound }) => bound.catalog === catalog);
     try {
@@ -37,7 +41,9 @@ export class PlanCache {
   private reused(options: RunOptions): Instance | undefined {
     for (const plan of this.plans) {
       const instance = plan.instanceFor(options);
-      if (instance) return instance;
+      if (!instance) continue;
+      this.runsSinceReuse = 0;
+      return instance;
     }
     return undefined;
   }

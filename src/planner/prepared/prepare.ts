@@ -4,7 +4,7 @@ import { type PlannerOptions, type PlanOptions, withQueryOptions } from '../opti
 import { describe, parse, planStatement } from '../pipeline.js';
 import type { Query } from '../query.js';
 import { PlanCache } from './plan-cache.js';
-import { type Signature, signatureOf } from './signature.js';
+import { type Signature, typeStatement } from './signature.js';
 
 /** A query that is parsed and typed, and is planned again cheaply for each set of values. */
 export interface PreparedQuery<Context = unknown> extends Signature {
@@ -14,12 +14,12 @@ export interface PreparedQuery<Context = unknown> extends Signature {
 
 export function prepareQuery(sql: string, catalog: Catalog, ofPlanner: PlannerOptions): PreparedQuery {
   const statement = parse(sql, ofPlanner);
-  const { signature } = signatureOf(statement, catalog, ofPlanner);
+  const { signature, textTypes } = typeStatement(statement, catalog, ofPlanner);
   const plans = new PlanCache(statement);
   return {
     ...signature,
     plan(ofQuery = {}) {
-      const options = { ...withQueryOptions(ofPlanner, ofQuery), now: currentInstant() };
+      const options = { ...withQueryOptions(ofPlanner, ofQuery), textTypes, now: currentInstant() };
       const instance = plans.instanceFor(catalog, options);
       return instance ? describe(instance.bound) : planStatement(statement, catalog, options);
     },
