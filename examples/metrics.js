@@ -1,5 +1,5 @@
 // node examples/metrics.js: measures that are defined once, and computed for whatever a query groups by.
-import { cast, extend, logicalAggregate } from 'coppice';
+import { and, cast, extend, findAll, logicalAggregate } from 'coppice';
 import { connect } from 'coppice/node';
 import { exampleLake } from './lake.js';
 
@@ -9,21 +9,32 @@ const MEASURES = {
   average_order: { type: 'DECIMAL(18,2)', sql: 'sum(cents) / 100 * $rate / count(*)' },
 };
 
-// Each measure is an empty column of the view, so `measure(revenue)` binds as an aggregate of the right type.
-const placeholders = Object.entries(MEASURES).map(([name, { type }]) => `NULL::${type} AS ${name}`);
+// Each measure is a column of the view, so `measure(revenue)` binds as an aggregate of the right type.
+// The column fails where the rule does not replace it, as in `SELECT revenue` or `measure(revenue) OVER ()`.
+const measureColumns = Object.entries(MEASURES).map(
+  ([name, { type }]) => `error('Use ${name} as measure(${name}), in a plain aggregate')::${type} AS ${name}`,
+);
 const ddl = `
-  CREATE VIEW sales AS SELECT *, ${placeholders.join(', ')} FROM events;
+  CREATE VIEW sales AS SELECT *, ${measureColumns.join(', ')} FROM events;
   CREATE MACRO measure(name) AS any_value(name)`;
 
-const isMeasure = ({ call }) => call.fn.name === 'any_value' && Object.hasOwn(MEASURES, call.args[0].name);
-
 const expandMeasures = logicalAggregate()
-  .when(({ aggregates }) => aggregates.some(isMeasure))
   .thenApply(({ root, context, parseAggregate }) => {
+    const placeholders = findAll(root.input, 'Project')
+      .flatMap(({ assignments }) => assignments)
+      .filter(({ column, expr }) => Object.hasOwn(MEASURES, column.name) && expr.input?.fn?.name === 'error');
+    const isMeasure = ({ call }) =>
+      call.fn.name === 'any_value' && !call.distinct && placeholders.some(({ column }) => column === call.args[0]);
+    if (!root.aggregates.some(isMeasure)) return undefined;
+
     const aggregates = root.aggregates.filter((aggregate) => !isMeasure(aggregate));
     const measures = root.aggregates.filter(isMeasure).map(({ column, call }) => {
       const parsed = parseAggregate(MEASURES[call.args[0].name].sql, root.input, { rate: context.rate });
-      aggregates.push(...parsed.aggregates);
+      // The measure's FILTER applies to each of its aggregates.
+      for (const part of parsed.aggregates) {
+        const filter = call.filter ? and([call.filter, part.call.filter].filter(Boolean)) : part.call.filter;
+        aggregates.push({ ...part, call: { ...part.call, filter } });
+      }
       return { column, expr: cast(parsed.expr, column.type) };
     });
     return extend(measures, { ...root, aggregates });

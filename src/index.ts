@@ -20,7 +20,7 @@ export type { CostModel, JoinShape } from './cost/model.js';
 // Writing rules
 export * from './pattern/patterns.js';
 export type { Pattern } from './pattern/pattern.js';
-export type { Action, MatchContext, Matcher, PlannerContext, Rule, RulePromise } from './pattern/rule.js';
+export type { Action, ActionContext, MatchContext, Matcher, PlannerContext, Rule, RulePromise } from './pattern/rule.js';
 export type { Batch, Step } from './pattern/driver.js';
 export type * from './plan/operators.js';
 export type * from './expr/expr.js';
@@ -31,14 +31,15 @@ export type { ParsedAggregate } from './bind/parsed-expression.js';
 // Building plans and expressions
 export * from './pattern/plan-builders.js';
 export { project } from './plan/build.js';
-export { type Copy, copyPlan } from './plan/copy.js';
+export type { PlanCopy } from './plan/copy.js';
 export * from './pattern/expression-builders.js';
-export { and, isNull, not, or } from './expr/build.js';
+export { isNull, not } from './expr/build.js';
 export { constant } from './pattern/constant.js';
 
 // Reading and rewriting them
 export { outputOf, readsOnly } from './plan/properties.js';
-export { childrenOf, expressionsOf, findAll, transformPlan, transformPlanExpressions } from './plan/traverse.js';
+export { childrenOf, expressionsOf } from './plan/traverse.js';
+export * from './pattern/walkers.js';
 export { columnsOf, isSafeToMove } from './expr/properties.js';
-export { operandsOf, transformUp as transformExpression } from './expr/traverse.js';
+export { operandsOf } from './expr/traverse.js';
 export { formatExpression } from './explain/expression.js';

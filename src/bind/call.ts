@@ -41,7 +41,7 @@ function bindByName(written: ast.Call, context: Context): Expr {
   const { name, at, dialect = 'duckdb' } = written;
   const macro = written.dialect && context.env.definitions.macros.find([name], context.env.schema);
   if (macro) return expandMacro(macro, written, context);
-  const declared = written.dialect && context.env.definitions.functions.get(name);
+  const declared = isWrittenAsCall(written) && context.env.definitions.functions.get(name);
   if (declared) return bindDeclared(declared, written, context);
   if (dialect !== 'duckdb') return bindInDialect(dialect, written, context);
   const call =
@@ -63,6 +63,11 @@ function bindByName(written: ast.Call, context: Context): Expr {
     bindArguments(call.args, context).map((arg) => arg.expr),
     at,
   );
+}
+
+/** An operator, as in `5 div 2`, is a call too. Only an argument list says whether it is DISTINCT. */
+function isWrittenAsCall({ dialect, distinct }: ast.Call): boolean {
+  return dialect !== undefined && distinct !== undefined;
 }
 
 function bindDeclared(fn: SqlFunction, call: ast.Call, context: Context): Expr {

@@ -1,26 +1,25 @@
 /**
  * Binds the SQL text of a rule over the columns of a plan.
  *
- * A subquery is an operator, and the rule asks for an expression. So it gets the column that stands for the subquery,
- * and the join that fills the column waits until the rule's result shows which operator reads it.
+ * A subquery is an operator, and the rule asks for an expression. So it gets a column that carries the subquery's join,
+ * and the join goes into the plan once the rule's result shows which operator reads that column.
  */
 import { collatedColumnsOf } from '../catalog/table.js';
-import { at, getOrCreate } from '../common/collections.js';
+import { at } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
-import { sameName } from '../common/names.js';
 import type { Column, ColumnFactory, Expr } from '../expr/expr.js';
 import { columnsOfAll } from '../expr/properties.js';
-import { operandsOfCall } from '../expr/traverse.js';
-import { project } from '../plan/build.js';
-import type { Aggregate, DependentJoin, Plan } from '../plan/operators.js';
+import { operandsOfCall, substitute } from '../expr/traverse.js';
+import { ONE_ROW, project } from '../plan/build.js';
+import { copyPlan, withColumnsRenamed } from '../plan/copy.js';
+import type { Aggregate, Plan } from '../plan/operators.js';
 import { outerColumnsOf, outputOf } from '../plan/properties.js';
-import { expressionsOf, findAll, transformPlan } from '../plan/traverse.js';
+import { expressionsOf, findAll, mapExpressions, transformPlan } from '../plan/traverse.js';
 import type * as ast from '../syntax/ast.js';
-import { isNested } from '../types/type.js';
 import { withoutCollations } from './collation/lower.js';
-import type { Context, Environment } from './context.js';
+import { type Context, type Environment, fail } from './context.js';
 import { bindExpr, clauseContext } from './expression.js';
-import { type Field, Scope, type ScopeTable, UNNAMED } from './scope.js';
+import { scopeOfRule } from './rule-scope.js';
 
 /** An expression with its aggregates taken out. */
 export interface ParsedAggregate {
@@ -30,79 +29,84 @@ export interface ParsedAggregate {
   readonly expr: Expr;
 }
 
-/** For each query, known by its columns, the joins that wait. */
-const waitingJoins = new WeakMap<ColumnFactory, Map<Column, DependentJoin>>();
+/** Stands for a subquery that is not in the plan yet. */
+interface SubqueryColumn extends Column {
+  /** A `DependentJoin`, whose left side is still to be given. */
+  readonly join: Plan;
+  /** The join's column that holds the subquery's value. */
+  readonly answer: Column;
+}
+
+function isSubquery(column: Column): column is SubqueryColumn {
+  return 'join' in column;
+}
 
 export function bindOverPlan(
   written: ast.Expr,
   input: Plan,
   env: Environment,
   allows: Context['allows'],
-): ParsedAggregate {
+): ParsedAggregate & { readonly hasSubqueries: boolean } {
   const collations = { isUsed: findAll(input, 'Scan').some(({ table }) => collatedColumnsOf(table).length > 0) };
   const ownEnv = { ...env, hasHygienicMacros: true, collations };
-  const context = clauseContext(ownEnv, 'this expression', scopeOf(input), ...allows);
+  const context = clauseContext(ownEnv, 'this expression', scopeOfRule(input), ...allows);
   const expr = bindExpr(written, context);
 
   // Collations are taken out of whole plans, so the parts are stacked as in a SELECT, and then read back.
   const { collected } = context;
   const { aggregates, subqueries } = collected;
+  if (aggregates.some(({ call }) => call.fn.name === 'grouping'))
+    fail(written.at, 'GROUPING needs the keys of a query');
   const operands = aggregates.flatMap(({ call }) => operandsOfCall(call));
   const grouped: Plan = { kind: 'Aggregate', keys: [], aggregates, input: collected.joinSubqueries(input, operands) };
   const result = { column: env.columns.fresh('expr', expr.type), expr };
   const stacked = project([result], collected.joinSubqueries(grouped, [expr]));
   const top = collations.isUsed ? withoutCollations(stacked, env.columns).plan : stacked;
 
-  const waiting = getOrCreate(waitingJoins, env.columns, () => new Map<Column, DependentJoin>());
+  const standIns = new Map<Column, SubqueryColumn>();
   for (const { column } of subqueries) {
-    const join = findAll(top, 'DependentJoin').find(
+    const found = findAll(top, 'DependentJoin').find(
       ({ mark, right }) => mark === column || outputOf(right).has(column),
     );
-    if (join) waiting.set(column, join);
+    if (!found) continue;
+    // One subquery may read an earlier one: `(SELECT 1) IN (SELECT 2)`.
+    const join = withColumnsRenamed({ ...found, left: ONE_ROW }, standIns);
+    standIns.set(column, { ...env.columns.fresh(column.name, column.type), join, answer: column });
   }
-  return { aggregates: at(findAll(top, 'Aggregate'), 0).aggregates, expr: at(expressionsOf(top), 0) };
-}
-
-/**
- * A scan's columns answer to its alias, and to its table's name, since the query's author chooses the alias.
- * For the same reason an alias yields to a struct: `FROM docs AS owner` must not capture `owner.id`.
- */
-function scopeOf(input: Plan): Scope {
-  const fields = new Map([...outputOf(input)].map((expr) => [expr, { name: expr.name, expr }]));
-  const unclaimed = new Set<Field>(fields.values());
-  const structs = [...fields.keys()].filter(({ type }) => isNested(type));
-  const scans = findAll(input, 'Scan');
-  const tables: ScopeTable[] = [];
-  for (const { alias, table, columns } of scans) {
-    const own = columns.flatMap(({ column }) => fields.get(column) ?? []);
-    if (own.length === 0) continue;
-    for (const field of own) unclaimed.delete(field);
-    const names = scans.some((scan) => sameName(scan.alias, table.name)) ? [alias] : [alias, table.name];
-    for (const name of names)
-      if (sameName(name, table.name) || !structs.some((struct) => sameName(struct.name, name)))
-        tables.push({ name, schema: table.schema, fields: own });
-  }
-  for (const field of unclaimed) tables.push({ name: UNNAMED, fields: [field] });
-  return new Scope(tables, [...fields.values()]);
-}
-
-/** Joins each waiting subquery to the input of the lowest operator that reads its column. */
-export function joinParsedSubqueries(root: Plan, columns: ColumnFactory): Plan {
-  const waiting = waitingJoins.get(columns);
-  if (!waiting?.size) return root;
-  const joinTo = (input: Plan, read: Iterable<Column>): Plan => {
-    let plan = input;
-    for (const column of read) {
-      const join = waiting.get(column);
-      waiting.delete(column);
-      if (join) plan = { ...join, left: joinTo(plan, outerColumnsOf({ ...join, left: plan })) };
-    }
-    return plan;
+  const detached = withColumnsRenamed(top, standIns);
+  return {
+    aggregates: at(findAll(detached, 'Aggregate'), 0).aggregates,
+    expr: at(expressionsOf(detached), 0),
+    hasSubqueries: standIns.size > 0,
   };
+}
+
+/** Gives each operator that reads a parsed subquery its own copy of it, joined to the operator's input. */
+export function joinParsedSubqueries(root: Plan, columns: ColumnFactory): Plan {
+  if (![...outerColumnsOf(root)].some(isSubquery)) return root;
   return transformPlan(root, (plan) => {
-    const read = [...columnsOfAll(expressionsOf(plan))].filter((column) => waiting.has(column));
-    if (read.length === 0) return plan;
-    if ('input' in plan) return { ...plan, input: joinTo(plan.input, read) };
-    throw new CoppiceError('bind', `A rule's subquery needs an operator with one input, not a ${plan.kind}`);
+    const read = [...columnsOfAll(expressionsOf(plan))];
+    if (!read.some(isSubquery)) return plan;
+    if (!('input' in plan))
+      throw new CoppiceError('bind', `A rule's subquery needs an operator with one input, not a ${plan.kind}`);
+    const { joined, answers } = joinTo(plan.input, read, columns);
+    return mapExpressions({ ...plan, input: joined }, (expr) => substitute(expr, answers));
   });
+}
+
+function joinTo(
+  input: Plan,
+  read: readonly Column[],
+  columns: ColumnFactory,
+): { joined: Plan; answers: Map<Column, Column> } {
+  const answers = new Map<Column, Column>();
+  let joined = input;
+  for (const subquery of read.filter(isSubquery)) {
+    const { plan: copy, columnFor } = copyPlan(subquery.join, columns);
+    const earlier = joinTo(joined, [...outerColumnsOf(copy)], columns);
+    const join = withColumnsRenamed(copy, earlier.answers);
+    if (join.kind === 'DependentJoin') joined = { ...join, left: earlier.joined };
+    answers.set(subquery, columnFor(subquery.answer));
+  }
+  return { joined, answers };
 }

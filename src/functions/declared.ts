@@ -17,7 +17,10 @@ export interface ScalarFunction {
   readonly parameters: readonly string[];
   /** The SQL type of the result. */
   readonly returns: string;
-  /** Computes the result, synchronously. Values are as in a session's rows. Without it, the function is only declared. */
+  /**
+   * Computes the result, synchronously. Values are as in a session's rows, and each parameter needs a type annotation.
+   * Without it, the function is only declared.
+   */
   readonly evaluate?: ((...args: never[]) => unknown) | undefined;
   /**
    * The same arguments give the same result always (`immutable`, the default), within one query (`stable`),

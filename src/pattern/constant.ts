@@ -12,7 +12,7 @@ import { builder, NO_TEXT, refuse } from './mistakes.js';
 
 /**
  * A value as a parameter would be bound, or as a given type: `constant('2024-01-31', parseType('DATE'))`.
- * A value that the type cannot hold exactly is an error. A `Date` becomes a DATE or TIMESTAMP in UTC.
+ * A value that would lose digits is an error. A `Date` becomes a DATE or TIMESTAMP in UTC.
  */
 export const constant = builder((value: Parameter, type?: t.SqlType): Expr => {
   const bound = valueOfParameter('1', { params: [value], budget: new Budget() }, NO_TEXT);
@@ -49,6 +49,7 @@ function fittedScalar(given: Literal, type: t.SqlType): Expr | undefined {
     const hasAllDigits = t.isExact(number.type) && (digits === value || Number(digits) === value);
     return hasAllDigits ? castExactly(number, type) : undefined;
   }
+  if (t.isFloating(type) && (typeof value === 'number' || typeof value === 'string')) return fittedFloat(given, type);
   if (typeof value !== 'string') return castExactly(given, type);
   // A cast from text to DATE would drop the time of day.
   if (type.kind === 'DATE') return castExactly(cast(given, t.TIMESTAMP), type);
@@ -56,6 +57,21 @@ function fittedScalar(given: Literal, type: t.SqlType): Expr | undefined {
   const read = cast(given, type);
   const fits = type.kind === 'ENUM' ? type.labels.includes(value) : !isOrdered(type) || isValue(evaluate(read, 'UTC'));
   return fits && !t.isNested(type) ? read : undefined;
+}
+
+/** No float is exactly 0.1. The nearest one fits if it has the same digits, as far as they are given. */
+function fittedFloat(given: Literal, type: t.SqlType): Literal | undefined {
+  const double = evaluate(cast(given, t.DOUBLE), 'UTC');
+  if (typeof double !== 'number') return undefined;
+  const nearest = type.kind === 'FLOAT' ? Math.fround(double) : double;
+  const digits = digitsOf(typeof given.value === 'string' ? given.value : String(double));
+  const fits = nearest === given.value || digitsOf(nearest.toPrecision(digits.length || 1)) === digits;
+  return fits ? literal(nearest, type) : undefined;
+}
+
+/** The significant digits of a number. */
+function digitsOf(text: string): string {
+  return text.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '');
 }
 
 /** A cast there and back shows any rounding. */

@@ -121,7 +121,8 @@ export class Driver {
     checkLimit('rewriting', ++this.firings);
     if (this.trail.push(rule.name) > this.budget) {
       const culprits = [...new Set(this.trail.slice(-SPARE_FIRINGS / 2))].join(', ');
-      throw new CoppiceError('limit', `The batch "${batch.name}" does not converge. Still firing: ${culprits}`);
+      const advice = "A rule that matches its own result needs a batch with repeat: 'once'.";
+      throw new CoppiceError('limit', `The batch "${batch.name}" does not converge. Still firing: ${culprits}. ${advice}`);
     }
     return after;
   }

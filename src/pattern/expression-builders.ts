@@ -2,6 +2,7 @@
 import { failUnknownFunction } from '../bind/call.js';
 import * as coerce from '../bind/coerce.js';
 import * as build from '../expr/build.js';
+import { evaluate } from '../expr/evaluate.js';
 import type {
   AggregateCall,
   Case,
@@ -15,28 +16,65 @@ import type {
 import type { SqlFunction } from '../functions/definition.js';
 import { findFunction } from '../functions/registry.js';
 import type { Aggregate, Window } from '../plan/operators.js';
-import { Cursor } from '../syntax/cursor.js';
 import { call as callNode } from '../syntax/nodes.js';
 import { resolveTypeName } from '../syntax/resolve-type.js';
-import { parseTypeName } from '../syntax/type-name.js';
+import { parseWholeType } from '../syntax/whole-type.js';
 import { domainOf, inDomain, isOrdered } from '../types/domain.js';
-import { isInteger, NULL, sameType, type SqlType } from '../types/type.js';
-import type { Value } from '../types/value.js';
-import { builder, NO_TEXT, refuse } from './mistakes.js';
+import { NULL, sameType, type SqlType } from '../types/type.js';
+import { isValue, type Value } from '../types/value.js';
+import { constant } from './constant.js';
+import { builder, checkChoice, NO_TEXT, refuse } from './mistakes.js';
 
-/** A value as plans hold it, such as a DATE as a `bigint` of days. `constant` takes JavaScript's values. */
-export const literal = builder((value: Value, type: SqlType): Literal => {
-  const held = typeof value === 'number' && isInteger(type) ? BigInt(value) : value;
-  const fits = held === null || !isOrdered(type) || (typeof held === typeof domainOf(type).low && inDomain(held, type));
-  return fits ? build.literal(held, type) : refuse(`This is no literal of type ${type.name}`);
-});
+/**
+ * A value as plans hold it, such as a DATE as a `bigint` of days. Any other is converted as by `constant`, and so text
+ * for a type with a time zone stays a cast.
+ */
+export function literal(value: Value, type: SqlType): Literal;
+export function literal(value: Value, type: SqlType): Expr {
+  if (isHeld(value, type)) return build.literal(value, type);
+  const converted = typeof value === 'object' ? refuse(`This is no literal of type ${type.name}`) : constant(value, type);
+  const held = evaluate(converted, 'UTC');
+  return isValue(held) && !type.kind.includes('TZ') ? build.literal(held, type) : converted;
+}
+
+function isHeld(value: Value, type: SqlType): boolean {
+  if (value === null) return true;
+  if (type.kind === 'ENUM') return type.labels.some((label) => label === value);
+  if (type.kind === 'FLOAT') return typeof value === 'number' && Math.fround(value) === value;
+  if (type.kind === 'INTERVAL') return typeof value === 'object';
+  if (!isOrdered(type)) return typeof value === 'string';
+  return typeof value === typeof domainOf(type).low && inDomain(value, type);
+}
+
+/** Callers without types may give a bare value for an expression, or `and(a, b)` for `and([a, b])`. */
+function checkOperands(operands: readonly Expr[]): readonly Expr[] {
+  const given: unknown = operands;
+  if (!Array.isArray(given)) refuse('The operands must be given as one array');
+  if (!given.every((operand) => operand instanceof Object && 'kind' in operand))
+    refuse('An operand is no expression. Wrap a value in constant().');
+  return operands;
+}
+
+/** AND of some Booleans, which is TRUE for none. */
+export function and(operands: readonly Expr[]): Expr {
+  return build.and(checkOperands(operands));
+}
+
+/** OR of some Booleans, which is FALSE for none. */
+export function or(operands: readonly Expr[]): Expr {
+  return build.or(checkOperands(operands));
+}
 
 /** CAST, or with `isTry` TRY_CAST. An expression that has the type already stays as it is. */
-export const cast = builder(build.cast);
+export const cast = builder((input: Expr, type: SqlType, isTry?: boolean): Expr => {
+  checkOperands([input]);
+  return build.cast(input, type, isTry);
+});
 
 /** Compares two expressions, which are cast to one type as in SQL. Text is compared by its bytes. */
 export const comparison = builder((operator: ComparisonOperator, left: Expr, right: Expr): Expr => {
-  if (!Object.hasOwn(build.MIRRORED, operator)) refuse(`There is no comparison "${operator}"`);
+  checkChoice('comparison', operator, Object.keys(build.MIRRORED));
+  checkOperands([left, right]);
   return sameType(left.type, right.type)
     ? build.comparison(operator, left, right)
     : coerce.compare(operator, left, right, NO_TEXT);
@@ -44,13 +82,13 @@ export const comparison = builder((operator: ComparisonOperator, left: Expr, rig
 
 /** `input IN (items)`, which is FALSE without items. */
 export const inList = builder((input: Expr, items: readonly Expr[]): Expr =>
-  items.length === 0 ? build.FALSE : coerce.compareWithList(input, items),
+  checkOperands(items).length === 0 ? build.FALSE : coerce.compareWithList(input, items),
 );
 
 /** CASE. The results are cast to one type, and without `otherwise` the last is NULL. */
 export const caseWhen = builder((branches: Case['branches'], otherwise: Expr = build.literal(null, NULL)): Expr => {
   if (branches.length === 0) return otherwise;
-  const type = coerce.commonTypeOf([otherwise, ...branches.map(({ result }) => result)], NO_TEXT);
+  const type = coerce.commonTypeOf(checkOperands([otherwise, ...branches.map(({ result }) => result)]), NO_TEXT);
   return build.caseWhen(
     branches.map(({ when, result }) => ({ when, result: coerce.castTo(result, type) })),
     coerce.castTo(otherwise, type),
@@ -59,7 +97,7 @@ export const caseWhen = builder((branches: Case['branches'], otherwise: Expr = b
 
 /** Calls one of DuckDB's scalar functions or operators: `call('lower', name)`, `call('+', a, b)`. */
 export const call = builder((name: string, ...args: Expr[]): Expr =>
-  coerce.applyFunction(functionNamed(name, 'scalar').name, args, NO_TEXT),
+  coerce.applyFunction(functionNamed(name, 'scalar').name, checkOperands(args), NO_TEXT),
 );
 
 /** The clauses of an aggregate call. */
@@ -110,7 +148,7 @@ function callOverRows(
   columns: ColumnFactory,
   { distinct = false, filter, orderBy = [] }: AggregateOptions,
 ): Aggregate['aggregates'][number] {
-  const { args, type } = coerce.resolveArguments(fn, given, NO_TEXT);
+  const { args, type } = coerce.resolveArguments(fn, checkOperands(given), NO_TEXT);
   const call: AggregateCall = { fn, args, distinct, filter, orderBy };
   return { column: columns.fresh(fn.name, type), call };
 }
@@ -121,9 +159,4 @@ function functionNamed(name: string, ...kinds: SqlFunction['kind'][]): SqlFuncti
 }
 
 /** One of DuckDB's types by its name, such as `DECIMAL(9,2)` or `VARCHAR[]`. A type's `name` prints it. */
-export const parseType = builder((name: string): SqlType => {
-  const cursor = new Cursor(name, 'duckdb');
-  const written = parseTypeName(cursor);
-  if (!cursor.atEnd()) cursor.expected('the end of the type');
-  return resolveTypeName(written);
-});
+export const parseType = builder((name: string): SqlType => resolveTypeName(parseWholeType(name)));

@@ -25,6 +25,19 @@ export function refuse(message: string): never {
   throw new RuleMistake('bind', message);
 }
 
+/** What a rule's code returned, unless it is a promise, whose rejection must not end the process. */
+export function synchronous<T>(result: T): T {
+  if (!(result instanceof Promise)) return result;
+  result.catch(() => undefined);
+  return refuse('It returned a promise, but actions are synchronous. Pass what it needs as the context.');
+}
+
+/** Fails unless a value is one of the choices. */
+export function checkChoice(option: string, value: unknown, choices: readonly string[]): void {
+  if (!choices.some((choice) => choice === value))
+    refuse(`There is no ${option} "${String(value)}". Choose from ${choices.join(', ')}.`);
+}
+
 /** Makes a public builder of a function that trusts its input. Callers without types may pass anything. */
 export function builder<Args extends unknown[], Built>(build: (...args: Args) => Built): (...args: Args) => Built {
   return (...args) => {

@@ -1,6 +1,6 @@
 import type { Plan } from '../plan/operators.js';
-import { refuse } from './mistakes.js';
-import { type Action, Matcher } from './rule.js';
+import { refuse, synchronous } from './mistakes.js';
+import { type ActionContext, Matcher } from './rule.js';
 
 /** Describes the top levels of a plan. `Root` is the type of what it matches, children included. */
 export class Pattern<Root extends Plan> {
@@ -18,13 +18,13 @@ export class Pattern<Root extends Plan> {
   /** Matches only where the predicate holds. */
   when(predicate: (root: Root) => boolean): Pattern<Root>;
   when(predicate: (root: Root) => boolean): Pattern<Root> {
-    return new Pattern(this.kind, this.children, (plan): plan is Root => this.matches(plan) && predicate(plan));
+    return new Pattern(this.kind, this.children, (plan): plan is Root => this.matches(plan) && synchronous(predicate(plan)));
   }
 
   /** Says what to do with a match. `Context` is the caller's word for the type of its queries' `context`. */
-  thenApply<Context = unknown>(action: Action<Root, Context>): Matcher<Context>;
+  thenApply<Context = unknown>(action: (context: ActionContext<Root, Context>) => Plan | undefined): Matcher<Context>;
   // Not `then`: `await` would take the pattern for a promise and hang.
-  thenApply(action: Action<Root>): Matcher {
+  thenApply(action: (context: ActionContext<Root>) => Plan | undefined): Matcher {
     return new Matcher(this, (root, planner) => {
       if (!this.matches(root)) return undefined;
       const {

@@ -4,16 +4,15 @@ import { scanOf } from '../bind/from.js';
 import { joinParsedSubqueries } from '../bind/parsed-expression.js';
 import { generate as generateLists } from '../bind/unnest.js';
 import type { Table } from '../catalog/table.js';
-import { at } from '../common/collections.js';
+import { at, zip } from '../common/collections.js';
 import type { Column, ColumnFactory, Expr } from '../expr/expr.js';
 import { substitute } from '../expr/traverse.js';
 import * as build from '../plan/build.js';
-import { shareRows, withColumnsRenamed } from '../plan/copy.js';
+import { copyPlan as copyJoined, type PlanCopy, shareRows, withColumnsRenamed } from '../plan/copy.js';
 import type * as op from '../plan/operators.js';
 import { outputOf } from '../plan/properties.js';
-import { childrenOf } from '../plan/traverse.js';
-import type { Sampling } from '../syntax/ast.js';
-import { builder, refuse } from './mistakes.js';
+import { childrenOf, expressionsOf } from '../plan/traverse.js';
+import { builder, checkChoice, refuse } from './mistakes.js';
 
 type Plan = op.Plan;
 
@@ -49,10 +48,10 @@ export const replaceColumns = builder(
     }));
     // The operators above read the old columns, which must now be defined here. So the input gets new ones.
     const renames = new Map(assignments.map(({ column }) => [column, columns.fresh(column.name, column.type)]));
-    const withSubqueries = joinParsedSubqueries(build.project(outputs, input), columns);
+    const joined = joinParsedSubqueries(build.project(outputs, input), columns);
     return build.project(
-      outputs.map(({ column, expr }) => ({ column, expr: substitute(expr, renames) })),
-      withColumnsRenamed(at(childrenOf(withSubqueries), 0), renames),
+      zip(outputs, expressionsOf(joined)).map(([{ column }, expr]) => ({ column, expr: substitute(expr, renames) })),
+      withColumnsRenamed(at(childrenOf(joined), 0), renames),
     );
   },
 );
@@ -73,18 +72,36 @@ export const generate = builder(generateLists);
 /** Sorts the rows. Without keys, it is the input itself. */
 export const sort = builder(build.sort);
 
-/** Skips `offset` rows, and keeps the next `count`. Above a sort, the planner makes a `TopN` of both. */
-export const limit = builder((count: number | bigint, input: Plan, offset: number | bigint = 0): op.Limit => ({
-  kind: 'Limit',
-  count: BigInt(count),
-  offset: BigInt(offset),
-  input,
-}));
+/** Keeps `count` rows. `{ count, offset }` first skips some. Above a sort, the planner makes a `TopN` of both. */
+export const limit = builder(
+  (
+    rows: number | bigint | { readonly count: number | bigint; readonly offset?: number | bigint | undefined },
+    input: Plan,
+  ): op.Limit => {
+    const { count, offset = 0 } = typeof rows === 'object' ? rows : { count: rows };
+    return { kind: 'Limit', count: BigInt(count), offset: BigInt(offset), input };
+  },
+);
+
+/** How `sample` draws. */
+export interface SampleOptions {
+  /** `reservoir` gives exactly the size. `bernoulli` draws each row by itself, and `system` whole runs of rows. */
+  readonly method: 'reservoir' | 'bernoulli' | 'system';
+  /** A number of rows, or a percentage. */
+  readonly size: number;
+  /** Whether the size is a percentage, as it must be for `bernoulli`. */
+  readonly isPercent: boolean;
+  /** Makes the draw repeatable. */
+  readonly seed?: bigint | undefined;
+}
 
 /** Draws rows at random. */
-export function sample(sampling: Sampling, input: Plan): op.Sample {
-  return { ...sampling, kind: 'Sample', input };
-}
+export const sample = builder(({ method, size, isPercent, seed }: SampleOptions, input: Plan): op.Sample => {
+  checkChoice('method', method, ['reservoir', 'bernoulli', 'system']);
+  if (!isPercent && method === 'bernoulli') refuse('A bernoulli sample takes a percentage');
+  const fits = size >= 0 && (isPercent ? size <= 100 : Number.isSafeInteger(size));
+  return fits ? { kind: 'Sample', method, size, isPercent, seed, input } : refuse(`A sample cannot have the size ${size}`);
+});
 
 /** Keeps the expressions above it that may fail from the rows that its input removes, so no error can show those. */
 export function barrier(input: Plan): op.Barrier {
@@ -101,19 +118,21 @@ export const dependentJoin = builder(
     left: Plan,
     right: Plan,
     predicates?: readonly Expr[],
-  ): op.DependentJoin => ({
-    ...build.join(type, left, right, predicates),
-    kind: 'DependentJoin',
-  }),
+  ): op.DependentJoin => {
+    checkChoice('lateral join', type, ['inner', 'left', 'semi', 'anti']);
+    return { ...build.join(type, left, right, predicates), kind: 'DependentJoin' };
+  },
 );
 
 /** Matches each left row with the nearest right row, by the one inequality among the predicates. */
 export const asofJoin = builder(
-  (type: op.AsofJoin['type'], left: Plan, right: Plan, predicates: readonly Expr[]): op.AsofJoin => ({
-    ...build.join(type, left, right, predicates),
-    kind: 'AsofJoin',
-    type,
-  }),
+  (type: op.AsofJoin['type'], left: Plan, right: Plan, predicates: readonly Expr[]): op.AsofJoin => {
+    checkChoice('ASOF join', type, ['inner', 'left', 'right', 'full', 'semi', 'anti']);
+    const { conjuncts } = build.join(type, left, right, predicates);
+    const inequalities = conjuncts.filter((expr) => expr.kind === 'comparison' && /^[<>]=?$/.test(expr.operator));
+    if (inequalities.length !== 1) refuse('An ASOF join needs exactly one inequality');
+    return { kind: 'AsofJoin', type, left, right, conjuncts };
+  },
 );
 
 /** UNION, INTERSECT or EXCEPT. It fills `columns` from those of each branch, in order. With `all`, duplicates stay. */
@@ -123,10 +142,17 @@ export function setOperation(
   branches: readonly op.Branch[],
   { all = false }: { readonly all?: boolean | undefined } = {},
 ): op.SetOperation {
+  checkChoice('set operation', operator, ['union', 'intersect', 'except']);
+  if (!(branches.length >= 2)) refuse('A set operation needs two branches or more');
   return { kind: 'SetOperation', operator, all, branches, columns };
 }
 
+/** A second instance of a plan, with columns and CTEs of its own, which may stand in one query with the first. */
+export const copyPlan = builder((plan: Plan, columns: ColumnFactory): PlanCopy =>
+  copyJoined(joinParsedSubqueries(plan, columns), columns),
+);
+
 /** Computes a plan once, as a CTE. `body` gets a reader with the plan's columns, and `copyPlan` makes further readers. */
 export function share(name: string, plan: Plan, columns: ColumnFactory, body: (reader: Plan) => Plan): Plan {
-  return shareRows({ name }, plan, columns, body);
+  return shareRows({ name }, joinParsedSubqueries(plan, columns), columns, body);
 }

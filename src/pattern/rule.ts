@@ -1,10 +1,10 @@
 import type { Parameters } from '../bind/literal.js';
-import { joinParsedSubqueries, type ParsedAggregate } from '../bind/parsed-expression.js';
+import type { ParsedAggregate } from '../bind/parsed-expression.js';
 import type { Table } from '../catalog/table.js';
 import type { ColumnFactory, Expr } from '../expr/expr.js';
 import type { Plan } from '../plan/operators.js';
 import type { Dialect } from '../syntax/ast.js';
-import { blameRule } from './mistakes.js';
+import { blameRule, synchronous } from './mistakes.js';
 import type { Pattern } from './pattern.js';
 
 /** Binds SQL text over the columns that `input` gives. The text sees `params`, and none of the query's parameters. */
@@ -18,18 +18,24 @@ export interface PlannerContext<Context = unknown> {
   readonly options: { readonly dialect: Dialect; readonly cteThreshold: number; readonly timeZone: string };
   /** Makes columns that no other part of the query has. */
   readonly columns: ColumnFactory;
-  /** As in `MatchContext`. */
+  /** As in `ActionContext`. */
   readonly context?: Context | undefined;
-  /** As in `MatchContext`. */
+  /** As in `ActionContext`. */
   readonly parseExpression?: Parse<Expr> | undefined;
-  /** As in `MatchContext`. */
+  /** As in `ActionContext`. */
   readonly parseAggregate?: Parse<ParsedAggregate> | undefined;
+  /** Puts the subqueries of parsed text into a rule's result. A rule that `toRule` made calls it by itself. */
+  readonly joinSubqueries?: ((result: Plan) => Plan) | undefined;
 }
 
-/** What an action gets. */
-export interface MatchContext<Root extends Plan, Context = unknown> extends PlannerContext<Context> {
+/** The least that an action needs. */
+export interface MatchContext<Root extends Plan> extends PlannerContext {
   /** The operator that the pattern matched. */
   readonly root: Root;
+}
+
+/** What `thenApply` gives an action. */
+export interface ActionContext<Root extends Plan, Context = unknown> extends MatchContext<Root> {
   /** The query's `context` option. It is `undefined` for a query that gave none. */
   readonly context: Context;
   /** Binds SQL text, such as `team = $team`, over the columns that `input` gives. It may have subqueries. */
@@ -39,7 +45,7 @@ export interface MatchContext<Root extends Plan, Context = unknown> extends Plan
 }
 
 /** Returns a plan with at least the root's columns, or nothing for no change. */
-export type Action<Root extends Plan, Context = unknown> = (context: MatchContext<Root, Context>) => Plan | undefined;
+export type Action<Root extends Plan> = (context: MatchContext<Root>) => Plan | undefined;
 
 /**
  * When a rule runs. A `rewrite` changes the plan before the search. In the search, `explore` offers an alternative,
@@ -72,8 +78,8 @@ export class Matcher<Context = unknown> {
   toRule(name: string, { promise = 'rewrite' }: { readonly promise?: RulePromise | undefined } = {}): Rule<Context> {
     const transform = (plan: Plan, context: PlannerContext<Context>): Plan | undefined => {
       try {
-        const result = this.transform(plan, context);
-        return result && joinParsedSubqueries(result, context.columns);
+        const result = synchronous(this.transform(plan, context));
+        return result && (context.joinSubqueries?.(result) ?? result);
       } catch (error) {
         throw blameRule(name, error);
       }

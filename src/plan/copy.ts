@@ -6,15 +6,17 @@ import { definedBy, outputOf } from './properties.js';
 import { childrenOf, mapExpressions, transformPlan } from './traverse.js';
 
 /** What `copyPlan` gives. */
-export interface Copy {
+export interface PlanCopy {
   /** The copy. */
   readonly plan: Plan;
   /** The copy's column for one of the original's. A column from outside the plan stays itself. */
   readonly columnFor: (original: Column) => Column;
 }
 
+export type { PlanCopy as Copy };
+
 /** A second instance of a plan, with columns and CTEs of its own, which may stand in one query with the first. */
-export function copyPlan(original: Plan, factory: ColumnFactory): Copy {
+export function copyPlan(original: Plan, factory: ColumnFactory): PlanCopy {
   const columns = new Map<Column, Column>();
   const ctes = new Map<number, CteName>();
   const collect = (plan: Plan): void => {

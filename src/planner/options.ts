@@ -6,6 +6,7 @@ import { SEARCH_RULE_NAMES } from '../cost/optimizer.js';
 import { TRANSFORMATION_NAMES } from '../cost/transform/driver.js';
 import type { ScalarFunction } from '../functions/declared.js';
 import type { Batch, Step } from '../pattern/driver.js';
+import { checkChoice } from '../pattern/mistakes.js';
 import type { Rule } from '../pattern/rule.js';
 import { OPTIONAL_RULES } from '../rules/pipeline.js';
 import { type Dialect, DIALECTS } from '../syntax/ast.js';
@@ -87,6 +88,7 @@ export function checkOptions({
   maxScanBytes = 0,
 }: PlannerOptions): void {
   checkDialect(dialect);
+  checkRules(rules);
   if (!(cteThreshold >= 0)) throw new CoppiceError('bind', `cteThreshold must be 0 or more, not ${cteThreshold}`);
   if (!(maxScanBytes >= 0)) throw new CoppiceError('bind', `maxScanBytes must be 0 or more, not ${maxScanBytes}`);
   const names = [...BUILT_IN_RULES, ...allRules(rules).map((rule) => rule.name)];
@@ -99,4 +101,27 @@ export function checkOptions({
   } catch (cause) {
     throw new CoppiceError('bind', `There is no time zone "${timeZone}"`, { cause });
   }
+}
+
+/** Without types, a slip here would leave a policy out, and nothing would tell. */
+function checkRules(entries: NonNullable<PlannerOptions['rules']>): void {
+  if (!isListOfObjects(entries)) failRules();
+  for (const entry of entries) {
+    if (!('rules' in entry)) continue;
+    if (!isListOfObjects(entry.rules)) failRules();
+    checkChoice('order', entry.order, ['top-down', 'bottom-up']);
+    checkChoice('repeat', entry.repeat ?? 'fixed-point', ['once', 'fixed-point']);
+  }
+  for (const rule of allRules(entries)) {
+    if (!rule.pattern || !rule.promise || typeof rule.transform !== 'function') failRules();
+    checkChoice('promise', rule.promise, ['rewrite', 'explore', 'implement']);
+  }
+}
+
+export function isListOfObjects(value: unknown): boolean {
+  return Array.isArray(value) && value.every((item) => typeof item === 'object' && item !== null);
+}
+
+function failRules(): never {
+  throw new CoppiceError('bind', 'rules must be a flat list of rules and batches. A rule ends in .toRule(name).');
 }

@@ -1,4 +1,5 @@
-import type { Catalog } from './catalog.js';
+import { CoppiceError } from '../common/errors.js';
+import { Catalog } from './catalog.js';
 import { withFunctions } from './functions.js';
 import { checkOptions, type PlannerOptions, type PlanOptions, withQueryOptions } from './options.js';
 import { parse, planStatement } from './pipeline.js';
@@ -13,6 +14,8 @@ export class Planner<Context = unknown> {
     readonly catalog: Catalog,
     private readonly options: PlannerOptions<Context> = {},
   ) {
+    if (!(catalog instanceof Catalog))
+      throw new CoppiceError('bind', 'A Planner needs a Catalog, as Catalog.fromDdl gives. Await a promise of one.');
     checkOptions(options);
     this.withFunctions = withFunctions(catalog, options.functions);
   }

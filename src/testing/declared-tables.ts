@@ -1,6 +1,6 @@
 /** Gives a Parquet file to each table that a test only declares. */
 import { join } from 'node:path';
-import type { Parameter } from '../bind/literal.js';
+import { isList, type Parameter } from '../bind/literal.js';
 import { qualifiedName } from '../catalog/definitions.js';
 import type { Table } from '../catalog/table.js';
 import { CoppiceError } from '../common/errors.js';
@@ -10,7 +10,8 @@ import type { SessionOptions } from '../session/options.js';
 import { inSession } from './in-session.js';
 
 type Rows = readonly (readonly Parameter[])[];
-export type RowsByTable = Readonly<Record<string, Rows>>;
+type GivenRow = readonly Parameter[] | Readonly<Record<string, Parameter>>;
+export type RowsByTable = Readonly<Record<string, readonly GivenRow[]>>;
 
 /** Resolves to the files' paths, by table. */
 export async function writeDeclaredTables(
@@ -27,7 +28,7 @@ export async function writeDeclaredTables(
     const declared = catalog.tables().map((other) => other.name);
     if (!table) fail(`There are rows for "${name}", but ddl has no such table.${didYouMean(name, declared)}`);
     if (withPaths.includes(table)) fail(`"${name}" has both rows and a path`);
-    contents.set(table, given);
+    contents.set(table, given.map((row) => valuesOf(row, table)));
   }
   return inSession({ timeZone, cache: false }, async (session) => {
     const paths: Record<string, string> = {};
@@ -38,6 +39,17 @@ export async function writeDeclaredTables(
     }
     return paths;
   });
+}
+
+/** An object has its values by column name, and NULL for a column that it lacks. */
+function valuesOf(row: GivenRow, { name, columns }: Table): readonly Parameter[] {
+  if (isList(row)) return row;
+  if (!(row instanceof Object)) fail(`A row of "${name}" must be an array or an object`);
+  const names = columns.map((column) => column.name);
+  const values = new Map(Object.entries(row));
+  const unknown = [...values.keys()].find((key) => !names.includes(key));
+  if (unknown !== undefined) fail(`"${name}" has no column "${unknown}".${didYouMean(unknown, names)}`);
+  return names.map((column) => values.get(column) ?? null);
 }
 
 /** Each value is a parameter. A first row of NULLs, which is skipped, lets a table be empty. */

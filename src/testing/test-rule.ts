@@ -19,7 +19,7 @@ export interface RuleTest<Context = unknown>
   readonly sql: string;
   /** What the rules get as `context`. */
   readonly context?: Context | undefined;
-  /** Rows for the tables of `ddl`, with values in the order of the columns. A table with no rows and no path is empty. */
+  /** Rows for the tables of `ddl`, as arrays in the order of the columns, or as objects. A table with no rows and no path is empty. */
   readonly rows?: RowsByTable | undefined;
 }
 

@@ -8,6 +8,12 @@ import { connect } from '../../src/node/index.js';
 import { makeLake, writeFile } from '../support/fixtures.js';
 import { open } from '../support/open.js';
 
+const EXAMPLE_IMPORTS = {
+  coppice: resolve('dist/index.js'),
+  'coppice/node': resolve('dist/node/index.js'),
+  './lake.js': resolve('examples/lake.js'),
+};
+
 async function run(example, folder?) {
   return execFileSync(process.execPath, [resolve('examples', example)], {
     cwd: folder ?? (await makeLake()),
@@ -47,6 +53,24 @@ test('measures give what their SQL gives, at each rate, from one file', async ()
     FROM events WHERE dt = '2023-03-22' GROUP BY ROLLUP (country) ORDER BY country`;
   const at = async (rate) => (await session.query(sql, { params: [rate] })).rows.join('\n');
   expect(printed).toBe(`In USD, from 1 file:\n${await at(1)}\nIn EUR, from 1 file:\n${await at(0.5)}\n`);
+});
+
+test('a measure keeps its FILTER, and fails where it is no aggregate', async () => {
+  const program = readFileSync('examples/metrics.js', 'utf8').split('const sql =')[0];
+  const queries = [
+    "SELECT measure(orders) FILTER (country = 'JP') = count(*) FILTER (country = 'JP') FROM sales",
+    'SELECT any_value(orders) = 42 FROM (VALUES (42::BIGINT)) t(orders)',
+    'SELECT measure(orders) OVER () FROM sales',
+    'SELECT orders FROM sales',
+  ];
+  const script = `${program.replace(/from '(.*)'/g, (_, name) => `from '${EXAMPLE_IMPORTS[name]}'`)}
+    for (const sql of ${JSON.stringify(queries)})
+      console.log(await session.query(sql, { context: {} }).then(({ rows }) => rows[0][0], (error) => error.message));
+    await session.close();`;
+  const options = { cwd: await makeLake(), encoding: 'utf8' } as const;
+  const printed = execFileSync(process.execPath, ['--input-type=module', '-e', script], options);
+  const refusal = expect.stringContaining('Use orders as measure(orders)');
+  expect(printed.trim().split('\n')).toEqual(['true', 'true', refusal, refusal]);
 });
 
 test('the generated types hold the rows that a session gives, and refuse a wrong parameter', async () => {

@@ -31,7 +31,7 @@ const BUILT = {
   'WHERE id = 3': ({ root, id }) => c.filter([c.comparison('=', id, c.literal(3, id.type))], root),
   'WHERE pay IS NULL': ({ root, pay, id }) =>
     c.filter([c.comparison('>', c.caseWhen([{ when: c.isNull(pay), result: id }], constant(0.5)), constant(1))], root),
-  'ORDER BY id DESC LIMIT 2 OFFSET 1': ({ root, id }) => c.limit(2, c.sort(descending(id), root), 1),
+  'ORDER BY id DESC LIMIT 2 OFFSET 1': ({ root, id }) => c.limit({ count: 2, offset: 1 }, c.sort(descending(id), root)),
   'USING SAMPLE 9 ROWS': ({ root }) => c.sample({ method: 'reservoir', size: 9, isPercent: false }, root),
   'WHERE id < 3': ({ root, id }) => c.barrier(c.filter([c.comparison('<', id, constant(3))], root)),
   'JOIN member USING (team)': ({ root, team, member, memberTeam }) =>
@@ -82,9 +82,30 @@ test.each([
   [/sum is no scalar function/, ({ id }) => c.call('sum', id)],
   [/lower is no aggregate function/, ({ name, columns }) => c.aggregateCall('lower', [name], columns)],
   [/Cannot compare/, ({ id, tags }) => c.comparison('<', id, tags)],
-  [/no comparison "=="/, ({ id }) => c.comparison('==', id, id)],
-  [/no literal of type DECIMAL/, ({ pay }) => c.literal(1.5, pay.type)],
-  [/no literal of type INTEGER/, ({ id }) => c.literal(2n ** 40n, id.type)],
+  [/no comparison "!=". Choose from =, <>, </, ({ id }) => c.comparison('!=', id, id)],
+  [/Wrap a value in constant/, ({ id }) => c.comparison('=', id, 7)],
+  [/Wrap a value in constant/, ({ id }) => c.inList(id, [1, 2])],
+  [/Wrap a value in constant/, () => c.call('lower', 'A')],
+  [/one array/, ({ id }) => c.and(c.isNull(id), c.isNull(id))],
+  [/one array/, ({ id }) => c.or(c.isNull(id), c.isNull(id))],
+  [/no operator "scan". Did you mean "Scan"/, ({ root }) => c.findAll(root, 'scan')[0]],
+  [/actions are synchronous/, () => Promise.reject(new Error('late'))],
+  [/two branches/, ({ id }) => c.setOperation('except', [id], [])],
+  [/no set operation "minus"/, ({ id }) => c.setOperation('minus', [id], [])],
+  [/exactly one inequality/, ({ root, member }) => c.asofJoin('inner', root, member, [])],
+  [
+    /exactly one inequality/,
+    ({ root, id, team, member, memberTeam }) =>
+      c.asofJoin('inner', root, member, [c.comparison('<', id, memberTeam), c.comparison('<', team, memberTeam)]),
+  ],
+  [/no lateral join "full"/, ({ root, member }) => c.dependentJoin('full', root, member)],
+  [/size NaN/, ({ root }) => c.sample({ method: 'reservoir', size: NaN, isPercent: false }, root)],
+  [/size 101/, ({ root }) => c.sample({ method: 'system', size: 101, isPercent: true }, root)],
+  [/takes a percentage/, ({ root }) => c.sample({ method: 'bernoulli', size: 2, isPercent: false }, root)],
+  [/GROUPING needs/, ({ root, parseAggregate }) => parseAggregate('grouping(id)', root)],
+  [/cannot hold/, () => c.literal('zz', parseType("ENUM('a')"))],
+  [/cannot hold/, ({ pay }) => c.literal(1.555, pay.type)],
+  [/INTEGER cannot hold/, ({ id }) => c.literal(2n ** 40n, id.type)],
   [/no type "intger"/, () => parseType('intger')],
   [/the end of the type/, () => parseType('INT; x')],
   [/no such table/, ({ catalog, columns }) => c.scan(catalog.table('missing'), columns)],
@@ -129,6 +150,9 @@ test.each([
   [3, 'DOUBLE', '3.0'],
   ['0.25', 'DOUBLE', '0.25'],
   [0.5, 'FLOAT', '0.5'],
+  [0.1, 'FLOAT', '0.1'],
+  ['0.10', 'DOUBLE', '0.1'],
+  [-Infinity, 'FLOAT', '-inf'],
   [NaN, 'FLOAT', 'nan'],
   [true, 'BOOLEAN', 'true'],
   ["it's", 'VARCHAR', "it's"],
@@ -169,7 +193,11 @@ test.each([
   [1e-30, 'DECIMAL(9,2)'],
   [1000, 'DECIMAL(4,2)'],
   [2n ** 53n + 1n, 'DOUBLE'],
-  [0.1, 'FLOAT'],
+  [0.123456789, 'FLOAT'],
+  [1e-60, 'FLOAT'],
+  ['16777217', 'FLOAT'],
+  ['9007199254740993', 'DOUBLE'],
+  ['1e400', 'DOUBLE'],
   [2, 'BOOLEAN'],
   [5, 'DATE'],
   ['2023-02-29', 'DATE'],
@@ -201,8 +229,38 @@ test('an expression prints as SQL', () => {
 });
 
 test('a rewrite of expressions reaches subqueries, CTEs, aggregates and lambdas', async () => {
-  const sevenToEight = (expr) => (expr.kind === 'literal' && expr.value === 7n ? constant(8, expr.type) : expr);
+  const sevenToEight = (expr) => (expr.kind === 'literal' && expr.value === 7n ? constant(8, expr.type) : undefined);
   const rule = c.logicalResult().thenApply(({ root }) => c.transformPlanExpressions(root, sevenToEight));
   const sql = `WITH w AS (SELECT 7 AS x) SELECT (SELECT max(x + 7) FROM w), list_transform([1], lambda v: v * 7), 8 IN (FROM w)`;
   expect((await testRule(rule.toRule('Renumber'), { sql })).rows).toEqual([[16, [8], true]]);
+});
+
+test.each([
+  ['2024-01-01', 'DATE', '2024-01-01'],
+  [19723n, 'DATE', '2024-01-01'],
+  ['2024-01-01 10:00:00', 'TIMESTAMP', '2024-01-01 10:00:00'],
+  ['2024-01-01 10:00:00', 'TIMESTAMPTZ', '2024-01-01 10:00:00+09'],
+  ['5', 'INTEGER', '5'],
+  [5n, 'DOUBLE', '5.0'],
+  [0.1, 'FLOAT', '0.1'],
+  [1999, 'DECIMAL(9,2)', '1999.00'],
+  [1999n, 'DECIMAL(9,2)', '19.99'],
+  ['2 days', 'INTERVAL', '2 days'],
+  ['a', "ENUM('a')", 'a'],
+])('%o is a literal of type %s', async (value, name, shown) => {
+  const expr = c.literal(value, parseType(name));
+  const rule = onScanOf('t', ({ root, columns }) =>
+    c.replaceColumns([{ column: columnOf(root, 'x'), expr }], root, columns),
+  );
+  const setting = { ddl: 'CREATE TABLE t (x VARCHAR)', rows: { t: [['']] }, timeZone: 'Asia/Tokyo', sql: 'FROM t' };
+  expect((await testRule(rule, setting)).rows).toEqual([[shown]]);
+});
+
+test('a rewrite that returns nothing keeps its node, and the changes below it', async () => {
+  const dropFilters = (plan) => (plan.kind === 'Filter' ? plan.input : undefined);
+  const rule = c.logicalResult().thenApply(({ root }) => c.transformPlan(root, dropFilters));
+  const { rows } = await testRule(rule.toRule('Drop'), { ...DATA, sql: 'SELECT max(id) FROM emp WHERE id = 1' });
+  expect(rows).toEqual([[4]]);
+  const bump = (expr) => (expr.kind === 'literal' ? constant(2) : undefined);
+  expect(c.formatExpression(c.transformExpression(c.isNull(constant(1)), bump))).toBe('2 IS NULL');
 });

@@ -77,7 +77,7 @@ test('over a join, a name is qualified or else unique', async () => {
     );
   const sql = 'SELECT DISTINCT id FROM emp e JOIN member ON true';
   expect(await rowsOf(onJoin('e.team = member.team AND login = name'), sql)).toEqual([[3]]);
-  expect(failureOf(onJoin('team = 1'), sql).message).toMatch(/"team" is ambiguous. Write e.team or .*member.team/);
+  expect(failureOf(onJoin('team = 1'), sql).message).toMatch(/"team" is ambiguous. Write emp.team or member.team/);
   expect(failureOf(onJoin('id IN (SELECT 1)'), sql).message).toContain('needs an operator with one input');
 });
 
@@ -114,4 +114,57 @@ test.each([
   const sql = `SELECT any_value(NULL::DOUBLE) FROM emp GROUP BY team ORDER BY team`;
   const spelt = sql.replace('any_value(NULL::DOUBLE)', () => `(${text})::DOUBLE`);
   expect(await rowsOf(measure, sql)).toEqual(await rowsOf(measure, spelt, { params: ['ANA'] }));
+});
+
+const DOCS = {
+  ddl: `CREATE TABLE emp (id INTEGER, team INTEGER, s STRUCT(team INTEGER), acl STRUCT(team INTEGER)[]);
+        CREATE MACRO allows(list) AS len(list_filter(list, lambda a: a.team = 7)) > 0`,
+  rows: {
+    emp: [
+      { id: 1, team: 1, s: { team: 7 }, acl: [{ team: 7 }] },
+      { id: 2, team: 7, s: { team: 8 }, acl: [{ team: 8 }] },
+    ],
+  },
+};
+
+test.each([
+  'len(list_filter(acl, lambda a: a.team = 7)) > 0',
+  'allows(acl)',
+  's.team = 7',
+  'emp.s.team = 7',
+  'EXISTS (FROM unnest(acl) u(a) WHERE a.team = 7)',
+  'EXISTS (SELECT s AS a WHERE a.team = 7)',
+  "EXISTS (FROM emp other WHERE filename LIKE '%' AND other.id = emp.id AND other.id = 1)",
+])('no name that the query chooses changes the meaning of %s', async (text) => {
+  const sql = ['emp a', 'emp s', 'emp other', 'emp AS u(id, s, team)', "emp WHERE filename <> ''"]
+    .map((from) => `SELECT id FROM ${from}`)
+    .join(' UNION ALL ');
+  expect((await testRule(where(text), { ...DOCS, sql })).rows.flat()).toEqual([1, 1, 1, 1, 1]);
+});
+
+test("an alias does not take another table's name, and still reaches a struct's field", async () => {
+  const onJoin = c.logicalJoin().thenApply(({ root, parseExpression }) => {
+    return c.filter([parseExpression('member.team IS NULL', root)], root);
+  });
+  const sql = 'SELECT member.id FROM emp member JOIN member m ON true ORDER BY ALL';
+  expect((await rowsOf(once(onJoin.toRule('OnJoin')), sql)).flat()).toEqual([1, 2, 3, 4]);
+  expect((await testRule(where('e.s.team = 7'), { ...DOCS, sql: 'SELECT id FROM emp e' })).rows).toEqual([[1]]);
+});
+
+test.each([
+  ['share', (visible, { root, columns }) => c.share('x', c.filter([visible], root), columns, (reader) => reader)],
+  [
+    'copyPlan',
+    (visible, { root, columns }) => {
+      const { plan, columnFor } = c.copyPlan(c.filter([visible], root), columns);
+      const id = columnOf(root, 'id');
+      return c.join('semi', c.filter([visible], root), plan, [c.comparison('=', id, columnFor(id))]);
+    },
+  ],
+  ['two filters', (visible, { root }) => c.filter([visible], c.barrier(c.filter([visible], root)))],
+])('a parsed subquery may stand under %s', async (_, build) => {
+  for (const text of ['team IN (SELECT team FROM member)', 'EXISTS (FROM member m WHERE m.team = emp.team)']) {
+    const rule = onScanOf('emp', (given) => build(given.parseExpression(text, given.root), given));
+    expect(await rowsOf(rule, 'SELECT id FROM emp ORDER BY id', { checkInvariants: true })).toEqual([[1], [3]]);
+  }
 });

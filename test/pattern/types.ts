@@ -1,5 +1,6 @@
 // Compiled, never run: each `@ts-expect-error` is a line that must not compile.
 import {
+  type Action,
   any,
   type Batch,
   Catalog,
@@ -79,6 +80,12 @@ export function byHand(plan: Plan, { catalog, options, columns }: PlannerContext
   const rule: Rule = { name: 'ByHand', promise: 'rewrite', pattern: any(), transform: (root) => root };
   return rule.transform(plan, made) ?? byRole.transform(plan, { catalog, options, columns });
 }
+
+const released: Action<Scan> = ({ root }) => root;
+logicalScan().thenApply(released);
+logicalScan().thenApply<Asker>(released);
+logicalScan().thenApply(({ root, catalog, options, columns }) => released({ root, catalog, options, columns }));
+export const calling = (root: Scan, context: PlannerContext): Plan | undefined => released({ ...context, root });
 
 const planner = new Planner(Catalog.fromDdl(''), { rules: [roles] });
 export const mixed = new Planner<Asker>(Catalog.fromDdl(''), { rules: [roles, anyContext] });

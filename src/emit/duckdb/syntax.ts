@@ -2,6 +2,7 @@
 import { argumentOf } from '../../expr/build.js';
 import type { AggregateCall, Call, Comparison, Expr, WindowCall } from '../../expr/expr.js';
 import { columnsOf, isVolatile } from '../../expr/properties.js';
+import type { Declaration } from '../../functions/declared.js';
 import type { SqlFunction } from '../../functions/definition.js';
 import { builtin } from '../../functions/registry.js';
 import { chooseOverload, resolveCall } from '../../functions/resolve.js';
@@ -58,11 +59,13 @@ function resolvedType(fn: SqlFunction, args: readonly Expr[]): SqlType | undefin
   return typeof resolved === 'string' ? undefined : resolved.type;
 }
 
+/** The parts of the name by which DuckDB calls a declared function, as SQL. */
+export function pathInDuckDb({ name, targets }: Declaration): string[] {
+  return (targets?.duckdb?.split('.') ?? [name]).map(identifier);
+}
+
 function writeCall({ fn, args, argNames }: Call, w: ExpressionWriter): Sql {
-  if (fn.declared) {
-    const parts = fn.declared.targets?.duckdb?.split('.') ?? [fn.name];
-    return atom(`${parts.map(identifier).join('.')}(${args.map((arg) => w.text(arg)).join(', ')})`);
-  }
+  if (fn.declared) return atom(`${pathInDuckDb(fn.declared).join('.')}(${args.map((arg) => w.text(arg)).join(', ')})`);
   const pieces = writeArguments(fn, args, w);
   const [first, second] = pieces;
   const [symbol, binding] = INFIX.get(fn.name) ?? [];

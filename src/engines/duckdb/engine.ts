@@ -100,7 +100,7 @@ export class DuckDbEngine implements Engine {
       if (Number(threadCount) === 1) await engine.runSql('SET GLOBAL async_threads = 1');
       if (database !== undefined) await engine.runSql(attachSql(database));
       if (declared.length > 0)
-        await engine.withConnection(undefined, (connection) => defineFunctions(declared, connection));
+        await engine.withConnection(undefined, (connection) => defineFunctions(declared, database, connection));
       return engine;
     } catch (error) {
       await engine.close();

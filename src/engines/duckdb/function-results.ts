@@ -14,7 +14,7 @@ export class Misfit extends Error {
     super(
       value instanceof Promise
         ? 'returned a promise. It must be synchronous.'
-        : `returned ${shown}, which is no value of ${type.name}.${value === undefined ? ' For NULL, return null.' : ''}`,
+        : `returned ${value instanceof Date ? 'a Date' : shown}, which is no value of ${type.name}.${value === undefined ? ' For NULL, return null.' : ''}`,
     );
   }
 }

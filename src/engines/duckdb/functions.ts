@@ -6,6 +6,7 @@
  */
 import { ANY, type DuckDBConnection, DuckDBDataChunk, DuckDBScalarFunction } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
+import { zip } from '../../common/collections.js';
 import { CoppiceError, messageOf } from '../../common/errors.js';
 import { quoteName, quoteText } from '../../common/names.js';
 import { type Declaration, invoke } from '../../functions/declared.js';
@@ -15,43 +16,44 @@ import type { SqlType } from '../../types/type.js';
 import { whyNotRunnable } from '../declared-calls.js';
 import { watchExit } from './exit-watchdog.js';
 import { messageFor } from './function-failures.js';
+import { argumentsSql, defineByTarget, macroSql } from './function-macros.js';
 import { checkedResult, Misfit } from './function-results.js';
 import { printedTypeOf, rowsOf } from './values.js';
 import { clientTypeOf, writeVector, writtenTypeOf } from './write-vectors.js';
 
-/** They last as long as the instance, and all its connections see them. */
-export async function defineFunctions(functions: readonly Declaration[], connection: DuckDBConnection): Promise<void> {
-  for (const declared of functions) {
-    const { name, parameters, returns } = declared;
-    const list = parameters.map(parameterSql).join(', ');
-    const body = `CAST(${defineBody(declared, connection)} AS ${returns.name})`;
-    await connection.run(`CREATE MACRO ${quoteName(name)}(${list}) AS ${body}`);
-  }
+/** They last as long as the instance, and all its connections see them. `database` is the path of the attached file. */
+export async function defineFunctions(
+  functions: readonly Declaration[],
+  database: string | undefined,
+  connection: DuckDBConnection,
+): Promise<void> {
+  const hasTarget = ({ targets }: Declaration): boolean => targets?.duckdb !== undefined;
+  for (const declared of functions.filter((one) => !hasTarget(one)))
+    await connection.run(macroSql(quoteName(declared.name), declared, defineBody(declared, connection)));
+  for (const declared of functions.filter(hasTarget)) await defineByTarget(declared, database, connection);
 }
 
-/** A typed parameter would refuse a literal such as '2023-04-01', but DuckDB cannot cast an untyped one to a UNION. */
-function parameterSql(type: SqlType, index: number): string {
-  return type.kind === 'UNION' ? `${parameterName(index)} ${type.name}` : parameterName(index);
-}
-
-/** It is unlike any column's name. */
-function parameterName(index: number): string {
-  return quoteName(`argument:${index + 1}`);
-}
-
-/** A planned query calls only the macros that run JavaScript. The others are for `verify` and `fallback`. */
 function defineBody(declared: Declaration, connection: DuckDBConnection): string {
   const refusal = whyNotRunnable(declared, 'duckdb');
   if (refusal !== undefined) return `error(${quoteText(refusal)})`;
-  const { name, parameters, targets } = declared;
-  const args = parameters.map((type, index) => `CAST(${parameterName(index)} AS ${type.name})`);
-  if (targets?.duckdb !== undefined) return `${targets.duckdb.split('.').map(quoteName).join('.')}(${args.join(', ')})`;
   watchExit();
-  const [callback, relay] = [`javascript:${name}`, `relay:${name}`];
+  const [callback, relay] = [`javascript:${declared.name}`, `relay:${declared.name}`];
   register(callback, declared, connection);
   register(relay, relayFor(declared), connection);
-  const printed = parameters.map((type, index) => `CAST(${args[index]} AS ${mapScalars(type, printedTypeOf).name})`);
+  const printed = zip(argumentsSql(declared), declared.parameters).map(([arg, type]) => printedSql(arg, type));
   return `${quoteName(relay)}(${quoteName(callback)}(${printed.join(', ')}))`;
+}
+
+/**
+ * DuckDB prints an offset without its seconds, so that the text names another instant: Monrovia was at -00:44:30 until
+ * 1972. Such an instant is given in UTC. The lambda has the argument evaluated only once.
+ */
+function printedSql(arg: string, type: SqlType): string {
+  if (type.kind !== 'TIMESTAMPTZ') return `CAST(${arg} AS ${mapScalars(type, printedTypeOf).name})`;
+  const instant = quoteName('argument:instant');
+  const inUtc = `CAST(timezone('UTC', ${instant}) AS VARCHAR) || '+00'`;
+  const text = `CASE WHEN timezone(${instant}) % 60 <> 0 THEN ${inUtc} ELSE CAST(${instant} AS VARCHAR) END`;
+  return `list_transform([${arg}], lambda ${instant}: ${text})[1]`;
 }
 
 /**

@@ -235,3 +235,62 @@ test('a prepared statement types its parameters by it, and prunes by each value'
     expect([rows, scans[0].files.length]).toEqual([[[id]], 1]);
   }
 });
+
+test('a list of functions with a hole is refused', async () => {
+  await expect(open({ functions: [null] })).rejects.toMatchObject({ code: 'bind' });
+});
+
+test('an instance of a class is a declaration', async () => {
+  class Scale {
+    name = 'scale';
+    parameters = ['BIGINT'];
+    returns = 'BIGINT';
+    factor = 3n;
+    evaluate(n) {
+      return n * this.factor;
+    }
+  }
+  const session = await open({ functions: [new Scale()] });
+  expect((await session.query('SELECT scale(2), scale(i) FROM range(5, 6) t(i)')).rows).toEqual([[6n, 15n]]);
+});
+
+test('a function does not capture the operator of its name', async () => {
+  const functions = [fn('div', ['DOUBLE', 'DOUBLE'], 'DOUBLE', (a, b) => a / b)];
+  const session = await open({ functions, dialect: 'spark' });
+  expect((await session.query('SELECT 5 div 2, div(5, 2)')).rows).toEqual([[2n, 2.5]]);
+});
+
+test('an instant keeps the seconds of its offset, and a Date is no result', async () => {
+  const same = fn('same', ['TIMESTAMPTZ'], 'TIMESTAMPTZ', (at) => at);
+  const dated = fn('dated', ['BIGINT'], 'DATE', () => new Date(0));
+  const session = await open({ functions: [same, dated], timeZone: 'Africa/Monrovia' });
+  const instants = ['1970-01-01 00:00:00.5Z', '2024-01-01 00:00:00Z', '0044-03-15 (BC) 00:00:00Z', 'infinity'];
+  const sql = `SELECT bool_and(same(x) IS NOT DISTINCT FROM x) FROM unnest([NULL, '${instants.join("', '")}']::TIMESTAMPTZ[]) t(x)`;
+  expect((await session.query(sql)).rows).toEqual([[true]]);
+  await expect(session.query('SELECT dated(i) FROM range(1) t(i)')).rejects.toThrow('returned a Date, which');
+});
+
+describe('a name in targets.duckdb', () => {
+  const named = (name, duckdb) => fn(name, ['VARCHAR'], 'VARCHAR', undefined, { targets: { duckdb } });
+
+  test.each(['geo.zone_of', 'zone'])('that is missing fails only its calls: %s', async (target) => {
+    const session = await open({ functions: [named('zone', target)] });
+    expect((await session.query('SELECT 1')).rows).toEqual([[1]]);
+    await expect(session.query("SELECT zone('a')")).rejects.toMatchObject({ code: 'engine' });
+  });
+
+  test("may be the function's own", async () => {
+    const own = { ...named('pg_typeof', 'pg_typeof'), parameters: ['INTEGER'] };
+    const session = await open({ functions: [own] });
+    expect(await session.verify('SELECT pg_typeof(1)')).toMatchObject({ isSame: true, result: { rows: [['integer']] } });
+  });
+
+  test.each(['shout', 'geo.zone_of', 'shop.geo.zone_of'])('may be a macro of the database: %s', async (target) => {
+    const database = join(await makeLake(), 'shop.duckdb');
+    await duckdb(`
+      ATTACH '${database}' AS shop; CREATE SCHEMA shop.geo; CREATE TABLE shop.t AS SELECT 'a' AS a;
+      CREATE MACRO shop.shout(x) AS upper(x); CREATE MACRO shop.geo.zone_of(x) AS upper(x); DETACH shop`);
+    const session = await open({ database, functions: [named('zone', target)] });
+    expect(await session.verify('SELECT zone(a) FROM t')).toMatchObject({ isSame: true, result: { rows: [['A']] } });
+  });
+});
