@@ -20,7 +20,15 @@ export type { CostModel, JoinShape } from './cost/model.js';
 // Writing rules
 export * from './pattern/patterns.js';
 export type { Pattern } from './pattern/pattern.js';
-export type { Action, ActionContext, MatchContext, Matcher, PlannerContext, Rule, RulePromise } from './pattern/rule.js';
+export type {
+  Action,
+  ActionContext,
+  MatchContext,
+  Matcher,
+  PlannerContext,
+  Rule,
+  RulePromise,
+} from './pattern/rule.js';
 export type { Batch, Step } from './pattern/driver.js';
 export type * from './plan/operators.js';
 export type * from './expr/expr.js';

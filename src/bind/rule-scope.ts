@@ -48,7 +48,7 @@ class ScopeWithAliases extends Scope {
   /** The binder asks this last, when no scope has had the name. */
   override virtualField(qualifier: readonly string[], name: string, at: Located): Field | undefined {
     const virtual = super.virtualField(qualifier, name, at);
-    const [alias = '', column, ...members] = [...qualifier, name];
+    const [alias, column, ...members] = [...qualifier, name];
     if (virtual || column === undefined) return virtual;
     const field = this.aliased.qualifiedField([alias], column, at);
     return field && { name, expr: members.reduce((input, member) => memberOf(input, member, at), field.expr) };

@@ -122,7 +122,10 @@ export class Driver {
     if (this.trail.push(rule.name) > this.budget) {
       const culprits = [...new Set(this.trail.slice(-SPARE_FIRINGS / 2))].join(', ');
       const advice = "A rule that matches its own result needs a batch with repeat: 'once'.";
-      throw new CoppiceError('limit', `The batch "${batch.name}" does not converge. Still firing: ${culprits}. ${advice}`);
+      throw new CoppiceError(
+        'limit',
+        `The batch "${batch.name}" does not converge. Still firing: ${culprits}. ${advice}`,
+      );
     }
     return after;
   }

@@ -32,7 +32,8 @@ import { builder, checkChoice, NO_TEXT, refuse } from './mistakes.js';
 export function literal(value: Value, type: SqlType): Literal;
 export function literal(value: Value, type: SqlType): Expr {
   if (isHeld(value, type)) return build.literal(value, type);
-  const converted = typeof value === 'object' ? refuse(`This is no literal of type ${type.name}`) : constant(value, type);
+  const converted =
+    typeof value === 'object' ? refuse(`This is no literal of type ${type.name}`) : constant(value, type);
   const held = evaluate(converted, 'UTC');
   return isValue(held) && !type.kind.includes('TZ') ? build.literal(held, type) : converted;
 }

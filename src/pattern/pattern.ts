@@ -18,7 +18,11 @@ export class Pattern<Root extends Plan> {
   /** Matches only where the predicate holds. */
   when(predicate: (root: Root) => boolean): Pattern<Root>;
   when(predicate: (root: Root) => boolean): Pattern<Root> {
-    return new Pattern(this.kind, this.children, (plan): plan is Root => this.matches(plan) && synchronous(predicate(plan)));
+    return new Pattern(
+      this.kind,
+      this.children,
+      (plan): plan is Root => this.matches(plan) && synchronous(predicate(plan)),
+    );
   }
 
   /** Says what to do with a match. `Context` is the caller's word for the type of its queries' `context`. */

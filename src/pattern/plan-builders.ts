@@ -100,7 +100,9 @@ export const sample = builder(({ method, size, isPercent, seed }: SampleOptions,
   checkChoice('method', method, ['reservoir', 'bernoulli', 'system']);
   if (!isPercent && method === 'bernoulli') refuse('A bernoulli sample takes a percentage');
   const fits = size >= 0 && (isPercent ? size <= 100 : Number.isSafeInteger(size));
-  return fits ? { kind: 'Sample', method, size, isPercent, seed, input } : refuse(`A sample cannot have the size ${size}`);
+  return fits
+    ? { kind: 'Sample', method, size, isPercent, seed, input }
+    : refuse(`A sample cannot have the size ${size}`);
 });
 
 /** Keeps the expressions above it that may fail from the rows that its input removes, so no error can show those. */

@@ -13,7 +13,7 @@ const KINDS = words(`
 
 /** All operators of one kind, parents first. */
 export function findAll<Kind extends Plan['kind']>(plan: Plan, kind: Kind): Extract<Plan, { kind: Kind }>[] {
-  if (!KINDS.has(kind)) refuse(`There is no operator "${kind}".${didYouMean(String(kind), KINDS)}`);
+  if (!KINDS.has(kind)) refuse(`There is no operator "${kind}".${didYouMean(kind, KINDS)}`);
   return traverse.findAll(plan, kind);
 }
 

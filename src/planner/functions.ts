@@ -4,7 +4,12 @@ import { findUserType } from '../bind/expression.js';
 import { Definitions } from '../catalog/definitions.js';
 import { CoppiceError, messageOf } from '../common/errors.js';
 import { didYouMean, sameName } from '../common/names.js';
-import { type Declaration, declaredFunction, type FunctionTargets, type ScalarFunction } from '../functions/declared.js';
+import {
+  type Declaration,
+  declaredFunction,
+  type FunctionTargets,
+  type ScalarFunction,
+} from '../functions/declared.js';
 import type { SqlFunction } from '../functions/definition.js';
 import { checkChoice } from '../pattern/mistakes.js';
 import { needsQuotes } from '../syntax/keywords.js';
@@ -87,5 +92,7 @@ function checkFields(object: object, known: readonly string[]): void {
   if (Object.getPrototypeOf(object) !== Object.prototype) return;
   const unknown = Object.keys(object).find((field) => !known.includes(field));
   if (unknown === undefined) return;
-  throw new Error(`There is no field "${unknown}".${didYouMean(unknown, known) || ` Choose from ${known.join(', ')}.`}`);
+  throw new Error(
+    `There is no field "${unknown}".${didYouMean(unknown, known) || ` Choose from ${known.join(', ')}.`}`,
+  );
 }

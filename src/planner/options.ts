@@ -108,13 +108,16 @@ function checkRules(entries: NonNullable<PlannerOptions['rules']>): void {
   if (!isListOfObjects(entries)) failRules();
   for (const entry of entries) {
     if (!('rules' in entry)) continue;
-    if (!isListOfObjects(entry.rules)) failRules();
-    checkChoice('order', entry.order, ['top-down', 'bottom-up']);
-    checkChoice('repeat', entry.repeat ?? 'fixed-point', ['once', 'fixed-point']);
+    const batch: Partial<Batch> = entry;
+    const { rules, order, repeat = 'fixed-point' } = batch;
+    if (!isListOfObjects(rules)) failRules();
+    checkChoice('order', order, ['top-down', 'bottom-up']);
+    checkChoice('repeat', repeat, ['once', 'fixed-point']);
   }
-  for (const rule of allRules(entries)) {
-    if (!rule.pattern || !rule.promise || typeof rule.transform !== 'function') failRules();
-    checkChoice('promise', rule.promise, ['rewrite', 'explore', 'implement']);
+  const given: readonly Partial<Rule>[] = allRules(entries);
+  for (const { pattern, promise, transform } of given) {
+    if (!pattern || !promise || !transform) failRules();
+    checkChoice('promise', promise, ['rewrite', 'explore', 'implement']);
   }
 }
 

@@ -28,7 +28,10 @@ export async function writeDeclaredTables(
     const declared = catalog.tables().map((other) => other.name);
     if (!table) fail(`There are rows for "${name}", but ddl has no such table.${didYouMean(name, declared)}`);
     if (withPaths.includes(table)) fail(`"${name}" has both rows and a path`);
-    contents.set(table, given.map((row) => valuesOf(row, table)));
+    contents.set(
+      table,
+      given.map((row) => valuesOf(row, table)),
+    );
   }
   return inSession({ timeZone, cache: false }, async (session) => {
     const paths: Record<string, string> = {};

@@ -101,7 +101,7 @@ test('rules that do not converge are named', () => {
   const flipping = errorOf(() => oracle.plan(THREE_TABLES, { rules: [commute.toRule('JoinCommute')] }));
   expect([flipping.code, flipping.message]).toEqual([
     'limit',
-    'The batch "User rules" does not converge. Still firing: JoinCommute',
+    expect.stringContaining('The batch "User rules" does not converge. Still firing: JoinCommute.'),
   ]);
   const growing = logicalScan().thenApply(({ root }) => filter([not(isNull(root.columns[0].column))], root));
   expect(errorOf(() => oracle.plan('FROM emp', { rules: [growing.toRule('Grow')] })).message).toContain(

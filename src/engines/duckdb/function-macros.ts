@@ -44,7 +44,7 @@ export async function defineByTarget(
       () => false,
     );
 
-  let isFound = await succeeds(macroSql(`temp.main.${quoteName('target:probe')}`, declared, callOf(path)));
+  let isFound = await succeeds(macroSql(quoteName('target:probe'), declared, callOf(path)));
   const bareTarget = foldCase(target).replace(/^(memory\.)?(main\.)?/, '');
   if (!isFound && database !== undefined && !isBuiltIn(bareTarget)) {
     // The file is not on the search path, where its macros would hide DuckDB's functions. So the one is forwarded.

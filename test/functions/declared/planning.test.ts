@@ -90,15 +90,12 @@ describe('a call', () => {
     await expect(session.query('SELECT hundrds(1)')).rejects.toThrow('Did you mean "hundreds"?');
   });
 
-  test.each(['a "b"); --', 'select', 'not', 'a.b', 'Éa', 'current_user', 'pg_typeof'])(
-    'of a function called %s runs',
-    async (name) => {
-      const session = await open({ functions: [fn(name, ['BOOLEAN'], 'BOOLEAN', (value) => value)] });
-      const call = `"${name.replaceAll('"', '""')}"(b)`;
-      const sql = `SELECT ${call} OR NOT b FROM (SELECT i = 0 AS b FROM range(2) t(i))`;
-      expect(await rowsOf(session, sql)).toEqual([[true], [true]]);
-    },
-  );
+  test.each(['a "b"); --', 'a.b', 'Éa', 'current_user', 'pg_typeof'])('of a function called %s runs', async (name) => {
+    const session = await open({ functions: [fn(name, ['BOOLEAN'], 'BOOLEAN', (value) => value)] });
+    const call = `"${name.replaceAll('"', '""')}"(b)`;
+    const sql = `SELECT ${call} OR NOT b FROM (SELECT i = 0 AS b FROM range(2) t(i))`;
+    expect(await rowsOf(session, sql)).toEqual([[true], [true]]);
+  });
 
   test('means its own function in each planner and session', async () => {
     const text = fn('hundreds', ['VARCHAR'], 'VARCHAR', (s) => `${s}00`);

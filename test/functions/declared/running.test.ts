@@ -282,7 +282,10 @@ describe('a name in targets.duckdb', () => {
   test("may be the function's own", async () => {
     const own = { ...named('pg_typeof', 'pg_typeof'), parameters: ['INTEGER'] };
     const session = await open({ functions: [own] });
-    expect(await session.verify('SELECT pg_typeof(1)')).toMatchObject({ isSame: true, result: { rows: [['integer']] } });
+    expect(await session.verify('SELECT pg_typeof(1)')).toMatchObject({
+      isSame: true,
+      result: { rows: [['integer']] },
+    });
   });
 
   test.each(['shout', 'geo.zone_of', 'shop.geo.zone_of'])('may be a macro of the database: %s', async (target) => {
