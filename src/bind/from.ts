@@ -47,9 +47,8 @@ function bindTableName({ parts, at, timeTravel }: ast.TableName, env: Environmen
   const name = elementAt(parts, -1);
   const cte = parts.length === 1 ? readCte(name, env) : undefined;
   if (cte) return timeTravel ? lacksVersions(name, at) : sourceOf(cte, name);
-  const { relations, requireLoaded } = env.definitions;
-  const relation = relations.find(parts, env.schema);
-  requireLoaded?.([relation ? [relation.schema, relation.name] : parts], 'for a scan');
+  const relation = env.definitions.relationNamed(parts, env.schema);
+  env.definitions.requireLoaded?.([relation ? [relation.schema, relation.name] : parts], 'for a scan');
   if (!relation) throw new NoSuchObject(at, `There is no table "${parts.join('.')}".${adviceOn(parts, env)}`);
   if (isView(relation)) {
     if (timeTravel) lacksVersions(name, at);

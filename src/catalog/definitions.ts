@@ -79,23 +79,30 @@ export function qualifiedName({ schema, name, needsSchema }: Entry): string {
   return schema === DEFAULT_SCHEMA && !needsSchema ? name : `${schema}.${name}`;
 }
 
-/** Entries of one kind, by schema and name in any case. */
+/**
+ * Entries of one kind, by schema and name in any case. A session makes one for each query, of thousands of tables and a
+ * few changes, so it is a small layer over a map that it shares with the namespace that it was made from.
+ */
 export class Namespace<T extends Entry> {
-  private readonly byName: Map<string, ReadonlyMap<string, T>>;
+  private shared: ReadonlyMap<string, ReadonlyMap<string, T>> = new Map();
+  private layer = new Map<string, ReadonlyMap<string, T>>();
 
   /** Of several entries with one name, the last stays. */
   constructor([first, ...others]: readonly Namespace<T>[]) {
-    this.byName = new Map(first?.byName);
+    if (!first) return;
+    // A layer is copied, so one that has grown large becomes part of what is shared.
+    if (first.layer.size ** 2 > first.shared.size) [first.shared, first.layer] = [first.merged(), new Map()];
+    this.shared = first.shared;
+    this.layer = new Map(first.layer);
     for (const entry of others.flatMap((other) => other.all())) this.set(entry);
   }
 
   set(entry: T): void {
-    const name = foldCase(entry.name);
-    this.byName.set(name, new Map(this.byName.get(name)).set(foldCase(entry.schema), entry));
+    this.layer.set(foldCase(entry.name), new Map(this.bySchema(entry.name)).set(foldCase(entry.schema), entry));
   }
 
   get({ schema, name }: Entry): T | undefined {
-    return this.byName.get(foldCase(name))?.get(foldCase(schema));
+    return this.bySchema(name)?.get(foldCase(schema));
   }
 
   /** A bare name is looked up in `schema`, then in the default schema, then in the only schema that has it. */
@@ -119,17 +126,28 @@ export class Namespace<T extends Entry> {
 
   /** In any schema. */
   allNamed(name: string): T[] {
-    return [...(this.byName.get(foldCase(name))?.values() ?? [])];
+    return [...(this.bySchema(name)?.values() ?? [])];
   }
 
   all(): T[] {
-    return [...this.byName.values()].flatMap((namesakes) => [...namesakes.values()]);
+    return [...this.merged().values()].flatMap((namesakes) => [...namesakes.values()]);
+  }
+
+  private bySchema(name: string): ReadonlyMap<string, T> | undefined {
+    const folded = foldCase(name);
+    return this.layer.get(folded) ?? this.shared.get(folded);
+  }
+
+  private merged(): ReadonlyMap<string, ReadonlyMap<string, T>> {
+    return new Map([...this.shared, ...this.layer]);
   }
 }
 
 /** Everything that a query can name. */
 export class Definitions {
   readonly relations: Namespace<Table | View>;
+  /** Those of the relations that the user's `lookUp` gave. */
+  readonly lookedUp: Namespace<Entry>;
   readonly macros: Namespace<Macro>;
   readonly types: Namespace<UserType>;
   /** The user's own, by lower-case name. */
@@ -155,6 +173,7 @@ export class Definitions {
 
   constructor(...sources: Definitions[]) {
     this.relations = new Namespace(sources.map((source) => source.relations));
+    this.lookedUp = new Namespace(sources.map((source) => source.lookedUp));
     this.macros = new Namespace(sources.map((source) => source.macros));
     this.types = new Namespace(sources.map((source) => source.types));
     this.functions = new Map(sources.flatMap((source) => [...source.functions]));
@@ -167,6 +186,12 @@ export class Definitions {
     this.skipped = joinLists(sources.map((source) => source.skipped));
     this.tableOfCall = sources.findLast((source) => source.tableOfCall)?.tableOfCall;
     this.requireLoaded = sources.findLast((source) => source.requireLoaded)?.requireLoaded;
+  }
+
+  /** What a name means in a view of `schema`. There, a table that was looked up in that schema needs no qualifying. */
+  relationNamed(parts: readonly string[], schema = DEFAULT_SCHEMA): Table | View | undefined {
+    const beside = parts.length === 1 && this.lookedUp.get({ schema, name: at(parts, 0) });
+    return beside ? this.relations.get(beside) : this.relations.find(parts, schema);
   }
 
   /** The table that an option names. A misspelt name must not leave a table unguarded. */

@@ -67,9 +67,11 @@ function describePartitioning(table: Table): PartitioningDefinition | undefined 
   if (!partitioning) return keys.length > 0 ? { method: 'hive', keys } : undefined;
   const { partitions } = partitioning;
   const isList = partitions.some((partition) => partition instanceof ListPartition);
-  const isPlain = partitioning.keys.every(
-    ({ column, expr, matching }) => column === expr && (matching === 'binary' || (isList && matching === 'equality')),
-  );
+  const isPlain = partitioning.keys.every((key) => {
+    // The binder notes on a declared key how far its system's order of text is DuckDB's.
+    const matching = 'matching' in key && key.matching;
+    return key.column === key.expr && (matching === 'binary' || (isList && matching === 'equality'));
+  });
   if (!isPlain || !(isList || partitions[0] instanceof RangePartition))
     return { method: 'hash', keys, partitions: partitions.map(({ name }) => ({ name })) };
 

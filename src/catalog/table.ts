@@ -52,12 +52,7 @@ export interface Partition extends Fragment {
 
 export interface Partitioning {
   /** What partitions bound. A key on a plain column is that column; a key on an expression has a column of its own. */
-  readonly keys: readonly {
-    readonly column: Column;
-    readonly expr: Expr;
-    /** For a declared key, how far its system's order of text is DuckDB's. With `binary`, it is the same. */
-    readonly matching?: string;
-  }[];
+  readonly keys: readonly { readonly column: Column; readonly expr: Expr }[];
   readonly partitions: readonly Partition[];
 }
 

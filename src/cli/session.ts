@@ -1,6 +1,6 @@
 /** A command's session, from its flags to its end. */
 import { sameName } from '../common/names.js';
-import { EVERY_TABLE } from '../planner/guards.js';
+import { EVERY_TABLE } from '../planner/guard-options.js';
 import type { QueryOptions, SessionOptions } from '../session/options.js';
 import { connect, type Session } from '../session/session.js';
 import { catalogOptionsOf } from './catalog-options.js';

@@ -3,7 +3,7 @@ import { bindObjects, checkParents } from '../bind/ddl/objects.js';
 import { Definitions } from '../catalog/definitions.js';
 import { describeContents } from '../catalog/describe.js';
 import type { CatalogContents, TableDefinition, ViewDefinition } from '../catalog/description.js';
-import { addMissingNames } from '../catalog/missing-names.js';
+import { missingNames } from '../catalog/missing-names.js';
 import { withinStack } from '../common/limits.js';
 import type { Dialect } from '../syntax/ast.js';
 import { parseStatement } from '../syntax/statement.js';
@@ -32,7 +32,12 @@ export interface ResolveOptions {
 /** Gives the table or view called `name` or `schema.name`, which is in lower case, or nothing if there is none. */
 export type DefinitionLookUp = (
   name: string,
-) => TableDefinition | ViewDefinition | undefined | PromiseLike<TableDefinition | ViewDefinition | undefined>;
+) =>
+  | TableDefinition
+  | ViewDefinition
+  | null
+  | undefined
+  | PromiseLike<TableDefinition | ViewDefinition | null | undefined>;
 
 /** A catalog of tables and views that are given as plain objects. It plans as the one from their DDL does. */
 export function defineCatalog(
@@ -53,17 +58,18 @@ export async function resolveCatalog(
   const dialect = checkDialect(written);
   const known = catalog ? definitionsIn(catalog) : new Definitions();
   const { query } = withinStack(() => parseStatement(sql, dialect));
-  const needs = { syntax: [query], names: tables.map((name) => name.split('.')) };
-  const asked = new Set<string>();
+  const guarded = tables.map((name) => name.split('.'));
+  const needs = { syntax: [query], names: guarded };
+  const absent = new Set<string>();
   const answers: (TableDefinition | ViewDefinition)[] = [];
   // Each turn asks for all that the views of the last one have named.
   for (;;) {
     const definitions = new Definitions(known, bindAnswers(answers, dialect, known));
-    const askedBefore = asked.size;
-    addMissingNames(needs, definitions, asked);
-    if (asked.size === askedBefore) return catalogOf(definitions);
-    const found = [...asked].slice(askedBefore).map(async (name) => {
+    const missing = missingNames(needs, { definitions, absent, guarded });
+    if (missing.length === 0) return catalogOf(definitions);
+    const found = missing.map(async (name) => {
       const answer = await ask(name, () => lookUp(name));
+      if (!answer) absent.add(name);
       return answer ? [asAnswerTo(name, answer)] : [];
     });
     answers.push(...(await Promise.all(found)).flat());

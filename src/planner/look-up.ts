@@ -1,5 +1,5 @@
 /** Asks a user's function for tables by name. */
-import { bindObjects, type RelationDefinition } from '../bind/ddl/objects.js';
+import { bindObjects, checkUnqualified, type RelationDefinition } from '../bind/ddl/objects.js';
 import { checkShape } from '../bind/ddl/shape.js';
 import { DEFAULT_SCHEMA, type Definitions, entryName } from '../catalog/definitions.js';
 import { lookUpName } from '../catalog/missing-names.js';
@@ -18,16 +18,23 @@ export async function ask<T>(name: string, lookUp: () => T | PromiseLike<T>): Pr
 /** It has the schema that was asked for, unless it gives its own. Under two names, a table would escape its row filter. */
 export function asAnswerTo<T extends RelationDefinition>(name: string, answer: T): T {
   checkShape(answer.name, 'string', `The name in the answer for "${name}"`);
+  checkUnqualified(answer);
   const schema = answer.schema ?? entryName(name.split('.')).schema;
   const own = `${schema}.${answer.name}`;
   if (lookUpName(own.split('.')) !== name) throw new CoppiceError('bind', `The look-up of "${name}" gave "${own}"`);
-  return { ...answer, schema };
+  // `memory` is the one database, and so stands for the default schema.
+  return { ...answer, schema: name.includes('.') ? schema : DEFAULT_SCHEMA };
+}
+
+export function bindAnswers(answers: readonly RelationDefinition[], dialect: Dialect, known: Definitions): Definitions {
+  return markLookedUp(withinStack(() => bindObjects(answers, dialect, known)));
 }
 
 /** Tables are found one by one, so a bare name must not come to mean the only one that has been found in some schema. */
-export function bindAnswers(answers: readonly RelationDefinition[], dialect: Dialect, known: Definitions): Definitions {
-  const definitions = withinStack(() => bindObjects(answers, dialect, known));
-  for (const relation of definitions.relations.all())
+export function markLookedUp(definitions: Definitions): Definitions {
+  for (const relation of definitions.relations.all()) {
+    definitions.lookedUp.set(relation);
     if (relation.schema !== DEFAULT_SCHEMA) definitions.relations.set({ ...relation, needsSchema: true });
+  }
   return definitions;
 }

@@ -22,7 +22,7 @@ export async function withCurrentTables<T>(
   { tables, engines, timeZone, signal }: BuildSetting,
   work: (current: CurrentTables) => Promise<T>,
 ): Promise<T> {
-  const snapshots = new Snapshots(tables, { tableNames, paths: [], runsRules: true }, signal);
+  const snapshots = new Snapshots(tables, { tableNames, paths: [] }, signal);
   const execution = new Execution(engines, snapshots, signal);
   const lent: Omit<CurrentTables, 'catalog'> = {
     timeZone,

@@ -1,18 +1,24 @@
 import { type Definitions, isView, type View } from '../catalog/definitions.js';
 import type { Table } from '../catalog/table.js';
+import { definitionsIn } from '../planner/catalog.js';
 import type { Tables } from './tables.js';
 
 /**
  * The session's tables and views, and then the external catalog's tables, which have `needsSchema` and no columns yet.
- * A path that a query has named is no table to list.
+ * A path that a query has named is no table to list. Nor is one from `lookUp`, which only some queries know of.
  */
 export async function listRelations(
   tables: Tables,
-  { relations }: Definitions,
+  { relations, lookedUp }: Definitions,
   signal: AbortSignal | undefined,
 ): Promise<(Table | View)[]> {
   const isPath = (relation: Table | View): boolean => !isView(relation) && relation.alias !== undefined;
-  const listed = relations.all().filter((relation) => !isPath(relation) && !relation.needsSchema);
+  const declared = definitionsIn(tables.declarations).relations;
+  const isLookedUp = (relation: Table | View): boolean =>
+    lookedUp.get(relation) !== undefined && !declared.get(relation);
+  const listed = relations
+    .all()
+    .filter((relation) => !isPath(relation) && !isLookedUp(relation) && !relation.needsSchema);
   for (const name of (await tables.external?.tableNames(signal)) ?? []) {
     const namesake = relations.get(name);
     if (!namesake || namesake.needsSchema) listed.push({ ...name, needsSchema: true, columns: [], keys: [] });

@@ -1,14 +1,14 @@
 /** The tables that a session finds by asking the user's function. */
 import { checkShape, type Shape } from '../bind/ddl/shape.js';
-import { DEFAULT_SCHEMA, type Definitions, entryName, isView } from '../catalog/definitions.js';
+import { type Definitions, entryName, isView } from '../catalog/definitions.js';
 import type { TableDefinition } from '../catalog/description.js';
 import { throwIfCancelled, untilCancelled } from '../common/cancellation.js';
 import { at, getOrCreate } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
-import { asAnswerTo, ask, bindAnswers } from '../planner/look-up.js';
+import { asAnswerTo, ask, bindAnswers, markLookedUp } from '../planner/look-up.js';
 import { type LakeTable, openTable, type SourceSetting } from '../sources/open.js';
 import { definitionsWith } from '../sources/refusals.js';
-import type { NamedSource } from '../sources/source.js';
+import type { Discovery } from './discovery.js';
 
 /** Where a table's files are, and what is declared of it. */
 export interface FoundTable extends LakeTable {
@@ -23,13 +23,7 @@ export interface FoundTable extends LakeTable {
 export type TableLookUp = (
   name: string,
   options: { readonly signal: AbortSignal },
-) => string | FoundTable | undefined | PromiseLike<string | FoundTable | undefined>;
-
-/** A table that only the queries which name it can see. */
-export interface Discovery extends NamedSource {
-  /** The table as it is before it is read, with any statistics. */
-  readonly definitions: Definitions;
-}
+) => string | FoundTable | null | undefined | PromiseLike<string | FoundTable | null | undefined>;
 
 const FOUND_TABLE: Shape = {
   'path!': 'string',
@@ -49,6 +43,8 @@ export class LookedUpTables {
     /** A definition may use their types. */
     private readonly declarations: Definitions,
     private readonly setting: SourceSetting,
+    /** It gets the path of each table, and keeps it when the answer is forgotten. */
+    private readonly paths: Set<string>,
   ) {
     checkShape(lookUp, 'function', 'lookUp');
   }
@@ -89,11 +85,11 @@ export class LookedUpTables {
     const entry = entryName(name.split('.'));
     const definitions = definition
       ? bindAnswers([asAnswerTo(name, definition)], 'duckdb', this.declarations)
-      : definitionsWith({
-          relations: [{ ...entry, needsSchema: entry.schema !== DEFAULT_SCHEMA, columns: [], keys: [] }],
-        });
+      : markLookedUp(definitionsWith({ relations: [{ ...entry, columns: [], keys: [] }] }));
     const declared = at(definitions.relations.all(), 0);
     if (isView(declared)) throw new CoppiceError('bind', `The look-up of "${name}" gave a view, which has no path`);
-    return { declared, definitions, source: openTable(declared, table, this.setting) };
+    const source = openTable(declared, table, this.setting);
+    this.paths.add(source.path);
+    return { declared, definitions, source };
   }
 }

@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { type Definitions, isView, type Macro, type View } from '../catalog/definitions.js';
 import { collatedColumnsOf, type Table } from '../catalog/table.js';
-import { at } from '../common/collections.js';
+import { at, uniqueBy } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { foldCase, quoteName, quoteQualified } from '../common/names.js';
 import { findAll } from '../plan/traverse.js';
@@ -21,15 +21,16 @@ import type { Ask } from '../sources/inquiry.js';
 import { withOriginalPaths } from '../sources/remote-file.js';
 import { readerCallsIn } from '../sources/readers/written.js';
 import type { NamedSource, Source } from '../sources/source.js';
+import { Discoverer, type Wanted } from './discovery.js';
 import { planQuery } from './loop.js';
 import { planWhole } from './relations.js';
 import type { QueryOptions } from './options.js';
 import { baseCatalog } from './snapshots.js';
 import type { Tables } from './tables.js';
+import { tableNamesIn } from './written-tables.js';
 
 const BEFORE_TABLE = /\b(?:FROM|JOIN|(?:UN)?PIVOT|DESCRIBE|SUMMARIZE)\s+/.source;
 const QUOTED_PATH = new RegExp(`${BEFORE_TABLE}'((?:[^']|'')+)'`, 'gi');
-const TABLE_NAME = new RegExp(String.raw`${BEFORE_TABLE}((?:(?:\w+|"[^"]+")\.)*(?:\w+|"[^"]+"))`, 'gi');
 
 /** Plain DuckDB knows nothing of these options, and would quietly do without them. */
 export function checkMayRunPlainly(activity: string, options: PlannerOptions): void {
@@ -69,9 +70,10 @@ export async function runAsWritten(
   const { params, signal } = options;
   const declared = await baseCatalog(tables, signal);
   tables.admit(pathsThatDuckDbCannotRead(sql), declared);
-  const names = [...tableNamesIn(sql), ...definitionsIn(declared).indirectTables];
-  await tables.lookUp({ syntax: [], names }, declared, signal);
-  await tables.discover(names, declared, signal);
+  const discoveries = await new Discoverer(tables, signal).discover(
+    tablesWantedBy(sql, definitionsIn(declared)),
+    definitionsIn(declared),
+  );
   const isUsed = ({ name }: { name: string }): boolean => mayRead(sql, name, definitionsIn(declared));
 
   const copied: CopiedTable[] = [];
@@ -84,7 +86,8 @@ export async function runAsWritten(
   return engines.cache.withLease(async (lease) => {
     const copies = new Copies(lease, { signal, onFetch: engines.onFetch, isWhole: true });
     const standIns = new StandIns(tables, copies, reading, options);
-    for (const given of tables.given) if (isUsed(given.declared)) await standIns.addTable(given);
+    const used = [...tables.kept.filter((kept) => isUsed(kept.declared)), ...discoveries];
+    for (const table of uniqueBy(used, ({ source }) => source)) await standIns.addTable(table);
     const definitions = typesIn(definitionsIn(tables.declarations));
     for (const entry of [definitionsIn(tables.declarations), tables.temporary.definitions].flatMap(writtenIn)) {
       if (entry.text === undefined) continue;
@@ -156,14 +159,26 @@ function withCollations(rows: string, table: Table): string {
   return replaced.length === 0 ? rows : `SELECT * REPLACE (${replaced.join(', ')}) FROM (${rows})`;
 }
 
+function tablesWantedBy(sql: string, { macros, indirectTables }: Definitions): Wanted {
+  const names = tableNamesIn(sql);
+  // A macro that was refused has no text.
+  const called = macros.all().filter(({ name, text }) => text !== undefined && hasWord(sql, name));
+  const syntax = called.flatMap(({ overloads }) => overloads.map(({ body }) => body));
+  return { syntax, names, written: [...names, ...indirectTables] };
+}
+
 /** The text may be one that Coppice cannot parse, so a table counts if its name is anywhere in it as a word. */
 function mayRead(sql: string, name: string, { indirectTables }: Definitions): boolean {
-  const spaced = (text: string): string =>
-    ` ${foldCase(text)
+  return [sql, ...indirectTables.map((parts) => at(parts, -1))].some((text) => hasWord(text, name));
+}
+
+function hasWord(text: string, name: string): boolean {
+  const spaced = (words: string): string =>
+    ` ${foldCase(words)
       .split(/[^\p{L}\p{N}_]+/u)
       .filter(Boolean)
       .join(' ')} `;
-  return [sql, ...indirectTables.map((parts) => at(parts, -1))].some((text) => spaced(text).includes(spaced(name)));
+  return spaced(text).includes(spaced(name));
 }
 
 /** DuckDB reads the path of a file or a glob by itself, and not that of a folder or in a bucket. */
@@ -171,10 +186,6 @@ function pathsThatDuckDbCannotRead(sql: string): string[] {
   return Array.from(sql.matchAll(QUOTED_PATH), ([, path = '']) => path.replaceAll("''", "'")).filter(
     (path) => isUrl(path) || (existsSync(path) && statSync(path).isDirectory()),
   );
-}
-
-function tableNamesIn(sql: string): string[][] {
-  return Array.from(sql.matchAll(TABLE_NAME), ([, name = '']) => name.replaceAll('"', '').split('.'));
 }
 
 function typesIn({ types }: Definitions): string[] {

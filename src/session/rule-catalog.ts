@@ -1,62 +1,111 @@
 /**
  * A user's rule may look up any table, and a query has snapshots only of those that it names. Rules are synchronous, so
- * such a look-up throws, and the query loads the table and goes round again. The miss is recorded too, as a rule may
- * catch the error.
+ * such a look-up throws, and the query loads the table and goes round again.
  */
 import { Definitions } from '../catalog/definitions.js';
-import { memoize } from '../common/collections.js';
-import { type Catalog, catalogOf, definitionsIn } from '../planner/catalog.js';
+import { CoppiceError } from '../common/errors.js';
+import type { Rule } from '../pattern/rule.js';
+import { Catalog, definitionsIn } from '../planner/catalog.js';
+import type { PlannerOptions } from '../planner/options.js';
+import type { TableNames } from '../sources/source.js';
 import type { Tables } from './tables.js';
 
-type Extent = Parameters<NonNullable<Definitions['requireLoaded']>>[1];
+/** A rule that makes up a new name each time would never end. */
+const MAX_ROUNDS = 1000;
 
-export interface Miss {
+type RequireLoaded = NonNullable<Definitions['requireLoaded']>;
+type Extent = Parameters<RequireLoaded>[1];
+
+interface Miss {
   readonly parts: readonly string[];
   readonly extent: Extent;
 }
 
-export class TableNotLoaded extends Error {
+class TableNotLoaded extends Error {
   constructor(readonly misses: readonly Miss[]) {
     super(`The table "${misses[0]?.parts.join('.') ?? ''}" is not loaded yet. The query is planned again once it is.`);
   }
 }
 
-export class RuleCatalog {
-  readonly catalog: Catalog;
-  /** Those of all the queries that were given this catalog. */
-  readonly misses: Miss[] = [];
+interface RuleCall {
+  /** That of the catalog which the rule was given, and of any made from it. */
+  readonly requireLoaded: RequireLoaded | undefined;
+  readonly misses: Miss[];
+}
 
-  /** `loaded` are the earlier misses that `plain` has made good. */
-  constructor(plain: Catalog, loaded: readonly Miss[], tables: Tables) {
-    const definitions = new Definitions(definitionsIn(plain));
-    const settled = new Set(loaded.map(keyOf));
-    const isMissing = (miss: Miss): boolean => {
-      if (settled.has(keyOf(miss))) return false;
-      const relation = definitions.relations.find(miss.parts);
-      if (!relation) return tables.mayDiscover(miss.parts);
-      // Even a table that the query names may have changed in the folders that it does not reach.
-      return miss.extent === 'whole' ? tables.hasSource(relation) : tables.isUnread(relation);
-    };
-    definitions.requireLoaded = (names, extent): void => {
-      const misses = names.map((parts) => ({ parts, extent })).filter(isMissing);
-      if (misses.length === 0) return;
-      for (const miss of misses) this.misses.push(miss);
-      throw new TableNotLoaded(misses);
-    };
-    this.catalog = catalogOf(definitions);
+/** The call of a rule that is under way. At any other time, a catalog that a rule has kept answers with what it has. */
+let running: RuleCall | undefined;
+
+/** The same rules, but that a call which has missed a table counts for nothing, even if the rule caught the error. */
+export function watchingLookUps(entries: PlannerOptions['rules']): PlannerOptions['rules'] {
+  return entries?.map((entry) => ('rules' in entry ? { ...entry, rules: entry.rules.map(watched) } : watched(entry)));
+}
+
+function watched(rule: Rule): Rule {
+  const transform: Rule['transform'] = (plan, context) => {
+    const outer = running;
+    const misses: Miss[] = [];
+    const { catalog } = context;
+    running = { requireLoaded: catalog instanceof Catalog ? definitionsIn(catalog).requireLoaded : undefined, misses };
+    try {
+      const result = rule.transform(plan, context);
+      if (misses.length === 0) return result;
+    } catch (error) {
+      if (misses.length === 0) throw error;
+    } finally {
+      running = outer;
+    }
+    throw new TableNotLoaded(misses);
+  };
+  return { ...rule, transform };
+}
+
+/** The tables that the rules of one query have looked up. */
+export class RuleLookUps {
+  private readonly wanted = new Map<string, Miss>();
+  private rounds = 0;
+
+  constructor(private readonly tables: Tables) {}
+
+  namesWanted(extent: Extent): TableNames {
+    return [...this.wanted.values()].filter((miss) => miss.extent === extent).map(({ parts }) => parts);
+  }
+
+  /** Tells whether the error is a miss, and so only means that the query must go round again. */
+  recoverFrom(thrown: unknown): boolean {
+    if (!(thrown instanceof TableNotLoaded)) return false;
+    if (++this.rounds > MAX_ROUNDS)
+      throw new CoppiceError('limit', 'The rules of this query keep looking up further tables');
+    for (const miss of thrown.misses) this.wanted.set(keyOf(miss), miss);
+    return true;
+  }
+
+  /** `plain` has all that was wanted so far. The result is the same object for the same tables and look-ups. */
+  catalogOver(plain: Catalog): Catalog {
+    const { tables } = this;
+    if (!tables.hasRules) return plain;
+    const loaded = [...this.wanted.keys()];
+    const definitions = definitionsIn(plain);
+    return tables.catalogs.get([definitions], () => reportingMisses(definitions, loaded, tables), `[${loaded.join()}]`);
   }
 }
 
-const ruleCatalogsOf = memoize<Catalog, Map<string, RuleCatalog>>(() => new Map());
-
-/** The same object each time, until it has had a miss: a plan that was made on it then must never be reused. */
-export function sharedRuleCatalog(plain: Catalog, loaded: readonly Miss[], tables: Tables): RuleCatalog {
-  const [known, key] = [ruleCatalogsOf(plain), loaded.map(keyOf).join()];
-  const earlier = known.get(key);
-  if (earlier?.misses.length === 0) return earlier;
-  const fresh = new RuleCatalog(plain, loaded, tables);
-  known.set(key, fresh);
-  return fresh;
+function reportingMisses(plain: Definitions, loadedKeys: readonly string[], tables: Tables): Definitions {
+  const loaded = new Set(loadedKeys);
+  const isMissing = (miss: Miss): boolean => {
+    if (loaded.has(keyOf(miss))) return false;
+    const relation = plain.relations.find(miss.parts);
+    if (!relation) return tables.mayDiscover(miss.parts);
+    // Even a table that the query names may have changed in the folders that it does not reach.
+    return miss.extent === 'whole' ? tables.hasSource(relation) : tables.isUnread(relation);
+  };
+  const requireLoaded: RequireLoaded = (names, extent) => {
+    if (running?.requireLoaded !== requireLoaded) return;
+    const misses = names.map((parts) => ({ parts, extent })).filter(isMissing);
+    for (const miss of misses) running.misses.push(miss);
+    if (misses.length > 0) throw new TableNotLoaded(misses);
+  };
+  return Object.assign(new Definitions(plain), { requireLoaded });
 }
 
 function keyOf({ parts, extent }: Miss): string {

@@ -84,7 +84,7 @@ export async function saveResult(
 
 export async function checkOutput(request: Request, path: string): Promise<void> {
   await planQuery(request);
-  const locations = request.tables.namedSources.map((source) => source.path);
+  const locations = request.tables.paths;
   await saving(path, checkApartFromAll(locations, path));
   await saving(path, checkApartFromReaders(request, [path]));
 }
@@ -108,7 +108,7 @@ async function publishDraft(request: RunRequest, target: Target, writeDraft: Run
   try {
     const outcome = await runQuery(request, async (runnable, signal) => {
       // By now the paths in the query are tables too.
-      for (const { path } of request.tables.namedSources) await saving(target.name, target.checkApartFrom(path));
+      for (const path of request.tables.paths) await saving(target.name, target.checkApartFrom(path));
       const replaced =
         target instanceof FolderTarget ? await saving(target.name, filesBelow(target.name)) : [target.name];
       await saving(target.name, checkApartFromReaders(request, replaced));
@@ -137,7 +137,7 @@ function writeFolders(target: FolderTarget, partitionBy: readonly string[], requ
       const noRows = jobOf({ ...job.plan, input: emptyRelation(job.plan.columns) });
       await write(engine, noRows, { ...parquet, path: childPath(target.draft, 'data_0.parquet') }, signal);
     }
-    for (const { path } of request.tables.namedSources) await saving(target.name, target.checkUnmatchedBy(path));
+    for (const path of request.tables.paths) await saving(target.name, target.checkUnmatchedBy(path));
     const drafts = await saving(target.name, filesBelow(target.draft));
     const added = drafts.map((path) => join(target.name, relative(target.draft, path)));
     await saving(target.name, checkApartFromReaders(request, added));

@@ -14,6 +14,7 @@ import { fetchRows } from './execution.js';
 import { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, runQuery } from './loop.js';
 import { type MaterializeChoices, type Materialized, Materializer, type StoredDescription } from './materialize.js';
+import { misspeltOptionWarnings } from './misspelt-options.js';
 import { partitionsOf, type PartitionsOptions, type TablePartitions } from './partitions.js';
 import { Preparation } from './prepared.js';
 import { type Profile, profileQuery } from './profile.js';
@@ -21,6 +22,7 @@ import { checkOutput, type SavedResult, type SaveOptions, saveResult } from './s
 import { describeRelations, type RelationDescription } from './relations.js';
 import { prepare, requestIn, type SessionRequest, toPlan, toRun } from './requests.js';
 import { type Description, QueryResult, type Row } from './result.js';
+import { watchingLookUps } from './rule-catalog.js';
 import { cacheFolderOf, checkCounts, type QueryOptions, type SessionOptions } from './options.js';
 import type { Advice } from './suggest.js';
 import { create, drop, type Executed, type ExecuteOptions, NOTHING_READ } from './statements.js';
@@ -93,8 +95,9 @@ export class Session<Context = unknown> {
 
   /** What may hold secrets is kept out of the options that are handed on. */
   constructor({ timeZone = 'UTC', engine, tables, s3, icebergCatalog, ...options }: SessionOptions<Context>) {
-    this.options = { ...options, timeZone };
-    checkOptions(this.options);
+    for (const warning of misspeltOptionWarnings(options)) process.emitWarning(warning, 'CoppiceWarning');
+    checkOptions({ ...options, timeZone });
+    this.options = { ...options, timeZone, rules: watchingLookUps(options.rules) };
     checkCounts({ timeout: options.timeout, threads: options.threads, memoryLimit: options.memoryLimit });
     if (options.cacheBytes !== 0) checkCounts({ cacheBytes: options.cacheBytes });
     checkFallback(options);

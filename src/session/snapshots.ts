@@ -1,7 +1,6 @@
 /** One query's snapshots: one of each source that it may read. */
 import { scanOf } from '../bind/from.js';
 import { isView } from '../catalog/definitions.js';
-import type { Needs } from '../catalog/missing-names.js';
 import type { Table } from '../catalog/table.js';
 import { throwIfCancelled } from '../common/cancellation.js';
 import { uniqueBy } from '../common/collections.js';
@@ -10,7 +9,7 @@ import type { Job } from '../engines/engine.js';
 import type { Expr } from '../expr/expr.js';
 import type { Plan, Result, Scan } from '../plan/operators.js';
 import { findAll, transformPlan } from '../plan/traverse.js';
-import type { Catalog } from '../planner/catalog.js';
+import { type Catalog, definitionsIn } from '../planner/catalog.js';
 import { tablesNamedBy } from '../planner/pipeline.js';
 import type { RowFilter } from '../planner/row-filters.js';
 import type { ViewSupply } from '../planner/views.js';
@@ -19,17 +18,15 @@ import { FileChanged } from '../storage/changes.js';
 import type { StoreSnapshot } from '../store/snapshot.js';
 import type { Store } from '../store/store.js';
 import type * as ast from '../syntax/ast.js';
-import type { Discovery } from './look-up.js';
+import { Discoverer, type Discovery, type Wanted } from './discovery.js';
 import { ReaderNotOpen } from './readers.js';
-import { type Miss, RuleCatalog, sharedRuleCatalog, TableNotLoaded } from './rule-catalog.js';
+import { RuleLookUps } from './rule-catalog.js';
 import type { Tables } from './tables.js';
 
 /** How many times files may change under a query before it gives up. */
 const MAX_RETRIES = 3;
 /** A volatile subquery may lead to other folders each time. After this many plans, a query takes all that there are. */
 const MAX_ROUNDS = 12;
-/** A rule that makes up a new name each time would never end. */
-const MAX_LOOK_UP_ROUNDS = 1000;
 
 /** A snapshot has gained something that the query's plan did not know of. The query must be planned again. */
 export class Outdated extends Error {}
@@ -39,11 +36,14 @@ interface Naming {
   readonly tableNames: TableNames;
   /** Those of the names that may be paths. */
   readonly paths: readonly string[];
-  /** A statement's syntax tells which of the names are CTEs. The user's rules may run on it. */
+  /** A statement's syntax tells which of the names are CTEs. */
   readonly query?: ast.Query;
   readonly rowFilters?: readonly RowFilter[];
-  /** Whether the user's rules may run, where there is no `query`. */
-  readonly runsRules?: boolean;
+}
+
+/** The tables that a query needs. */
+interface Names extends Wanted {
+  readonly written: TableNames;
 }
 
 export class Snapshots {
@@ -51,13 +51,8 @@ export class Snapshots {
   private readonly broughtIn: (readonly string[])[] = [];
   /** The sources of the calls such as `read_parquet` that binding has met. */
   private readonly readers = new Set<Source>();
-  private readonly answers = new Map<string, Discovery | undefined>();
-  /** What the user's rules have looked up. */
-  private readonly wanted: Miss[] = [];
-  private ofRules: RuleCatalog | undefined;
-  /** Whether no other query has this one's catalog, so that its misses are known to be this one's. */
-  private hasOwnCatalog = false;
-  private lookUpRounds = 0;
+  private readonly discoverer: Discoverer;
+  private readonly ruleLookUps: RuleLookUps;
   private stored: StoreSnapshot | undefined;
   private readsFurtherTables = false;
   private retries = 0;
@@ -69,34 +64,23 @@ export class Snapshots {
     private readonly signal?: AbortSignal,
     /** Absent for a query that must do without it. */
     private store?: Store,
-  ) {}
+  ) {
+    this.discoverer = new Discoverer(tables, signal);
+    this.ruleLookUps = new RuleLookUps(tables);
+  }
 
   /** The catalog to plan on. It takes the snapshots that are missing. */
   async catalog(): Promise<Catalog> {
-    const { tables, naming, signal } = this;
-    this.ofRules = undefined;
+    const { tables } = this;
     // A database comes first, as its names hide paths and its views may name further tables.
-    await this.take([]);
-    const ofDatabases = new Map([...this.taken].filter(([source]) => tables.sourcesNamedBy([]).includes(source)));
-    const own = tables.catalogWith(ofDatabases);
-    const unwritten = [...this.broughtIn, ...this.wanted.map(({ parts }) => parts)];
-    const names = tablesNamedBy({ tableNames: [...naming.tableNames, ...unwritten] }, own);
-    this.stored = await this.store?.snapshot(names);
-    const further = uniqueBy(this.stored?.tablesOfViews(own) ?? [], String);
-    this.readsFurtherTables = further.length > 0;
-    names.push(...further);
-
-    const read = await tables.lookUp(needsOf(naming, [...unwritten, ...further]), own, signal, this.answers);
-    const guarded = await tables.lookUp({ syntax: [], names: tables.guarded }, own, signal, this.answers);
-    const lookedUp = [...read, ...guarded].map(({ definitions }) => definitions);
-    const known = tables.catalogWith(ofDatabases, lookedUp);
-    tables.admit(naming.paths, known);
-    const found = [...lookedUp, ...(await tables.discover(names, known, signal))];
-    await this.take(names, read);
-    await this.completeWanted();
-
-    const statistics = await tables.statistics.definitionsFor(tables.catalogWith(this.taken, found), names);
-    return this.forRules(tables.catalogWith(this.taken, [...found, ...statistics]));
+    await this.take(tables.databases, []);
+    const base = tables.catalogWith(new Map([...this.taken].filter(([source]) => tables.databases.includes(source))));
+    const names = await this.findNames(base);
+    const discoveries = await this.findTables(names, base);
+    const discovered = [...new Set(discoveries.map(({ definitions }) => definitions))];
+    const allNames = [...names.written, ...this.ruleLookUps.namesWanted('whole')];
+    const statistics = await tables.statistics.definitionsFor(tables.catalogWith(this.taken, discovered), allNames);
+    return this.ruleLookUps.catalogOver(tables.catalogWith(this.taken, [...discovered, ...statistics]));
   }
 
   storedViews(catalog: Catalog, now: bigint): ViewSupply | undefined {
@@ -110,7 +94,10 @@ export class Snapshots {
       if (this.signal) this.tables.readers.noteUse(thrown.source, this.signal);
       return;
     }
-    if (this.recoverFromMisses(thrown)) return;
+    if (this.ruleLookUps.recoverFrom(thrown)) {
+      throwIfCancelled(this.signal);
+      return;
+    }
     this.rounds++;
     const error = thrown instanceof Outdated ? thrown : await this.causeOf(thrown);
     if (error instanceof Outdated) return;
@@ -143,9 +130,12 @@ export class Snapshots {
 
   /** A user's rule may bring in a table, and a built-in one may drop a scan that a new file would fill. */
   async requireForRewrites(optimized: Plan, dropped: readonly Scan[]): Promise<void> {
-    this.checkNoMiss();
-    const names = findAll(optimized, 'Scan').map(({ table }) => [table.schema, table.name]);
-    if (this.tables.sourcesNamedBy(names).some((source) => !this.taken.has(source))) {
+    const scanned = findAll(optimized, 'Scan').map(({ table }) => table);
+    const names = scanned.map(({ schema, name }) => [schema, name]);
+    const lacksSnapshot = (source: Source | undefined): boolean => source !== undefined && !this.taken.has(source);
+    const isUnread = (table: Table): boolean =>
+      this.tables.isUnread(table) && lacksSnapshot(this.tables.sourceOf(table));
+    if (this.tables.sourcesNamedBy(names).some(lacksSnapshot) || scanned.some(isUnread)) {
       this.broughtIn.push(...names);
       throw new Outdated();
     }
@@ -186,61 +176,69 @@ export class Snapshots {
     }
   }
 
-  private async take(names: TableNames, lookedUp: readonly Discovery[] = []): Promise<void> {
-    const request = { names, isRetry: this.retries > 0, signal: this.signal };
-    for (const source of [
-      ...this.tables.sourcesNamedBy(names),
-      ...lookedUp.map((found) => found.source),
-      ...this.readers,
-    ])
-      if (!this.taken.has(source)) this.taken.set(source, await source.snapshot(request));
+  /** The names in the text, in its views, in the plans of its rules, and in the materialized views that may serve it. */
+  private async findNames(base: Catalog): Promise<Names> {
+    const { query, rowFilters = [], tableNames } = this.naming;
+    const ofRules = [...this.broughtIn, ...this.ruleLookUps.namesWanted('for a scan')];
+    const reached = tablesNamedBy({ tableNames: [...tableNames, ...ofRules] }, base);
+    this.stored = await this.store?.snapshot([...reached, ...this.ruleLookUps.namesWanted('whole')]);
+    const ofStore = uniqueBy(this.stored?.tablesOfViews(base) ?? [], String);
+    this.readsFurtherTables = ofStore.length > 0;
+    return {
+      syntax: query ? [query, ...rowFilters.map(({ condition }) => condition)] : [],
+      names: [...(query ? [] : tableNames), ...ofRules, ...ofStore],
+      written: [...reached, ...ofStore],
+    };
   }
 
-  /** A snapshot starts with what earlier queries have left. A table that a rule looks at must be as it is now. */
-  private async completeWanted(): Promise<void> {
-    const wanted = this.wanted.filter(({ extent }) => extent === 'whole');
-    if (wanted.length === 0) return;
-    await this.extend(async (snapshot) => {
-      const scans = wanted.flatMap(({ parts }) => {
-        const table = snapshot.definitions.relations.find(parts);
-        return table && !isView(table) ? scanOf(table, (source) => source).plan : [];
-      });
-      if (scans.length === 0) return snapshot;
-      const later = await (await snapshot.withFilesOf(scans)).withAllColumns();
-      return later.confirmed?.() ?? later;
-    });
+  /** Takes a snapshot of each table that the query may read, and gives the tables that the session did not have. */
+  private async findTables(names: Names, base: Catalog): Promise<Discovery[]> {
+    const { tables, discoverer } = this;
+    const discover = (wanted: Wanted): Promise<Discovery[]> => discoverer.discover(wanted, definitionsIn(base));
+    const sourcesOf = (written: TableNames, discoveries: readonly Discovery[]): Source[] => [
+      ...tables.sourcesNamedBy(written),
+      ...discoveries.map(({ source }) => source),
+    ];
+    const ofQuery = await discover(names);
+    // These need only exist.
+    const ofGuards = await discover({ syntax: [], names: tables.guarded });
+    tables.admit(this.naming.paths, base);
+    await this.take([...sourcesOf(names.written, ofQuery), ...this.readers], names.written);
+
+    const inspected = this.ruleLookUps.namesWanted('whole');
+    if (inspected.length === 0) return [...ofQuery, ...ofGuards];
+    const ofRules = await discover({ syntax: [], names: inspected });
+    for (const source of sourcesOf(inspected, ofRules)) await this.takeWhole(source, inspected);
+    return [...ofQuery, ...ofGuards, ...ofRules];
   }
 
-  private forRules(catalog: Catalog): Catalog {
-    const { tables, naming, wanted } = this;
-    if (!tables.hasRules || !(naming.query ?? naming.runsRules)) return catalog;
-    this.ofRules = this.hasOwnCatalog
-      ? new RuleCatalog(catalog, wanted, tables)
-      : sharedRuleCatalog(catalog, wanted, tables);
-    return this.ofRules.catalog;
-  }
-
-  private checkNoMiss(): void {
-    if (this.ofRules?.misses.length) throw new Outdated();
+  private async take(sources: readonly Source[], names: TableNames): Promise<void> {
+    for (const source of sources) this.taken.set(source, await this.snapshotOf(source, names));
   }
 
   /**
-   * After a miss, any error may be its fault. One that a rule has caught may also be that of another query on the same
-   * catalog, whose tables must not fail this one. A round on a catalog of its own tells.
+   * A snapshot starts with what earlier queries have left, and a table that a rule looks at must be as it is now. One that
+   * cannot be read stays as it was, and fails only a query that scans it.
    */
-  private recoverFromMisses(thrown: unknown): boolean {
-    if (!this.ofRules?.misses.length) return false;
-    throwIfCancelled(this.signal);
-    if (++this.lookUpRounds > MAX_LOOK_UP_ROUNDS)
-      throw new CoppiceError('limit', 'The rules of this query keep looking up further tables');
-    const own = this.hasOwnCatalog ? this.ofRules.misses : thrown instanceof TableNotLoaded ? thrown.misses : [];
-    this.wanted.push(...uniqueBy(own, (miss) => JSON.stringify(miss)));
-    this.hasOwnCatalog = own.length === 0;
-    return true;
+  private async takeWhole(source: Source, names: TableNames): Promise<void> {
+    try {
+      const snapshot = await this.snapshotOf(source, names);
+      const scans = names.flatMap((parts) => {
+        const table = snapshot.definitions.relations.find(parts);
+        return table && !isView(table) ? scanOf(table, (column) => column).plan : [];
+      });
+      const whole = scans.length === 0 ? snapshot : await (await snapshot.withFilesOf(scans)).withAllColumns();
+      this.taken.set(source, (await whole.confirmed?.()) ?? whole);
+    } catch (error) {
+      if (!isFaultOfTable(error)) throw error;
+    }
+  }
+
+  private async snapshotOf(source: Source, names: TableNames): Promise<Snapshot> {
+    return this.taken.get(source) ?? source.snapshot({ names, isRetry: this.retries > 0, signal: this.signal });
   }
 
   private async extend(next: (snapshot: Snapshot) => Promise<Snapshot>): Promise<void> {
-    this.checkNoMiss();
     let isOutdated = false;
     for (const [source, earlier] of this.taken) {
       const later = await next(earlier);
@@ -251,9 +249,10 @@ export class Snapshots {
   }
 }
 
-function needsOf({ query, rowFilters = [], tableNames }: Naming, further: TableNames): Needs {
-  if (!query) return { syntax: [], names: [...tableNames, ...further] };
-  return { syntax: [query, ...rowFilters.map(({ condition }) => condition)], names: further };
+function isFaultOfTable(error: unknown): boolean {
+  return (
+    error instanceof CoppiceError && !(error instanceof FileChanged) && !['cancelled', 'internal'].includes(error.code)
+  );
 }
 
 /** A catalog in which every source that needs no naming has been read. */

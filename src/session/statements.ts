@@ -13,6 +13,7 @@ import { parse } from '../planner/pipeline.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import { parseRowFilters } from '../planner/row-filters.js';
 import type { Create, Drop, ObjectKind } from '../syntax/session-statement.js';
+import { Discoverer } from './discovery.js';
 import type { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, type Request, runQuery } from './loop.js';
 import type { QueryOptions } from './options.js';
@@ -85,7 +86,10 @@ async function givenRelation(
 ): Promise<{ kind: ObjectKind; name: string } | undefined> {
   if (tables.temporary.get(name)) return undefined;
   const catalog = await baseCatalog(tables, signal);
-  const [lookedUp] = await tables.lookUp({ syntax: [], names: [[name]] }, catalog, signal);
+  const [lookedUp] = await new Discoverer(tables, signal).discover(
+    { syntax: [], names: [[name]] },
+    definitionsIn(catalog),
+  );
   const found =
     lookedUp?.declared ??
     definitionsIn(catalog)

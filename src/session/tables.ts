@@ -1,20 +1,19 @@
 /** A session's tables: what DDL declares, the source of each, and the catalog that holds them all. */
 import { basename } from 'node:path';
 import { DEFAULT_SCHEMA, Definitions, entryName, isView, qualifiedName, type View } from '../catalog/definitions.js';
-import { addMissingNames, lookUpName, type Needs } from '../catalog/missing-names.js';
+import { lookUpName } from '../catalog/missing-names.js';
 import type { Table } from '../catalog/table.js';
-import { at, getOrCreate, partition } from '../common/collections.js';
+import { getOrCreate, partition } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { foldCase, sameName } from '../common/names.js';
 import { Catalog, definitionsIn } from '../planner/catalog.js';
 import { withFunctions } from '../planner/functions.js';
-import { EVERY_TABLE, requiredFilters } from '../planner/guards.js';
+import { EVERY_TABLE, requiredFilters } from '../planner/guard-options.js';
 import { type LakeTable, openCatalog, openDatabase, openTable, type SourceSetting } from '../sources/open.js';
-import { definitionsOf } from '../sources/refusals.js';
 import type { ExternalCatalog, NamedSource, Snapshot, Source, TableNames } from '../sources/source.js';
 import { CatalogCache } from './catalog-cache.js';
 import { INFORMATION_SCHEMA } from './information-schema/definitions.js';
-import { type Discovery, LookedUpTables } from './look-up.js';
+import { LookedUpTables } from './look-up.js';
 import type { SessionOptions } from './options.js';
 import { Readers } from './readers.js';
 import { StatisticsStore } from './statistics.js';
@@ -31,21 +30,22 @@ export class Tables {
   readonly guarded: TableNames;
   /** Whether the user has rules, which may look up tables that their query does not name. */
   readonly hasRules: boolean;
-  private readonly byId = new Map<string, NamedSource>();
   /** The sources that bring tables of their own. A name that is declared or given comes first. */
-  private readonly databases: readonly Source[];
-  private readonly lookedUp: LookedUpTables | undefined;
+  readonly databases: readonly Source[];
+  readonly lookedUp: LookedUpTables | undefined;
+  readonly catalogs = new CatalogCache();
+  private readonly byId = new Map<string, NamedSource>();
   /** The declarations, and each table of `tables` as it is before it is read, so that a name means the same in every query. */
   private readonly fixed: Definitions;
   /** The tables that stand for a source of which a query has no snapshot. */
   private readonly unread = new WeakSet<Table | View>();
   private readonly allowsPaths: boolean;
-  private readonly catalogs = new CatalogCache();
 
   constructor(
     options: SessionOptions,
     private readonly setting: SourceSetting,
     readonly temporary = new TemporaryObjects(),
+    private readonly lookedUpPaths = new Set<string>(),
   ) {
     const { tables = {}, database, icebergCatalog, lookUp, rowFilters = {} } = options;
     const filtered = requiredFilters(options).flatMap(({ name }) => (name === EVERY_TABLE ? [] : name));
@@ -55,7 +55,7 @@ export class Tables {
     this.allowsPaths = options.allowPaths ?? false;
     this.readers = new Readers(this.allowsPaths, setting);
     this.declarations = withFunctions(declarationsOf(options), options.functions);
-    this.lookedUp = lookUp && new LookedUpTables(lookUp, definitionsIn(this.declarations), setting);
+    this.lookedUp = lookUp && new LookedUpTables(lookUp, definitionsIn(this.declarations), setting, lookedUpPaths);
     this.names = Object.keys(tables);
     this.statistics = new StatisticsStore(setting.cacheFolder, (table) => this.sourceOf(table)?.identify(table));
     this.databases = database === undefined ? [] : [openDatabase(database, setting)];
@@ -67,19 +67,25 @@ export class Tables {
     this.fixed.hasExternalCatalog = this.external !== undefined;
   }
 
-  /** The tables that were given a path, and those that have been found in the external catalog or by `lookUp`. */
-  get given(): NamedSource[] {
-    return [...this.byId.values(), ...(this.lookedUp?.all ?? [])];
+  /** The tables that were given a path, and those that have been found in the external catalog. */
+  get kept(): NamedSource[] {
+    return [...this.byId.values()];
   }
 
-  /** The databases and the tables, without the readers. */
-  get namedSources(): Source[] {
-    return [...this.databases, ...this.given.map(({ source }) => source)];
+  /** Those, and the tables that `lookUp` has given since the last `refresh`. */
+  get given(): NamedSource[] {
+    return [...this.kept, ...(this.lookedUp?.all ?? [])];
+  }
+
+  /** Where the databases and the tables are, with every table that `lookUp` has ever given. */
+  get paths(): string[] {
+    const sources = [...this.databases, ...this.kept.map(({ source }) => source)];
+    return [...sources.map(({ path }) => path), ...this.lookedUpPaths];
   }
 
   /** All that the session reads from. A reader that is still kept counts once for each of its paths. */
   get sources(): Pick<Source, 'path' | 'refresh'>[] {
-    return [...this.namedSources, ...this.readers.fileSets];
+    return [...this.databases, ...this.given.map(({ source }) => source), ...this.readers.fileSets];
   }
 
   sourceOf(table: Table): Source | undefined {
@@ -94,6 +100,15 @@ export class Tables {
 
   isUnread(relation: Table | View): boolean {
     return this.unread.has(relation);
+  }
+
+  noteUnread(declared: Table): void {
+    this.unread.add(declared);
+  }
+
+  /** Keeps a table of the external catalog, and gives the first that was found of its name. */
+  keep(found: NamedSource): NamedSource {
+    return getOrCreate(this.byId, idOf(found.declared), () => found);
   }
 
   /** Without those from `lookUp`, as a name that merely resembles one of theirs must not depend on their being known. */
@@ -130,45 +145,6 @@ export class Tables {
       (this.lookedUp !== undefined && lookUpName(parts) !== undefined) ||
       (this.external !== undefined && parts.length > 1)
     );
-  }
-
-  /** Asks `lookUp` for the names that are missing. `answers` has those of this query so far, which are not asked for again. */
-  async lookUp(
-    needs: Needs,
-    known: Catalog,
-    signal: AbortSignal | undefined,
-    answers = new Map<string, Discovery | undefined>(),
-  ): Promise<Discovery[]> {
-    const { lookedUp } = this;
-    if (!lookedUp) return [];
-    const missing = new Set<string>();
-    addMissingNames(needs, definitionsIn(known), missing);
-    const unasked = [...missing].filter((name) => !answers.has(name));
-    await Promise.all(unasked.map(async (name) => answers.set(name, await lookedUp.find(name, signal))));
-    const found = [...missing].flatMap((name) => answers.get(name) ?? []);
-    for (const { declared } of found) this.unread.add(declared);
-    return found;
-  }
-
-  /**
-   * Looks in the external catalog for each name with a schema that is not that of one of the session's own tables or views.
-   * It gives the tables that are there, as they are before they are read.
-   */
-  async discover(names: TableNames, known: Catalog, signal: AbortSignal | undefined): Promise<Definitions[]> {
-    if (!this.external) return [];
-    const discovered = new Set<Definitions>();
-    for (const parts of [...names, ...this.guarded].filter(({ length }) => length > 1)) {
-      const entry = { schema: parts.slice(0, -1).join('.'), name: at(parts, -1) };
-      const relation = definitionsIn(known).relations.get(entry);
-      const isTemporarySynonym = relation?.needsSchema && relation === this.temporary.definitions.relations.get(entry);
-      if (relation && !isTemporarySynonym) continue;
-      const found = await this.external.find(parts, signal);
-      if (!found) continue;
-      const { declared } = getOrCreate(this.byId, idOf(found.declared), () => found);
-      this.unread.add(declared);
-      discovered.add(definitionsOf(declared));
-    }
-    return [...discovered];
   }
 
   /**

@@ -28,6 +28,7 @@ export class Zones {
   readonly home: Zone;
   private readonly others = new Map<string, Zone>();
   private readonly temporary = new TemporaryObjects();
+  private readonly lookedUpPaths = new Set<string>();
   /** Hidden from `console.log`, as they may hold secrets. */
   readonly #options: SessionOptions;
 
@@ -85,6 +86,6 @@ export class Zones {
       duckDbFor: engines.duckDbFor,
       requireDuckDb: engines.requireDuckDb.bind(engines),
     };
-    return { timeZone, engines, store, tables: new Tables(options, setting, this.temporary) };
+    return { timeZone, engines, store, tables: new Tables(options, setting, this.temporary, this.lookedUpPaths) };
   }
 }

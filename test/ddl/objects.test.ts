@@ -144,6 +144,13 @@ describe('a catalog from objects', () => {
       { columns: columns({ id: 'DATE' }), ...listed([{ name: 'p', to: new Date('2024-01-01T23:00Z') }], 'range') },
       'not a midnight in UTC',
     ],
+    ...[
+      ['DATE', '2024-01-01T23:00:00', 'not a midnight in UTC'],
+      ['DATE', '2024-01-01 00:00:00+09', 'not a'],
+      ['DATE', '2024010112', 'not a midnight in UTC'],
+      ['TIMESTAMP_S', new Date('2024-01-01T00:00:00.400Z'), 'not a value of type TIMESTAMP_S'],
+      ['TIMESTAMP', '2024-01-01 00:00:00+09', 'not a value of type TIMESTAMP'],
+    ].map(([id, to, message]) => [{ columns: columns({ id }), ...listed([{ name: 'p', to }], 'range') }, message]),
     [listed([{ name: 'p', values: [undefined] }]), "A partition's value must be"],
     [listed([{ name: 'p', values: [] }]), 'needs either some values'],
     [listed([{ name: 'p', to: 3 }]), 'is not a list partition'],
@@ -187,10 +194,40 @@ test('statistics for a misspelt column are a warning', () => {
   expect(catalog.withStatistics({ t: {} }).warnings()).toEqual([]);
 });
 
+test.each([
+  ['DATE', '2024-01-01T00:00:00', '2024-01-01'],
+  ['DATE', 'infinity', 'infinity'],
+  ['TIMESTAMP_NS', '2024-01-01 00:00:00.000000001', '2024-01-01 00:00:00.000000001'],
+  ['TIMESTAMPTZ', '2024-01-01 09:00:00+09', '2024-01-01 00:00:00+00'],
+])('a bound of type %s may be %s', (id, to, listed) => {
+  const partitioning = { method: 'range', keys: ['id'], partitions: [{ name: 'p', to }] };
+  const { tables } = describeCatalog(defineCatalog([{ name: 't', columns: columns({ id }), partitioning }]));
+  expect(tables[0].partitioning.partitions[0].to).toEqual([listed]);
+});
+
+test('a name has a dot only beside a schema', () => {
+  expect(() => defineCatalog([table('web.t')])).toThrow("Write { schema: 'web', name: 't' }");
+  expect(throughJson(Catalog.fromDdl('CREATE TABLE "web.t" (id INT)')).tables()[0].name).toBe('web.t');
+});
+
+test('with several range keys, NULL sorts lowest in each', () => {
+  const partitions = [{ name: 'low', to: [3, 'a'] }, { name: 'high' }];
+  const planner = new Planner(
+    defineCatalog([table('t', { partitioning: { method: 'range', keys: ['id', 'k'], partitions } })]),
+  );
+  const kept = (where) => planner.plan(`FROM t WHERE ${where}`).scans[0].partitions;
+  expect(['id IS NULL', 'id = 3 AND k IS NULL', 'id = 5 AND k IS NULL'].map(kept)).toEqual([
+    ['low'],
+    ['low'],
+    ['high'],
+  ]);
+});
+
 describe('resolveCatalog', () => {
   const known = new Map<string, object>([
     ...['a', 'b', 'c'].map((name) => [name, table(name)] as const),
     ['s.a', table('a')],
+    ['s.v', { name: 'v', sql: 'SELECT a.id FROM a, b' }],
     ['v', { name: 'v', sql: 'WITH c AS (FROM b) FROM c, w' }],
     ['w', { name: 'w', sql: 'SELECT 1 AS one FROM A' }],
   ]);
@@ -206,11 +243,35 @@ describe('resolveCatalog', () => {
     ['FROM (WITH b AS (SELECT 1) FROM b) x, b', ['b']],
     ['WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n FROM r) FROM r WHERE n IN (SELECT id FROM c)', ['c']],
     ['FROM m()', ['b']],
+    ['FROM s.v', ['s.v', 's.a', 's.b', 'b']],
+    ['WITH RECURSIVE a AS (SELECT id FROM a UNION ALL FROM a) FROM a', ['a']],
+    ['WITH RECURSIVE a AS (SELECT 1 EXCEPT SELECT id FROM a) FROM a', ['a']],
   ])('asks only for what %s needs', async (sql, names) => {
     const lookUp = vi.fn(async (name) => known.get(name));
     const resolved = await resolveCatalog(sql, lookUp, { catalog });
     expect(lookUp.mock.calls.flat()).toEqual(names);
     expect(new Planner(resolved).plan(sql).columns).not.toEqual([]);
+  });
+
+  test("lets a view read its own schema's table first", async () => {
+    const resolved = await resolveCatalog('FROM s.v, a', (name) => known.get(name) ?? null);
+    const { scans } = new Planner(resolved).plan('FROM s.v');
+    expect(scans.map((scan) => scan.table).sort()).toEqual(['b', 's.a']);
+  });
+
+  test('binds a foreign key to the parent in its own schema, wherever that is from', async () => {
+    const child = table('c', { foreignKeys: [{ columns: ['id'], parent: 'p' }] });
+    const lookUp = (name) => (name === 's.c' ? child : table('p', { primaryKey: ['id'] }));
+    const parents = async (sql, options) =>
+      describeCatalog(await resolveCatalog(sql, lookUp, options)).tables.flatMap(({ foreignKeys }) =>
+        foreignKeys.map(({ parent }) => parent),
+      );
+    expect(await parents('FROM s.c, p')).toEqual([]);
+    expect(await parents('FROM s.c, p, s.p')).toEqual(['s.p']);
+    const declared = Catalog.fromDdl(
+      'CREATE TABLE s.p (id INT PRIMARY KEY, e ENUM(\'a\'), g point, s STRUCT("a b" INT))',
+    );
+    expect(await parents('FROM s.c', { catalog: declared })).toEqual(['s.p']);
   });
 
   test('finds the tables of row filters when it is told of them', async () => {
@@ -231,5 +292,6 @@ describe('resolveCatalog', () => {
       cause,
     });
     await expect(resolveCatalog('FROM a', () => table('b'))).rejects.toThrow('The look-up of "a" gave "main.b"');
+    await expect(resolveCatalog('FROM web.t', () => table('web.t'))).rejects.toThrow("{ schema: 'web', name: 't' }");
   });
 });

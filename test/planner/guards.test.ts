@@ -57,6 +57,30 @@ describe('requirePartitionFilter', () => {
     expect(errorOf(() => planner.plan('FROM visits')).code).toBe('guard');
   });
 
+  test.each([
+    [new Set(['visits'])],
+    [new Map([['visits', 'day']])],
+    [1],
+    ['visits'],
+    [null],
+    [[1]],
+    [{ visits: 1 }],
+    [{ visits: new Set(['day']) }],
+  ])('refuses the value %o', (requirePartitionFilter) => {
+    expect(errorOf(() => new Planner(catalog, { requirePartitionFilter }).plan('FROM pages'))).toMatchObject({
+      code: 'bind',
+      message: expect.stringContaining('must be a boolean'),
+    });
+  });
+
+  test('lets "*" stand for the partitioned tables that have no entry', () => {
+    const plan = (requirePartitionFilter, sql) => new Planner(catalog, { requirePartitionFilter }).plan(sql);
+    expect(plan({ '*': true, VISITS: false }, 'FROM visits').scans).toHaveLength(1);
+    expect(plan({ '*': 'day' }, 'FROM pages').scans).toHaveLength(1);
+    expect(plan({ '*': 'dt', visits: 'day' }, "FROM visits WHERE day = '2023-01-01'").scans).toHaveLength(1);
+    expect(errorOf(() => plan({ '*': 'day', visits: undefined }, 'FROM visits')).code).toBe('guard');
+  });
+
   test("cannot be lifted by a query's options", () => {
     expect(errorOf(() => planner.plan('FROM visits', { requirePartitionFilter: false })).code).toBe('guard');
   });

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Definitions } from '../../src/catalog/definitions.js';
 import { filter, literal, logicalJoin, logicalScan } from '../../src/index.js';
 import { defineCatalog, describeCatalog } from '../../src/planner/catalog-objects.js';
+import { CatalogCache } from '../../src/session/catalog-cache.js';
 import { BOOLEAN } from '../../src/types/type.js';
 import { openCatalog } from '../support/catalog.js';
 import { duckdb, letFilesSettle, makeLake, writeFile, writeParquet } from '../support/fixtures.js';
@@ -135,6 +137,77 @@ describe('lookUp', () => {
     expect(asked()).toEqual([]);
   });
 
+  test('is not asked for a name that a metastore could take for that of a filtered table', async () => {
+    const t = await days();
+    const loosely = (name) => name.trim().toUpperCase().normalize('NFKD').replace(/\p{M}/gu, '');
+    const session = await open({
+      lookUp: (name) => (['TASKS', 'EVENEMENTS', 'STRASSE'].includes(loosely(name)) ? t : null),
+      rowFilters: { tasks: 'id = 10', événements: 'id = 11' },
+    });
+    expect(await idsOf(session, 'SELECT id FROM TASKS UNION ALL SELECT id FROM "événeMents"')).toEqual([10, 11]);
+    expect(await idsOf(session, 'SELECT id FROM "straße" WHERE id = 12')).toEqual([12]);
+    for (const name of ['tas\u212As', 'Événements', 'evenements', 'ta\u017Fks', 'tásks', 'tasks ', 'ｔasks'])
+      await expect(session.query(`FROM "${name}"`)).rejects.toThrow('There is no table');
+  });
+
+  test.each([
+    ['FROM sales.v', 2],
+    ['FROM sales.through_macro', 2],
+    ['FROM hr.v', 1],
+    ['FROM m()', 1],
+    ['SELECT v.id * 10 + o.id FROM sales.v, orders o', 21],
+    ['FROM temp.w', 2],
+    ['WITH RECURSIVE orders AS (SELECT id FROM orders UNION SELECT id FROM orders) FROM orders', 1],
+    ['WITH RECURSIVE orders AS (SELECT 5 EXCEPT SELECT id FROM orders) FROM orders', 5],
+  ])('gives %s the tables that DuckDB would', async (sql, id) => {
+    const paths = { orders: await one(1), 'sales.orders': await one(2) };
+    const ddl = `CREATE VIEW sales.v AS SELECT id FROM orders; CREATE VIEW hr.v AS SELECT id FROM orders;
+      CREATE MACRO m() AS TABLE SELECT id FROM orders; CREATE VIEW sales.through_macro AS FROM m()`;
+    for (const tables of [{}, { orders: paths.orders }, paths]) {
+      const { session } = await looking(paths, { ddl, tables });
+      if (sql.includes('temp.')) await session.execute('CREATE TEMP VIEW w AS SELECT id FROM sales.orders');
+      expect(await idsOf(session, sql)).toEqual([id]);
+      if (!/temp\.|through_macro/.test(sql)) expect((await session.verify(sql)).isSame).toBe(true);
+    }
+  });
+
+  test.each([
+    ['SELECT count(*) FROM t, u', ['t', 'u']],
+    ['SELECT count(*) FROM (t JOIN u ON t.id IS DISTINCT FROM u.id), range(1) r', ['t', 'u']],
+    ['SELECT count(*) FROM t JOIN t b USING (id), LATERAL (SELECT 1, id FROM u), s.w', ['t', 'u', 's.w']],
+    [
+      "WITH c(dt) AS (SELECT DATE '2024-01-01' FROM t), u AS (FROM u) SELECT EXTRACT(year FROM dt) FROM c, u",
+      ['t', 'u'],
+    ],
+    ['WITH RECURSIVE t AS (SELECT id FROM t UNION FROM t), r AS (SELECT 1 UNION FROM r) SELECT 1 FROM t, r', ['t']],
+    ["SELECT 'FROM a' /* FROM b */, m() FROM t GROUP BY id, k ORDER BY id, k", ['u', 't']],
+  ])('is asked for just the tables of %s, when that falls back', async (query, names) => {
+    const paths = { t: await one(), u: await one(2), 's.w': await one(3) };
+    const ddl = 'CREATE MACRO m() AS (SELECT max(id) FROM u); CREATE VIEW unused AS FROM other';
+    const { session, asked } = await looking(paths, { ddl, fallback: true });
+    const sql = `SELECT count(*) FROM (${query}) POSITIONAL JOIN (SELECT 1)`;
+    const { rows, fallback } = await session.query(sql);
+    expect([rows, typeof fallback, asked().sort()]).toEqual([[[1n]], 'string', names.toSorted()]);
+  });
+
+  test('gives tables that are never listed', async () => {
+    const { session } = await looking({ t: { path: await one(), definition } }, { rowFilters: { t: 'id = 1' } });
+    expect((await session.query('SELECT table_name FROM information_schema.columns, t')).rows).toEqual([]);
+    expect(await session.describe()).toEqual([]);
+  });
+
+  test('gives paths that are not saved over, also after refresh and in another time zone', async () => {
+    const t = await one();
+    const { session } = await looking({ t });
+    await session.query('FROM t');
+    await session.refresh();
+    const save = () => session.save('SELECT 5 AS id, 9 AS k', t, { partitionBy: ['k'], overwrite: true });
+    await expect(save()).rejects.toThrow('a file of the table');
+    await session.execute("SET TimeZone = 'Asia/Tokyo'");
+    await expect(save()).rejects.toThrow('a file of the table');
+    expect(await idsOf(session)).toEqual([1]);
+  });
+
   test('gives tables that no statement hides or writes into', async () => {
     const t = await one();
     const { session } = await looking({ t });
@@ -247,17 +320,63 @@ describe("a rule's catalog", () => {
     expect(await catalogOfQuery()).not.toBe(first);
   });
 
-  test('fails only the query whose rule looks up a broken table', async () => {
-    const rule = logicalScan()
-      .thenApply(({ root, catalog }) => void (root.alias === 'x' && swallowing(byName)(catalog)))
-      .toRule('Look');
-    const session = await open({ tables: { t: await one(), u: '/no/such/lake' }, rules: [rule] });
-    await session.query('FROM t');
-    const results = await Promise.allSettled(
-      ['x', 'y', 'x', 'y'].map((alias) => session.query(`SELECT id FROM t ${alias}`)),
-    );
-    expect(results.map(({ status }) => status)).toEqual(['rejected', 'fulfilled', 'rejected', 'fulfilled']);
+  test.each(['missing', 'damaged'])('has a table that is %s, and fails only its scans', async (fault) => {
+    const u = fault === 'missing' ? '/no/such/lake' : await one();
+    if (fault === 'damaged') writeFile(join(u, 'k=1/a.parquet'), 'no Parquet');
+    let seen;
+    const rule = ruleOf((catalog) => (seen = [catalog.table('u').name, catalog.tables().length]));
+    const session = await open({ tables: { t: await one(), u }, rules: [rule] });
+    expect((await session.query('FROM t')).rows).toHaveLength(1);
+    expect(seen).toEqual(['u', 2]);
+    await expect(session.query('FROM u')).rejects.toMatchObject({ code: 'data' });
   });
+
+  test('fails a query into which a rule brings a looked-up table that cannot be read', async () => {
+    const redirect = logicalScan()
+      .thenApply(({ root, catalog }) => (root.table.name === 't' ? { ...root, table: catalog.table('u') } : undefined))
+      .toRule('Redirect');
+    const paths = { t: await one(), u: '/no/such/lake' };
+    const lookUp = (name) => ({ path: paths[name], definition: { ...definition, name } });
+    await expect((await open({ lookUp, rules: [redirect] })).query('FROM t')).rejects.toMatchObject({ code: 'data' });
+  });
+
+  test('answers with what it has once the rule has returned', async () => {
+    let kept;
+    const rule = ruleOf((catalog) => (kept ? kept.tables() : (kept = catalog)));
+    const session = await open({ tables: { t: await one(), u: await one() }, rules: [rule] });
+    await session.query('SELECT id FROM t');
+    expect([shapeOf(kept.table('t')), kept.tables().length]).toEqual([[['id', 'k'], 1], 2]);
+    expect(await idsOf(session, 'SELECT id FROM u')).toEqual([1]);
+  });
+});
+
+test('the cache of catalogs keeps those that are in use, and drops the others', () => {
+  const [cache, parts] = [new CatalogCache(), [new Definitions()]];
+  const get = (variant) => cache.get(parts, () => new Definitions(), variant);
+  const [used, unused] = [get('used'), get('unused')];
+  for (let i = 0; i < 5000; i++) expect(get(String(i)) && get('used')).toBe(used);
+  expect(get('unused')).not.toBe(unused);
+});
+
+test('catalogs that share their tables do not see the changes of one another', () => {
+  const tableOf = (name) => ({ schema: 'main', name, columns: [], keys: [] });
+  const catalogs = [defineCatalog([])];
+  for (let i = 0; i < 50; i++)
+    catalogs.push(catalogs[i].withTables([tableOf(`t${i}`), { ...tableOf('t0'), version: i }]));
+  for (const [i, catalog] of catalogs.slice(1).entries()) {
+    expect(catalog.tables().map(({ name }) => name)).toEqual(Array.from({ length: i + 1 }, (_, n) => `t${n}`));
+    expect(catalog.table('t0').version).toBe(i);
+  }
+});
+
+test('connect warns of an unknown option that is close to a known one', async () => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
+  onTestFinished(() => warn.mockRestore());
+  await open({ rowFilter: {}, timezone: 'UTC', name: 'mine', port: 1, logger: {}, rowFilters: {} });
+  expect(warn.mock.calls).toEqual([
+    ['connect has no option "rowFilter", and ignores it. Did you mean "rowFilters"?', 'CoppiceWarning'],
+    [expect.stringContaining('Did you mean "timeZone"?'), 'CoppiceWarning'],
+  ]);
 });
 
 describe.each([false, true])('a guard that names a key, with lazy: %s', (lazy) => {
@@ -288,10 +407,34 @@ describe.each([false, true])('a guard that names a key, with lazy: %s', (lazy) =
       'dt IS NOT NULL': 'guard',
       "dt = '2024-01-01' OR region = 'eu'": 'guard',
       'hash(dt) > 0': 'guard',
+      "NOT (dt < '2024-01-02')": 'ran',
+      "dt < '2024-01-02' OR dt = '2024-01-03'": 'ran',
+      'year(dt) = 2024': 'ran',
+      "list_contains([DATE '2024-01-01', DATE '2024-01-02'], dt)": 'ran',
+      "ts::DATE = '2024-01-02'": 'ran',
+      "date_trunc('month', ts) = '2024-01-01'": 'ran',
+      "strftime(dt, '%Y-%m') = '2024-01'": 'ran',
+      "dt::VARCHAR LIKE '2024-01-01%'": 'ran',
+      "DATE '2024-01-03' - dt < 1 OR dt > '2024-01-01'": 'ran',
+      "DATE '2024-01-03' - dt < 1 OR dt < '2024-01-01'": 'guard',
+      'hour(ts) = 12': 'guard',
+      "ts::TIME = '12:00'": 'guard',
+      'month(dt) = 1': 'guard',
+      "strftime(dt, '%m') = '01'": 'guard',
+      "dt::VARCHAR LIKE '%'": 'guard',
+      'isfinite(dt)': 'guard',
+      "dt NOT BETWEEN '2020-01-01' AND '2020-01-02'": 'guard',
     };
     const found = {};
     for (const where of Object.keys(verdicts)) found[where] = await verdict(session, where);
     expect(found).toEqual(verdicts);
+  });
+
+  test('claims no reading of a query that the footers answer', async () => {
+    const session = await guarded('dt');
+    await expect(session.query('SELECT count(*) FROM t')).rejects.toThrow(
+      /needs a filter on dt\. The query (has none|would read every dt)\.$/,
+    );
   });
 
   test('needs each of several', async () => {

@@ -4,8 +4,10 @@ import type { Located } from '../../common/errors.js';
 import { didYouMean } from '../../common/names.js';
 import * as ddl from '../../syntax/ddl/ast.js';
 import * as nodes from '../../syntax/nodes.js';
-import type { SqlType } from '../../types/type.js';
+import { ticksPerDay } from '../../types/calendar.js';
+import { type SqlType, TIMESTAMPTZ } from '../../types/type.js';
 import { fail } from '../context.js';
+import { parseBound } from '../partitioning/bounds.js';
 
 const METHODS = ['hive', 'list', 'range', 'hash'];
 
@@ -55,15 +57,23 @@ export function partitionsOf(
 }
 
 function boundValueOf(value: unknown, type: SqlType | undefined, at: Located): ddl.BoundValue {
-  if (value === null || typeof value === 'string') return value;
+  if (value === null) return value;
+  if (typeof value === 'string') return checkTimeIsKept(value, type, at);
   if (value === Infinity) return ddl.MAXVALUE;
   if (value === -Infinity) return ddl.MINVALUE;
   if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') return String(value);
   if (!(value instanceof Date) || Number.isNaN(value.getTime()))
     fail(at, "A partition's value must be a string, a number, a bigint, a boolean, a valid Date or null");
   // A bound without an offset is in UTC.
-  const text = value.toISOString().replace(/(T00:00:00\.000)?Z$/, '');
-  // A local midnight may be on the day before, and cutting its time off would move the bound.
-  if (type?.kind === 'DATE' && text.includes('T')) fail(at, `${text}Z is no DATE, as it is not a midnight in UTC`);
-  return text;
+  return checkTimeIsKept(value.toISOString().replace(/(T00:00:00\.000)?Z$/, ''), type, at);
+}
+
+/** A cast to DATE cuts off the time, and that would move the bound. Other types refuse what they would round. */
+function checkTimeIsKept(text: string, type: SqlType | undefined, at: Located): string {
+  const day = type?.kind === 'DATE' && !/infinity/i.test(text) ? parseBound(text, type) : undefined;
+  if (typeof day !== 'bigint') return text;
+  const instant = parseBound(text, TIMESTAMPTZ);
+  // A DATE may be further off than any instant.
+  const isMidnight = typeof instant === 'bigint' ? instant === day * ticksPerDay(TIMESTAMPTZ) : !text.includes(':');
+  return isMidnight ? text : fail(at, `${text} is no DATE, as it is not a midnight in UTC`);
 }

@@ -4,10 +4,14 @@ import {
   Definitions,
   type Entry,
   entryName,
+  type ForeignKey,
+  isView,
   Namespace,
   qualifiedName,
 } from '../../catalog/definitions.js';
-import type { TableDefinition, ViewDefinition } from '../../catalog/description.js';
+import type { ColumnDefinition, TableDefinition, ViewDefinition } from '../../catalog/description.js';
+import { namesOf, primaryKeyOf, type Table } from '../../catalog/table.js';
+import { isUnknownType } from '../../catalog/unknown-type.js';
 import { groupBy } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { allNamed, didYouMean, foldCase, isValidName, sameName } from '../../common/names.js';
@@ -62,7 +66,7 @@ const ORIGIN = { postgres: false, mysql: false };
 /** An object stands in no text. */
 const at = { source: '', offset: 0 };
 
-/** Their columns may have the types of `known`. */
+/** Their columns may have the types of `known`, and their foreign keys may refer to its tables. */
 export function bindObjects(
   objects: readonly RelationDefinition[],
   dialect: Dialect,
@@ -74,25 +78,61 @@ export function bindObjects(
   const env = definitionEnvironment(definitions);
   const creations = objects.map((object) =>
     about(object, () => {
-      const isView = isViewDefinition(object);
-      checkShape(object, isView ? VIEW : TABLE, isView ? 'view' : 'table');
+      const hasSql = isViewDefinition(object);
+      checkShape(object, hasSql ? VIEW : TABLE, hasSql ? 'view' : 'table');
+      checkUnqualified(object);
       const entry = entryOf(object);
-      checkNames([
-        entry.schema,
-        entry.name,
-        ...(isView ? (object.columnNames ?? []) : object.columns.map(({ name }) => name)),
-      ]);
+      checkNames([entry.schema, entry.name, ...(hasSql ? (object.columnNames ?? []) : namesOf(object.columns))]);
       if (definitions.relations.get(entry)) fail(at, 'It is defined twice');
-      const head = { at, name: [entry.schema, entry.name], onConflict: 'fail' } as const;
-      const creation = { ...head, ...(isView ? viewOf(object, dialect, definitions) : tableOf(object, definitions)) };
+      const body = hasSql ? viewOf(object, dialect, definitions) : tableOf(object, definitions);
+      const creation = { ...headOf(entry), ...body };
       define(creation, ORIGIN, env);
-      if (!isView && object.statistics) definitions.statistics.set({ ...entry, statistics: object.statistics });
-      // A table's collation is only there for its partitions, and must not rule out a foreign key on text.
-      return { ...creation, collation: undefined };
+      if (!hasSql && object.statistics) definitions.statistics.set({ ...entry, statistics: object.statistics });
+      return creation;
     }),
   );
-  definitions.foreignKeys = bindForeignKeys(creations, ORIGIN);
+  definitions.foreignKeys = foreignKeysOf(
+    creations.filter((creation) => creation.kind === 'table'),
+    definitions,
+    known,
+  );
   return definitions;
+}
+
+/** `FROM web.t` would not find a table whose own name is `web.t`. With its `schema` given, such a name is meant. */
+export function checkUnqualified({ schema, name }: RelationDefinition): void {
+  if (schema !== undefined || !name.includes('.')) return;
+  const meant = entryName(name.split('.'));
+  throw new CoppiceError(
+    'bind',
+    `The name "${name}" has a dot. Write { schema: '${meant.schema}', name: '${meant.name}' }, or give a schema beside it.`,
+  );
+}
+
+/** A key counts only with the very parent that it names, where DDL would make do with a namesake in another schema. */
+function foreignKeysOf(tables: readonly ddl.CreateTable[], own: Definitions, known: Definitions): ForeignKey[] {
+  const knownParents = new Set<Table>();
+  const children = tables.map((table) => {
+    const foreignKeys = table.foreignKeys.filter((key) => {
+      const entry = entryName(key.parent);
+      const parent = known.relations.get(entry);
+      if (parent && !isView(parent)) knownParents.add(parent);
+      return (own.relations.get(entry) ?? parent) !== undefined;
+    });
+    // A table's collation is only there for its partitions, and must not rule out a foreign key on text.
+    return { ...table, foreignKeys, collation: undefined };
+  });
+  return bindForeignKeys([...Array.from(knownParents, (parent) => creationOf(parent, own)), ...children], ORIGIN);
+}
+
+/** As much of a table that is bound already as a foreign key to it needs. */
+function creationOf(table: Table, definitions: Definitions): ddl.CreateTable {
+  const columns = table.columns
+    .filter(({ type }) => !isUnknownType(type))
+    .map(({ name, type, collation }) => columnOf({ name, type: type.name, collation }, definitions));
+  const primaryKey = primaryKeyOf(table);
+  const keys = primaryKey ? [{ at, primary: true, columns: namesOf(primaryKey) }] : [];
+  return { ...headOf(table), kind: 'table', columns, keys, foreignKeys: [], hiveKeys: [], templates: [] };
 }
 
 /** DDL passes over a foreign key to what it lacks, as dumps have such. Among objects, that is a slip. */
@@ -102,9 +142,7 @@ export function checkParents(objects: readonly RelationDefinition[]): void {
   for (const { schema, table } of tables.all()) {
     for (const { columns, parent: written, parentColumns } of table.foreignKeys ?? []) {
       about(table, () => {
-        const parent = tables.get(
-          written.includes('.') ? entryName(written.split('.')) : { schema, name: written },
-        )?.table;
+        const parent = tables.get(entryName(parentName(written, schema)))?.table;
         if (!parent)
           fail(
             at,
@@ -139,6 +177,14 @@ function about<T>(object: RelationDefinition, bind: () => T): T {
 
 type Body<T> = Omit<T, 'at' | 'name' | 'onConflict'>;
 
+function headOf({ schema, name }: Entry): Pick<ddl.CreateTable, 'at' | 'name' | 'onConflict'> {
+  return { at, name: [schema, name], onConflict: 'fail' };
+}
+
+function parentName(written: string, schemaOfChild: string): string[] {
+  return written.includes('.') ? written.split('.') : [schemaOfChild, written];
+}
+
 function viewOf(view: ViewDefinition, dialect: Dialect, definitions: Definitions): Body<ddl.CreateFromQuery> {
   const { sql, columnNames = [], isMaterialized } = view;
   const { query, tableNames, readsAllColumns } = parseStatement(sql, dialect);
@@ -157,32 +203,31 @@ function tableOf(table: TableDefinition, definitions: Definitions): Body<ddl.Cre
     checkShape(ofColumn, COLUMN_STATISTICS, `table.statistics.columns.${name}`);
   const repeated = [...groupBy(columns, ({ name }) => foldCase(name)).values()].find(({ length }) => length > 1)?.[1];
   if (repeated) fail(at, `There are two columns named "${repeated.name}"`);
+  for (const { collation } of columns) if (collation) checkCollation(collation, at);
   const keyTypes = (partitioning?.keys ?? []).flatMap((key) =>
     allNamed(columns, key).map(({ type }) => typeOf(type, definitions).resolved),
   );
   return {
     kind: 'table',
-    columns: columns.map(({ name, type, nullable, collation }) => {
-      if (collation) checkCollation(collation, at);
-      return {
-        at,
-        name,
-        type: typeOf(type, definitions).written,
-        isGenerated: false,
-        notNull: nullable === false,
-        collation,
-      };
-    }),
+    columns: columns.map((column) => columnOf(column, definitions)),
     keys: keys.map((key) => ({ at, primary: key === primaryKey, columns: key })),
     foreignKeys: foreignKeys.map((key) => ({
       ...key,
-      parent: key.parent.split('.'),
+      parent: parentName(key.parent, entryOf(table).schema),
       parentColumns: key.parentColumns ?? [],
     })),
     hiveKeys: [],
     templates: [],
     ...(partitioning && partitionsOf(partitioning, keyTypes, at)),
   };
+}
+
+function columnOf(
+  { name, type, nullable, collation }: ColumnDefinition,
+  definitions: Definitions,
+): ddl.CreateTable['columns'][number] {
+  const { written } = typeOf(type, definitions);
+  return { at, name, type: written, isGenerated: false, notNull: nullable === false, collation };
 }
 
 function checkNames(names: readonly string[]): void {
