@@ -85,13 +85,16 @@ export function qualifiedName({ schema, name, needsSchema }: Entry): string {
  */
 export class Namespace<T extends Entry> {
   private shared: ReadonlyMap<string, ReadonlyMap<string, T>> = new Map();
-  private layer = new Map<string, ReadonlyMap<string, T>>();
+  private readonly layer = new Map<string, ReadonlyMap<string, T>>();
 
   /** Of several entries with one name, the last stays. */
   constructor([first, ...others]: readonly Namespace<T>[]) {
     if (!first) return;
     // A layer is copied, so one that has grown large becomes part of what is shared.
-    if (first.layer.size ** 2 > first.shared.size) [first.shared, first.layer] = [first.merged(), new Map()];
+    if (first.layer.size ** 2 > first.shared.size) {
+      first.shared = first.merged();
+      first.layer.clear();
+    }
     this.shared = first.shared;
     this.layer = new Map(first.layer);
     for (const entry of others.flatMap((other) => other.all())) this.set(entry);

@@ -78,6 +78,7 @@ function operandOf(test: Expr): Expr | undefined {
   if (test.kind === 'column') return test;
   if (test.kind === 'isNull' || (test.kind === 'not' && test.input.kind === 'column')) return test.input;
   if (test.kind === 'inList' && test.items.every(isConstant)) return test.input;
+  if (test.kind === 'call' && test.fn.searchesList) return test.args[1];
   // A pattern has to begin with something.
   if (test.kind === 'call' && test.fn.passing && /^[^%_.]/.test(firstConstantOf(test))) return test.args[0];
   if (test.kind !== 'comparison' || keepsEveryValue(test) || ['<>', 'IS DISTINCT FROM'].includes(test.operator))
