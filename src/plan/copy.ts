@@ -13,8 +13,6 @@ export interface PlanCopy {
   readonly columnFor: (original: Column) => Column;
 }
 
-export type { PlanCopy as Copy };
-
 /** A second instance of a plan, with columns and CTEs of its own, which may stand in one query with the first. */
 export function copyPlan(original: Plan, factory: ColumnFactory): PlanCopy {
   const columns = new Map<Column, Column>();

@@ -10,6 +10,7 @@ import { checkChoice } from '../pattern/mistakes.js';
 import type { Rule } from '../pattern/rule.js';
 import { OPTIONAL_RULES } from '../rules/pipeline.js';
 import { type Dialect, DIALECTS } from '../syntax/ast.js';
+import { requiredFilters } from './guard-options.js';
 import type { Guards } from './guards.js';
 import { USE_MATERIALIZED_VIEWS, type ViewMatching } from './view-stage.js';
 
@@ -86,8 +87,10 @@ export function checkOptions({
   cteThreshold = 1,
   timeZone = 'UTC',
   maxScanBytes = 0,
+  requirePartitionFilter,
 }: PlannerOptions): void {
   checkDialect(dialect);
+  requiredFilters({ requirePartitionFilter });
   checkRules(rules);
   if (!(cteThreshold >= 0)) throw new CoppiceError('bind', `cteThreshold must be 0 or more, not ${cteThreshold}`);
   if (!(maxScanBytes >= 0)) throw new CoppiceError('bind', `maxScanBytes must be 0 or more, not ${maxScanBytes}`);

@@ -4,7 +4,7 @@ import { distinctExprs, isSafeToMove, sizeOfExpr } from '../expr/properties.js';
 import { substitute } from '../expr/traverse.js';
 import { logicalSequence } from '../pattern/patterns.js';
 import { filter, project } from '../plan/build.js';
-import { type Copy, copyPlan } from '../plan/copy.js';
+import { copyPlan, type PlanCopy } from '../plan/copy.js';
 import { type CteConsumer, type CteName, type CteProducer, type Plan } from '../plan/operators.js';
 import { ctesReadBy, depthOf, hasVolatile, outerColumnsOf, readsOnly, sizeOf } from '../plan/properties.js';
 import { childrenOf, mapChildren } from '../plan/traverse.js';
@@ -61,7 +61,7 @@ export const inlineCte = logicalSequence()
     const inline = (plan: Plan): Plan => {
       if (!ctesReadBy(plan).has(producer.cte.id)) return plan;
       if (plan.kind !== 'CteConsumer') return mapChildren(plan, inline);
-      const instance: Copy =
+      const instance: PlanCopy =
         references > 1 ? copyPlan(producer.input, columns) : { plan: producer.input, columnFor: (column) => column };
       return project(
         plan.columns.map(({ column, source }) => ({ column, expr: instance.columnFor(source) })),
