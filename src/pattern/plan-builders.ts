@@ -5,8 +5,10 @@ import { joinParsedSubqueries } from '../bind/parsed-expression.js';
 import { generate as generateLists } from '../bind/unnest.js';
 import type { Table } from '../catalog/table.js';
 import { at, zip } from '../common/collections.js';
+import { callWith } from '../expr/build.js';
 import type { Column, ColumnFactory, Expr } from '../expr/expr.js';
-import { substitute } from '../expr/traverse.js';
+import { columnsOf } from '../expr/properties.js';
+import { operandsOf, substitute } from '../expr/traverse.js';
 import * as build from '../plan/build.js';
 import { copyPlan as copyJoined, type PlanCopy, shareRows, withColumnsRenamed } from '../plan/copy.js';
 import type * as op from '../plan/operators.js';
@@ -25,6 +27,15 @@ export const scan = builder((table: Table | undefined, columns: ColumnFactory): 
 export function values(columns: readonly Column[], rows: op.Values['rows']): op.Values {
   return { kind: 'Values', columns, rows };
 }
+
+/** The table function `range(stop)` or `range(start, stop, step?)`, whose arguments read no column. */
+export const range = builder((args: readonly Expr[], columns: ColumnFactory): op.TableFunction => {
+  const series = callWith('range', args);
+  if (series.type.kind !== 'LIST' || columnsOf(series).size > 0)
+    refuse('range takes constants. Use generate for others');
+  const column = columns.fresh('range', series.type.element);
+  return { kind: 'TableFunction', name: 'range', args: operandsOf(series), columns: [column] };
+});
 
 /** Keeps the rows on which every predicate is true. With nothing to test, it is the input itself. */
 export const filter = builder(build.filter);
@@ -72,7 +83,7 @@ export const generate = builder(generateLists);
 /** Sorts the rows. Without keys, it is the input itself. */
 export const sort = builder(build.sort);
 
-/** Keeps `count` rows. `{ count, offset }` first skips some. Above a sort, the planner makes a `TopN` of both. */
+/** Keeps `count` rows. `{ count, offset }` first skips some. */
 export const limit = builder(
   (
     rows: number | bigint | { readonly count: number | bigint; readonly offset?: number | bigint | undefined },
@@ -82,6 +93,13 @@ export const limit = builder(
     return { kind: 'Limit', count: BigInt(count), offset: BigInt(offset), input };
   },
 );
+
+/** A sort and a limit in one. */
+export const topN = builder((keys: op.TopN['keys'], rows: Parameters<typeof limit>[0], input: Plan): op.TopN => {
+  if (keys.length === 0) refuse('topN needs a sort key');
+  const { count = 0n, offset } = limit(rows, input);
+  return { kind: 'TopN', keys, count, offset, input };
+});
 
 /** How `sample` draws. */
 export interface SampleOptions {
@@ -137,6 +155,14 @@ export const asofJoin = builder(
   },
 );
 
+/**
+ * Runs a subquery once, and adds its answer to each row as `column`. That is the `value` of its only row, or without
+ * `value` whether it has a row. The subquery reads no column of the input.
+ */
+export function subplan(answer: Pick<op.Subplan, 'column' | 'value'>, subquery: Plan, input: Plan): op.Subplan {
+  return { kind: 'Subplan', column: answer.column, value: answer.value, subquery, input };
+}
+
 /** UNION, INTERSECT or EXCEPT. It fills `columns` from those of each branch, in order. With `all`, duplicates stay. */
 export function setOperation(
   operator: op.SetOperation['operator'],
@@ -157,4 +183,21 @@ export const copyPlan = builder((plan: Plan, columns: ColumnFactory): PlanCopy =
 /** Computes a plan once, as a CTE. `body` gets a reader with the plan's columns, and `copyPlan` makes further readers. */
 export function share(name: string, plan: Plan, columns: ColumnFactory, body: (reader: Plan) => Plan): Plan {
   return shareRows({ name }, joinParsedSubqueries(plan, columns), columns, body);
+}
+
+/**
+ * WITH RECURSIVE. It fills `outputs` from the anchor, and then from `step` until a round adds no row. `step` gets the
+ * last round's rows, with a column for each output. With `all`, duplicates stay.
+ */
+export function recursive(
+  outputs: readonly Column[],
+  anchor: op.Branch,
+  columns: ColumnFactory,
+  step: (lastRound: op.Branch) => op.Branch,
+  { all = false }: { readonly all?: boolean | undefined } = {},
+): op.RecursiveCte {
+  const cte = { id: columns.freshId(), name: 'recursion' };
+  const read = outputs.map((source) => ({ column: columns.fresh(source.name, source.type), source }));
+  const next = step({ plan: { kind: 'CteConsumer', cte, columns: read }, columns: read.map(({ column }) => column) });
+  return { kind: 'RecursiveCte', cte, all, columns: outputs, branches: [anchor, next] };
 }

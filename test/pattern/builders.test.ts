@@ -32,6 +32,33 @@ const BUILT = {
   'WHERE pay IS NULL': ({ root, pay, id }) =>
     c.filter([c.comparison('>', c.caseWhen([{ when: c.isNull(pay), result: id }], constant(0.5)), constant(1))], root),
   'ORDER BY id DESC LIMIT 2 OFFSET 1': ({ root, id }) => c.limit({ count: 2, offset: 1 }, c.sort(descending(id), root)),
+  'ORDER BY id DESC LIMIT 1 OFFSET 2': ({ root, id }) => c.topN(descending(id), { count: 1, offset: 2 }, root),
+  ', range(1, 6, 2)': ({ root, columns }) =>
+    c.join(
+      'inner',
+      root,
+      c.range(
+        [1, 6, 2].map((n) => constant(n)),
+        columns,
+      ),
+    ),
+  'WHERE team = (SELECT max(team) FROM member)': ({ root, team, member, memberTeam, columns }) => {
+    const [highest, column] = [c.aggregateCall('max', [memberTeam], columns), columns.fresh('highest', team.type)];
+    const answered = c.subplan({ column, value: highest.column }, c.aggregate([], [highest], member), root);
+    return c.filter([c.comparison('=', team, column)], answered);
+  },
+  'WHERE id IN (1, 2, 4)': ({ root, id, columns }) => {
+    const [power, first, next] = ['power', 'first', 'next'].map((name) => columns.fresh(name, id.type));
+    const anchor = { plan: c.values([first], [[constant(1)]]), columns: [first] };
+    const powers = c.recursive([power], anchor, columns, ({ plan, columns: [last] }) => ({
+      plan: c.project(
+        [{ column: next, expr: c.call('+', last, last) }],
+        c.filter([c.comparison('<', last, constant(9))], plan),
+      ),
+      columns: [next],
+    }));
+    return c.join('semi', root, powers, [c.comparison('=', id, power)]);
+  },
   'USING SAMPLE 9 ROWS': ({ root }) => c.sample({ method: 'reservoir', size: 9, isPercent: false }, root),
   'WHERE id < 3': ({ root, id }) => c.barrier(c.filter([c.comparison('<', id, constant(3))], root)),
   'JOIN member USING (team)': ({ root, team, member, memberTeam }) =>
