@@ -13,7 +13,7 @@ import type {
 import { isComposite } from './partition.js';
 import { ListPartition } from './partition-list.js';
 import { type Cut, RangePartition, TOP } from './partition-range.js';
-import { namesOf, type Partition, partitionColumns, primaryKeyOf, type Table } from './table.js';
+import { keyNamesOf, namesOf, type Partition, primaryKeyOf, type Table } from './table.js';
 import { isUnknownType } from './unknown-type.js';
 
 export function describeContents(tables: readonly Table[], definitions: Definitions): CatalogContents {
@@ -62,8 +62,8 @@ function nameOf(type: Column['type']): string {
 
 /** Bounds on an expression, or under another system's collation, would mean other rows here. They are left out. */
 function describePartitioning(table: Table): PartitioningDefinition | undefined {
-  const { partitioning, hiveLayout } = table;
-  const keys = [...(hiveLayout?.keys ?? namesOf(partitionColumns(table)))];
+  const { partitioning } = table;
+  const keys = [...keyNamesOf(table)];
   if (!partitioning) return keys.length > 0 ? { method: 'hive', keys } : undefined;
   const { partitions } = partitioning;
   const isList = partitions.some((partition) => partition instanceof ListPartition);

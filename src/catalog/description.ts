@@ -87,7 +87,7 @@ export interface ViewDefinition {
   readonly isMaterialized?: boolean | undefined;
 }
 
-/** All that a catalog holds. `Catalog.fromObjects` accepts the tables and views again. */
+/** All that a catalog holds. `defineCatalog` accepts the tables and views again. */
 export interface CatalogContents {
   /** A column of a type that DuckDB lacks has the type `UNKNOWN`. */
   readonly tables: TableDefinition[];

@@ -236,6 +236,11 @@ export const partitionColumns = memoize(({ partitioning, lake }: Table): ColumnS
   return columnsOfAll([...(lake?.keyColumns ?? []), ...keys.map(({ expr }) => expr)]);
 });
 
+/** A Hive table that is only declared has no folders, and knows its keys by name. */
+export function keyNamesOf(table: Table): readonly string[] {
+  return table.hiveLayout?.keys ?? namesOf(partitionColumns(table));
+}
+
 /** A table keeps only that its keys are unique. The first that holds no NULL serves as well as the one that was declared primary. */
 export function primaryKeyOf({ keys }: Table): Table['keys'][number] | undefined {
   return keys.find((key) => key.every(({ nullable }) => !nullable));

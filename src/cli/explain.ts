@@ -18,13 +18,13 @@ import { diffSteps, stepsAsText } from './steps.js';
 const FORMATS = ['text', 'json', 'html'] as const;
 
 interface ExplainOptions extends CommonOptions {
-  readonly format?: (typeof FORMATS)[number] | undefined;
-  readonly output?: string | undefined;
-  readonly sql?: boolean | undefined;
-  readonly analyze?: boolean | undefined;
-  readonly partitions?: boolean | undefined;
-  readonly steps?: boolean | undefined;
-  readonly views?: boolean | undefined;
+  readonly format?: (typeof FORMATS)[number];
+  readonly output?: string;
+  readonly sql?: boolean;
+  readonly analyze?: boolean;
+  readonly partitions?: boolean;
+  readonly steps?: boolean;
+  readonly views?: boolean;
 }
 
 export const explainCommand = withRunOptions(withQueryOptions(new Command('explain')))

@@ -9,11 +9,11 @@ import { withSession } from './session.js';
 const FORMATS = ['binary', 'json'] as const;
 
 interface SubstraitOptions extends CommonOptions {
-  readonly format?: (typeof FORMATS)[number] | undefined;
-  readonly output?: string | undefined;
+  readonly format?: (typeof FORMATS)[number];
+  readonly output?: string;
   readonly optimize: boolean;
-  readonly legacy?: boolean | undefined;
-  readonly files?: boolean | undefined;
+  readonly legacy?: boolean;
+  readonly files?: boolean;
 }
 
 export const substraitCommand = withQueryOptions(new Command('substrait'))

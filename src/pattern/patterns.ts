@@ -107,7 +107,7 @@ export const logicalGenerate = unary('Generate');
 export const logicalSort = unary('Sort');
 /** Matches a LIMIT or OFFSET. */
 export const logicalLimit = unary('Limit');
-/** Matches a sort with a limit, which only the built-in rewrites make. */
+/** Matches a sort with a limit. The binder makes none. */
 export const logicalTopN = unary('TopN');
 /** Matches a sample. */
 export const logicalSample = unary('Sample');
@@ -124,7 +124,7 @@ export const logicalJoin = binary('Join');
 export const logicalDependentJoin = binary('DependentJoin');
 /** Matches an ASOF join. */
 export const logicalAsofJoin = binary('AsofJoin');
-/** Matches a subquery that runs once, which only the built-in rewrites make. */
+/** Matches a subquery that runs once. The binder makes none. */
 export const logicalSubplan = binary('Subplan');
 
 /** Matches an inner join. */

@@ -24,7 +24,7 @@ export function transformPlan(plan: Plan, rewrite: (plan: Plan) => Plan | undefi
 
 /** Rewrites every part of every expression from the leaves up, in all the operators of a plan. `undefined` is no change. */
 export function transformPlanExpressions(plan: Plan, rewrite: (expr: Expr) => Expr | undefined): Plan {
-  return traverse.transformPlanExpressions(plan, orUnchanged(rewrite));
+  return transformPlan(plan, (node) => traverse.mapExpressions(node, (expr) => transformExpression(expr, rewrite)));
 }
 
 /** Rewrites every part of an expression from the leaves up. `undefined` is no change. */

@@ -1,5 +1,6 @@
 import type { TableColumn } from '../catalog/table.js';
-import type { Column } from '../expr/expr.js';
+import type { Column, Expr } from '../expr/expr.js';
+import { substitute } from '../expr/traverse.js';
 import type { Plan, Scan } from './operators.js';
 import { findAll } from './traverse.js';
 
@@ -19,4 +20,15 @@ export function originOf(column: Column, plan: Plan): Origin | undefined {
   const consumed = findAll(plan, 'CteConsumer').flatMap(({ columns }) => columns);
   const produced = consumed.find((candidate) => candidate.column === column)?.source;
   return produced && originOf(produced, plan);
+}
+
+/** In terms of the table's own columns, as the pruner takes them. */
+export function overTable(conjuncts: readonly Expr[], { columns }: Scan): Expr[] {
+  const sources = new Map(columns.map(({ column, source }) => [column, source]));
+  return conjuncts.map((conjunct) => substitute(conjunct, sources));
+}
+
+/** Those of the filter that stands directly on a scan, if one does. */
+export function conjunctsAbove(scan: Scan, plan: Plan): readonly Expr[] {
+  return findAll(plan, 'Filter').find(({ input }) => input === scan)?.conjuncts ?? [];
 }

@@ -1,15 +1,7 @@
 import { mapSame } from '../common/collections.js';
 import { bug } from '../common/errors.js';
 import type { Expr } from '../expr/expr.js';
-import {
-  mapAggregateCall,
-  mapSortKeys,
-  mapWindowCall,
-  type Rewrite,
-  transformUp,
-  updated,
-  visitedBy,
-} from '../expr/traverse.js';
+import { mapAggregateCall, mapSortKeys, mapWindowCall, type Rewrite, updated, visitedBy } from '../expr/traverse.js';
 import type { Aggregate, Assignment, Plan } from './operators.js';
 
 /** An operator's inputs, the plans of its subqueries included. */
@@ -126,11 +118,6 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
 export function transformPlan(plan: Plan, rewrite: (plan: Plan) => Plan): Plan {
   const visit = (node: Plan): Plan => rewrite(mapChildren(node, visit));
   return visit(plan);
-}
-
-/** Rewrites every part of every expression from the leaves up, in all the operators of a plan. */
-export function transformPlanExpressions(plan: Plan, rewrite: Rewrite): Plan {
-  return transformPlan(plan, (node) => mapExpressions(node, (expr) => transformUp(expr, rewrite)));
 }
 
 export function operatorsOf(plan: Plan, found = new Set<Plan>()): Set<Plan> {

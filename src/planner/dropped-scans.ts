@@ -6,9 +6,9 @@ import type { Table } from '../catalog/table.js';
 import type { Expr } from '../expr/expr.js';
 import { isVolatile } from '../expr/properties.js';
 import type { Plan, Scan } from '../plan/operators.js';
+import { overTable } from '../plan/origin.js';
 import { padsLeft, padsRight, readsOnly } from '../plan/properties.js';
 import { childrenOf } from '../plan/traverse.js';
-import { overTable } from '../views/coverage.js';
 
 /** The scans of each lake that the rewrites read less often than the query does, pruned by their own WHERE. */
 export function droppedScans(bound: Plan, optimized: Plan): Scan[] {

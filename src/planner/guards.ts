@@ -1,20 +1,18 @@
 /** Refuses a planned query that would read too much. */
 import { type Definitions, qualifiedName } from '../catalog/definitions.js';
-import { namesOf, partitionColumns, type Table } from '../catalog/table.js';
+import { keyNamesOf, namesOf, partitionColumns } from '../catalog/table.js';
 import { groupBy, sum } from '../common/collections.js';
 import { count } from '../common/counts.js';
 import { CoppiceError } from '../common/errors.js';
 import { didYouMean } from '../common/names.js';
 import { hintsFor } from '../explain/hints.js';
 import { readsAny } from '../expr/properties.js';
-import { substitute } from '../expr/traverse.js';
 import type { Result, Scan } from '../plan/operators.js';
+import { conjunctsAbove, overTable } from '../plan/origin.js';
 import { findAll } from '../plan/traverse.js';
 import { EVERY_TABLE, type Guards, hasGuards, requiredFilters } from './guard-options.js';
 import { boundsKey, columnsBounding, restrictsAnyKey } from './key-bounds.js';
 import { describeScan, type ScanDescription } from './scans.js';
-
-export { type Guards, hasGuards };
 
 export function checkGuards(plan: Result, guards: Guards, definitions: Definitions, timeZone: string): void {
   if (!hasGuards(guards)) return;
@@ -56,10 +54,6 @@ function guardedScans(
   });
 }
 
-function keyNamesOf(table: Table): readonly string[] {
-  return table.hiveLayout?.keys ?? namesOf(partitionColumns(table));
-}
-
 /** A filter on another column will do where it rules out most partitions, as one on `ts` does for folders by day. */
 function checkPartitionFilter(scan: Scan, timeZone: string): void {
   if (partitionColumns(scan.table).size === 0 || restrictsAnyKey(scan, timeZone) || readsFewPartitions(scan)) return;
@@ -89,9 +83,7 @@ function checkKey(scan: Scan, key: string, timeZone: string): void {
 /** A Hive table that is only declared has nothing to prune, so its scan has not been told of its filter. */
 function withFilterAbove(scan: Scan, plan: Result): Scan {
   if (scan.table.lake ?? scan.table.partitioning) return scan;
-  const sources = new Map(scan.columns.map(({ column, source }) => [column, source]));
-  const conjuncts = findAll(plan, 'Filter').find(({ input }) => input === scan)?.conjuncts ?? [];
-  return { ...scan, prunedBy: conjuncts.map((conjunct) => substitute(conjunct, sources)) };
+  return { ...scan, prunedBy: overTable(conjunctsAbove(scan, plan), scan) };
 }
 
 function readsFewPartitions(scan: Scan): boolean {

@@ -10,8 +10,7 @@ import { checkChoice } from '../pattern/mistakes.js';
 import type { Rule } from '../pattern/rule.js';
 import { OPTIONAL_RULES } from '../rules/pipeline.js';
 import { type Dialect, DIALECTS } from '../syntax/ast.js';
-import { requiredFilters } from './guard-options.js';
-import type { Guards } from './guards.js';
+import { type Guards, requiredFilters } from './guard-options.js';
 import { USE_MATERIALIZED_VIEWS, type ViewMatching } from './view-stage.js';
 
 /** What holds for every query of a planner or a session. `Context` is what its rules expect as a query's `context`. */

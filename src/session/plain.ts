@@ -7,7 +7,7 @@ import { CoppiceError } from '../common/errors.js';
 import { foldCase, quoteName, quoteQualified } from '../common/names.js';
 import { findAll } from '../plan/traverse.js';
 import { definitionsIn } from '../planner/catalog.js';
-import { hasGuards } from '../planner/guards.js';
+import { hasGuards } from '../planner/guard-options.js';
 import type { PlannerOptions } from '../planner/options.js';
 import type { Query } from '../planner/query.js';
 import { toDuckDbSql } from '../emit/duckdb/index.js';

@@ -10,7 +10,8 @@ import { findAll } from '../plan/traverse.js';
 import { currentInstant } from '../planner/bound.js';
 import type { Catalog } from '../planner/catalog.js';
 import { droppedScans } from '../planner/dropped-scans.js';
-import { checkBeforeIndexing, hasGuards } from '../planner/guards.js';
+import { hasGuards } from '../planner/guard-options.js';
+import { checkBeforeIndexing } from '../planner/guards.js';
 import { likelyScans } from '../planner/likely-scans.js';
 import {
   bind,

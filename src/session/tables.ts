@@ -79,8 +79,7 @@ export class Tables {
 
   /** Where the databases and the tables are, with every table that `lookUp` has ever given. */
   get paths(): string[] {
-    const sources = [...this.databases, ...this.kept.map(({ source }) => source)];
-    return [...sources.map(({ path }) => path), ...this.lookedUpPaths];
+    return [...this.namedSources.map(({ path }) => path), ...this.lookedUpPaths];
   }
 
   /** All that the session reads from. A reader that is still kept counts once for each of its paths. */
@@ -113,8 +112,7 @@ export class Tables {
 
   /** Without those from `lookUp`, as a name that merely resembles one of theirs must not depend on their being known. */
   sourcesNamedBy(names: TableNames): Source[] {
-    const given = Array.from(this.byId.values(), ({ source }) => source);
-    return [...this.databases, ...given].filter((source) => source.isNamedBy(names));
+    return this.namedSources.filter((source) => source.isNamedBy(names));
   }
 
   /** Catches up with the files of all sources, and forgets what `lookUp` has answered. */
@@ -162,6 +160,10 @@ export class Tables {
       [base, ...own, ...definitionsAmong(ofReaders)],
       () => new Definitions(base, ...own, this.readers.definitionsWith(new Map(ofReaders))),
     );
+  }
+
+  private get namedSources(): Source[] {
+    return [...this.databases, ...this.kept.map(({ source }) => source)];
   }
 
   private add(declared: Table, table: LakeTable): void {

@@ -4,8 +4,8 @@ import { getOrCreate, memoize, sum } from '../common/collections.js';
 import type { Estimator } from '../cost/estimate/estimator.js';
 import type { Expr } from '../expr/expr.js';
 import { isSafeToMove } from '../expr/properties.js';
-import { substitute } from '../expr/traverse.js';
 import type { Scan } from '../plan/operators.js';
+import { overTable } from '../plan/origin.js';
 import { readsOnly } from '../plan/properties.js';
 import { filesWithExceptions } from '../prune/implication.js';
 import { pruneTable } from '../prune/index.js';
@@ -86,12 +86,6 @@ export function prunedWithin({ members, conjuncts }: Block, scan: Scan, timeZone
   return prunedBy.length === 0
     ? scan
     : { ...scan, prunedBy, selection: pruneTable(scan.table, prunedBy, timeZone).selection };
-}
-
-/** In terms of the table's own columns, as the pruner takes them. */
-export function overTable(conjuncts: readonly Expr[], { columns }: Scan): Expr[] {
-  const sources = new Map(columns.map(({ column, source }) => [column, source]));
-  return conjuncts.map((conjunct) => substitute(conjunct, sources));
 }
 
 function rowsIn(files: readonly DataFile[]): number {

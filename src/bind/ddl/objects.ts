@@ -16,11 +16,10 @@ import { groupBy } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { allNamed, didYouMean, foldCase, isValidName, sameName } from '../../common/names.js';
 import type { Dialect, TypeName } from '../../syntax/ast.js';
-import { Cursor } from '../../syntax/cursor.js';
 import type * as ddl from '../../syntax/ddl/ast.js';
 import { resolveTypeName } from '../../syntax/resolve-type.js';
 import { parseStatement } from '../../syntax/statement.js';
-import { parseTypeName } from '../../syntax/type-name.js';
+import { parseWholeType } from '../../syntax/whole-type.js';
 import type { SqlType } from '../../types/type.js';
 import { checkCollation } from '../collation/names.js';
 import { definitionEnvironment, fail, failUnknownColumn } from '../context.js';
@@ -241,8 +240,6 @@ function checkColumns(names: readonly string[], columns: readonly { readonly nam
 
 /** In DDL, an unknown type may be another system's. Here it is an error. */
 function typeOf(text: string, definitions: Definitions): { written: TypeName; resolved: SqlType } {
-  const p = new Cursor(text, 'duckdb');
-  const written = parseTypeName(p);
-  if (!p.atEnd()) p.expected('the end of the type');
+  const written = parseWholeType(text);
   return { written, resolved: resolveTypeName(written, (named) => findUserType(named, definitions)) };
 }

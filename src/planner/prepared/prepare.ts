@@ -8,7 +8,7 @@ import { type Signature, typeStatement } from './signature.js';
 
 /** A query that is parsed and typed, and is planned again cheaply for each set of values. */
 export interface PreparedQuery<Context = unknown> extends Signature {
-  /** Plans it for these values and the current time. The rows are those of `Planner.plan` with the same options. */
+  /** Plans it for these values and the current time. The rows are those of the query with the values as literals. */
   plan(options?: PlanOptions<Context>): Query;
 }
 

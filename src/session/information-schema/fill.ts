@@ -12,6 +12,7 @@ import { evaluate } from '../../expr/evaluate.js';
 import type { Expr } from '../../expr/expr.js';
 import { substitute } from '../../expr/traverse.js';
 import type { Plan, Result, Scan, Values } from '../../plan/operators.js';
+import { conjunctsAbove } from '../../plan/origin.js';
 import { findAll, transformPlan } from '../../plan/traverse.js';
 import { type Catalog, catalogOf, definitionsIn } from '../../planner/catalog.js';
 import type { Query } from '../../planner/query.js';
@@ -40,8 +41,7 @@ export function withInformationSchema(catalog: Catalog, names: TableNames): Cata
 export async function fillInformationSchema(root: Result, listing: Listing): Promise<Result> {
   const filled = new Map<Plan, Values>();
   for (const scan of findAll(root, 'Scan').filter(readsInformationSchema)) {
-    const conjuncts = findAll(root, 'Filter').find(({ input }) => input === scan)?.conjuncts ?? [];
-    const rows = await rowsOf(scan, conjuncts, listing);
+    const rows = await rowsOf(scan, conjunctsAbove(scan, root), listing);
     filled.set(scan, {
       kind: 'Values',
       columns: scan.columns.map(({ column }) => column),

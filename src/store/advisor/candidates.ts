@@ -10,11 +10,12 @@ import type { AggregateCall, Column, Expr } from '../../expr/expr.js';
 import { columnsOf, columnsOfAll, readsAllFrom } from '../../expr/properties.js';
 import { mapAggregateCall, substitute } from '../../expr/traverse.js';
 import type { Aggregate, Plan, Scan } from '../../plan/operators.js';
+import { overTable } from '../../plan/origin.js';
 import { ignores, readsOnly } from '../../plan/properties.js';
 import { findAll } from '../../plan/traverse.js';
 import { filesWithExceptions } from '../../prune/implication.js';
 import { type Block, blockOf, conditionsOf, isInner } from '../../views/block.js';
-import { overTable, prunedWithin } from '../../views/coverage.js';
+import { prunedWithin } from '../../views/coverage.js';
 import { isAdditive, partsOf } from '../../expr/partial-aggregates.js';
 import { expressionsIn } from '../../views/shape.js';
 
