@@ -21,7 +21,7 @@ const PURE_LAYERS = [
   'explain',
   'planner',
 ];
-const SESSION_LAYERS = ['storage', 'sources', 'engines', 'store', 'session', 'node', 'testing'];
+const SESSION_LAYERS = ['storage', 'sources', 'engines', 'store', 'session', 'server', 'node', 'testing'];
 const LAYERS = [...PURE_LAYERS, 'substrait', ...SESSION_LAYERS, 'cli'];
 
 const layering = LAYERS.map((layer, depth) => {

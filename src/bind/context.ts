@@ -19,6 +19,12 @@ export interface StandIns {
   readonly inRowFilter?: StandIns;
 }
 
+/** Binds in the place of `bindByKind` and `bindTableRef`, to which it leaves what it gives no meaning of its own. */
+export interface BinderExtension {
+  readonly bindExpr: (expr: ast.Expr, context: Context) => Expr;
+  readonly bindFrom: (table: ast.TableRef, env: Environment) => Source;
+}
+
 /** What a query can name beyond its own FROM clause. */
 export interface Environment {
   readonly definitions: Definitions;
@@ -31,6 +37,8 @@ export interface Environment {
   /** For some parameters of a prepared query, the type of a value that is given as text. */
   readonly textTypes?: ReadonlyMap<string, SqlType>;
   readonly budget: Budget;
+  /** For the query, with its views and macros. Rules and row filters are bound without it. */
+  readonly extension?: BinderExtension;
   /** Where to look first for a name without a schema. */
   readonly schema?: string;
   readonly ctes?: CteBinding;

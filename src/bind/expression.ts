@@ -48,11 +48,11 @@ export function clauseContext(
 }
 
 export function bindExpr(expr: ast.Expr, context: Context): Expr {
-  const { budget } = context.env;
+  const { budget, extension } = context.env;
+  const bind = extension?.bindExpr ?? bindByKind;
   const sizeBefore = budget.used.expressionSize;
   budget.enter(expr.at);
-  const bound =
-    context.groupingKey?.(expr, context) ?? withoutDoubling(bindByKind(expr, context), expr.at, context.env);
+  const bound = context.groupingKey?.(expr, context) ?? withoutDoubling(bind(expr, context), expr.at, context.env);
   budget.leave();
   const { size, depth } = measure(bound);
   checkLimit('nesting', depth, expr.at);
@@ -61,7 +61,7 @@ export function bindExpr(expr: ast.Expr, context: Context): Expr {
   return bound;
 }
 
-function bindByKind(expr: ast.Expr, context: Context): Expr {
+export function bindByKind(expr: ast.Expr, context: Context): Expr {
   const bind = (inner: ast.Expr): Expr => bindExpr(inner, context);
   switch (expr.kind) {
     case 'name':

@@ -19,6 +19,10 @@ import { bindTableFunction } from './table-function.js';
 import { lacksVersions, tableAt } from './time-travel.js';
 
 export function bindFrom(table: ast.TableRef, env: Environment): Source {
+  return (env.extension?.bindFrom ?? bindTableRef)(table, env);
+}
+
+export function bindTableRef(table: ast.TableRef, env: Environment): Source {
   switch (table.kind) {
     case 'table':
       return bindTableName(table, env);

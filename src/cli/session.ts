@@ -1,8 +1,9 @@
 /** A command's session, from its flags to its end. */
 import { sameName } from '../common/names.js';
 import { EVERY_TABLE } from '../planner/guard-options.js';
+import { connect } from '../session/connect.js';
 import type { QueryOptions, SessionOptions } from '../session/options.js';
-import { connect, type Session } from '../session/session.js';
+import type { Session } from '../session/session.js';
 import { catalogOptionsOf } from './catalog-options.js';
 import { engineOptionsOf } from './engine-options.js';
 import { readDdl } from './input.js';

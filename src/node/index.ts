@@ -9,7 +9,6 @@ export type { JsonValue, QueryResult, Row, RowValue } from '../session/result.js
 export type { QueryOptions, SessionOptions } from '../session/options.js';
 export {
   type AnalyzeOptions,
-  connect,
   type DescribeOptions,
   type ExecuteOptions,
   type MaterializeOptions,
@@ -17,6 +16,7 @@ export {
   type PreparedStatement,
   type Session,
 } from '../session/session.js';
+export { connect } from '../session/connect.js';
 export type { Executed } from '../session/statements.js';
 export type { ColumnRange } from '../session/column-range.js';
 export type {

@@ -25,6 +25,7 @@ export interface Options extends PlannerOptions, PlanOptions {
   /** For a prepared query. */
   readonly standIns?: StandIns;
   readonly textTypes?: Environment['textTypes'];
+  readonly extension?: Environment['extension'];
   /** Hears of the plan just before and after views took the place of some of its scans. */
   readonly onViewsUsed?: (before: Result, after: Result) => void;
 }
@@ -76,6 +77,7 @@ export function bindAsWritten({ query }: Statement, catalog: Catalog, options: O
     collations,
     nextPivotValues,
     textTypes: options.textTypes,
+    extension: options.extension,
   });
   const lowered: Lowered = collations.isUsed ? withoutCollations(plan, columns) : { plan };
   const written = withWrittenColumns({

@@ -34,10 +34,11 @@ export function planStatement(statement: Parsed, catalog: Catalog, options: Opti
   return query;
 }
 
-export const parse = stage((sql: string, options: Options): Parsed => {
+/** `read` is the statement, if a front end has parsed it. */
+export const parse = stage((sql: string, options: Options, read?: Statement): Parsed => {
   checkOptions(options);
   const { dialect = 'duckdb' } = options;
-  const statement = parseStatement(sql, dialect);
+  const statement = read ?? parseStatement(sql, dialect);
   const rowFilters = parseRowFilters(options.rowFilters ?? {}, dialect);
   const tableNames = [...statement.tableNames, ...rowFilters.flatMap((filter) => filter.tableNames)];
   return { ...statement, tableNames, rowFilters };

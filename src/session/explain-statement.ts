@@ -3,10 +3,9 @@ import { qualifiedName } from '../catalog/definitions.js';
 import { CoppiceError } from '../common/errors.js';
 import { lineOf, treeText } from '../explain/text.js';
 import { findAll } from '../plan/traverse.js';
-import { parse } from '../planner/pipeline.js';
 import type { Signature } from '../planner/prepared/signature.js';
 import { isExplain } from '../syntax/session-statement.js';
-import { planQuery, prepareQuery, type Request, type RunRequest } from './loop.js';
+import { planningOf, planQuery, prepareQuery, type Request, type RunRequest } from './loop.js';
 import { explainProfile } from './profile-text.js';
 import { profileQuery } from './profile.js';
 
@@ -14,7 +13,7 @@ import { profileQuery } from './profile.js';
 export async function withExplanation(request: RunRequest): Promise<RunRequest> {
   const { sql, tables, engines, options } = request;
   if (!isExplain(sql, options.dialect)) return request;
-  const isAnalyzed = parse(sql, options).query.body.kind === 'explainAnalyze';
+  const isAnalyzed = planningOf(request).written.query.body.kind === 'explainAnalyze';
   const hidesRows = Object.keys(options.rowFilters ?? {}).length > 0;
   if (isAnalyzed && hidesRows)
     throw new CoppiceError('guard', 'EXPLAIN ANALYZE is refused under row filters, as it would tell of hidden rows');

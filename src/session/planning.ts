@@ -22,6 +22,7 @@ import {
   optimize,
   type Options,
   parse,
+  type Parsed,
   tablesNamedBy,
 } from '../planner/pipeline.js';
 import { typeStatement } from '../planner/prepared/signature.js';
@@ -29,7 +30,8 @@ import type { Query } from '../planner/query.js';
 import { scansWithoutHiddenRows } from '../planner/runtime/index-scans.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
 import { matchingWith } from '../planner/views.js';
-import { fillInformationSchema, type Listing, withInformationSchema } from './information-schema/fill.js';
+import type { FrontEnd, Listing, SystemTables } from './front-end.js';
+import { INFORMATION_SCHEMA_TABLES } from './information-schema/fill.js';
 import { type Optimized, Preparation } from './prepared.js';
 import { type PruningAids, ScanPruner } from './scan-pruning.js';
 import type { Snapshots } from './snapshots.js';
@@ -40,6 +42,7 @@ export interface PlanningOptions extends Options {
   readonly isExplained?: boolean;
   /** For a run of a prepared statement. */
   readonly preparation?: Preparation;
+  readonly frontEnd?: FrontEnd;
 }
 
 /** The values that have been found for PIVOTs so far, and the bytes that this has left to read. */
@@ -52,18 +55,26 @@ export interface Planned {
 }
 
 export class Planning {
-  readonly statement: ReturnType<typeof parse>;
+  readonly written: Parsed;
+  /** Without its EXPLAIN. */
+  readonly statement: Parsed;
+  readonly options: PlanningOptions;
+  private readonly systemTables: SystemTables;
   private readonly steps: Step[] = [];
   private readonly now = currentInstant();
 
   constructor(
     sql: string,
-    readonly options: PlanningOptions,
+    options: PlanningOptions,
     private readonly aids: PruningAids | undefined,
     private readonly listing: Pick<Listing, 'tables' | 'planOwn'>,
   ) {
-    const parsed = options.preparation?.statement ?? parse(sql, options);
+    const { frontEnd, preparation } = options;
+    this.options = frontEnd ? { ...options, extension: frontEnd.extension } : options;
+    this.systemTables = frontEnd?.systemTables ?? INFORMATION_SCHEMA_TABLES;
+    const parsed = preparation?.statement ?? parse(sql, options, frontEnd?.parse(sql));
     const { body } = parsed.query;
+    this.written = parsed;
     this.statement = options.isExplained && 'query' in body ? { ...parsed, query: body.query } : parsed;
   }
 
@@ -77,10 +88,7 @@ export class Planning {
     await snapshots.requireForRewrites(query.plan, dropped);
     const pruner = await ScanPruner.open(bound, this.aids, this.options.signal);
     let plan = await pruner.byConstants(query.plan);
-    if (catalog !== own) {
-      const listing = { ...this.listing, catalog: own, timeZone: bound.env.timeZone, signal: this.options.signal };
-      plan = await fillInformationSchema(plan, listing);
-    }
+    if (catalog !== own) plan = await this.systemTables.fill(plan, this.listingOf(own));
     if (hasGuards(this.options)) {
       if (useMetadata(plan, bound.context) === plan) await guardUnindexed(plan, bound, snapshots);
       await snapshots.requireFilesOf(findAll(plan, 'Scan'));
@@ -105,10 +113,15 @@ export class Planning {
   }
 
   private async catalogFrom(own: Catalog, snapshots: Snapshots): Promise<Catalog> {
-    const catalog = withInformationSchema(own, tablesNamedBy(this.statement, own));
+    const catalog = await this.systemTables.catalogFor(tablesNamedBy(this.statement, own), this.listingOf(own));
     // A column that only a new file has would change the result, wherever that file is.
     if (mayReadAnyColumn(this.statement, catalog)) await snapshots.requireAllColumns();
     return catalog;
+  }
+
+  private listingOf(catalog: Catalog): Listing {
+    const { timeZone = 'UTC', signal } = this.options;
+    return { ...this.listing, catalog, timeZone, signal };
   }
 
   /** A prepared statement may have a plan that is optimized already. */

@@ -15,15 +15,19 @@ import type { Zone } from './zones.js';
 export interface SessionRequest extends RunRequest {
   readonly options: SessionOptions &
     PlanOptions &
-    Pick<PlanningOptions, 'preparation'> & { readonly timeZone: string; readonly signal: AbortSignal };
+    Pick<PlanningOptions, 'frontEnd' | 'preparation'> & { readonly timeZone: string; readonly signal: AbortSignal };
+}
+
+/** A text, with how it is to be read. */
+export interface Statement extends Pick<PlanningOptions, 'frontEnd' | 'preparation'> {
+  readonly sql: string;
 }
 
 export function requestIn(
   { tables, engines, store, timeZone }: Zone,
-  sql: string,
+  { sql, frontEnd, preparation }: Statement,
   ofSession: SessionOptions,
   ofQuery: PlanOptions & { readonly signal: AbortSignal },
-  preparation?: Preparation,
 ): SessionRequest {
   const { signal } = ofQuery;
   return {
@@ -33,7 +37,7 @@ export function requestIn(
     // A cluster cannot reach the store.
     store: engines.isRemote ? undefined : store,
     aids: { askDuckDb: (question) => engines.askDuckDb(question, signal), store },
-    options: { ...withQueryOptions(ofSession, ofQuery), timeZone, signal, preparation },
+    options: { ...withQueryOptions(ofSession, ofQuery), timeZone, signal, frontEnd, preparation },
   };
 }
 

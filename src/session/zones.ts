@@ -57,14 +57,25 @@ export class Zones {
         'The time zone cannot be changed under row filters, which might let other rows through in another. ' +
           'Give it in `timeZone`, or with --time-zone.',
       );
-    const known = (await this.home.engines.askDuckDb('SELECT name FROM pg_timezone_names()', signal))
-      .flat()
-      .map(textOf);
+    const known = await this.names(signal);
     const timeZone = known.find((candidate) => sameName(candidate, name));
     if (timeZone === undefined)
       throw new CoppiceError('bind', `There is no time zone "${name}".${didYouMean(name, known)}`);
-    checkOptions({ timeZone });
-    return getOrCreate(this.others, timeZone, () => this.assemble(timeZone, this.home.engines.inZone(timeZone)));
+    return this.known(timeZone);
+  }
+
+  async names(signal: AbortSignal): Promise<string[]> {
+    const rows = await this.home.engines.askDuckDb('SELECT name FROM pg_timezone_names()', signal);
+    return rows.flat().map(textOf);
+  }
+
+  /** For one of `names`. */
+  known(timeZone: string): Zone {
+    if (timeZone === this.home.timeZone) return this.home;
+    return getOrCreate(this.others, timeZone, () => {
+      checkOptions({ timeZone });
+      return this.assemble(timeZone, this.home.engines.inZone(timeZone));
+    });
   }
 
   /** The others use the DuckDB of the first. */

@@ -18,9 +18,9 @@ export interface Statement {
 }
 
 /** Parses a text that holds one query. */
-export function parseStatement(sql: string, dialect: Dialect): Statement {
+export function parseStatement(sql: string, dialect: Dialect, Reader = Cursor): Statement {
   checkText(sql, 'queryLength');
-  const p = new Cursor(sql, dialect);
+  const p = new Reader(sql, dialect);
   const query = parseQuery(p);
   if (!p.atEnd() && !p.is(';')) p.expected('the end of the query');
   while (p.accept(';'));

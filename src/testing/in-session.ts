@@ -1,5 +1,6 @@
 import type { SessionOptions } from '../session/options.js';
-import { connect, type Session } from '../session/session.js';
+import { connect } from '../session/connect.js';
+import type { Session } from '../session/session.js';
 
 export async function inSession<T>(options: SessionOptions, work: (session: Session) => Promise<T>): Promise<T> {
   const session = await connect(options);

@@ -15,30 +15,25 @@ import type { Plan, Result, Scan, Values } from '../../plan/operators.js';
 import { conjunctsAbove } from '../../plan/origin.js';
 import { findAll, transformPlan } from '../../plan/traverse.js';
 import { type Catalog, catalogOf, definitionsIn } from '../../planner/catalog.js';
-import type { Query } from '../../planner/query.js';
 import type { TableNames } from '../../sources/source.js';
 import type { Value } from '../../types/value.js';
+import type { Listing, SystemTables } from '../front-end.js';
 import { listRelations } from '../listed-relations.js';
-import type { Tables } from '../tables.js';
 import { INFORMATION_SCHEMA, informationSchema, readsInformationSchema } from './definitions.js';
 import { DATABASE, type NamedValues, namesOf, ROWS } from './rows.js';
 
-export interface Listing {
-  readonly tables: Tables;
-  readonly catalog: Catalog;
-  readonly timeZone: string;
-  readonly signal?: AbortSignal;
-  /** Plans one of Coppice's own statements, without the session's dialect, rules and guards. */
-  readonly planOwn: (sql: string) => Promise<Query>;
-}
+export const INFORMATION_SCHEMA_TABLES: SystemTables = {
+  catalogFor: withInformationSchema,
+  fill: fillInformationSchema,
+};
 
-/** It is the same catalog for a query that names none of these tables. A user's own of such a name comes first. */
-export function withInformationSchema(catalog: Catalog, names: TableNames): Catalog {
+/** A user's own table of such a name comes first. */
+function withInformationSchema(names: TableNames, { catalog }: Listing): Catalog {
   if (!names.some((parts) => sameName(parts.at(-2) ?? '', INFORMATION_SCHEMA))) return catalog;
   return catalogOf(new Definitions(informationSchema(), definitionsIn(catalog)));
 }
 
-export async function fillInformationSchema(root: Result, listing: Listing): Promise<Result> {
+async function fillInformationSchema(root: Result, listing: Listing): Promise<Result> {
   const filled = new Map<Plan, Values>();
   for (const scan of findAll(root, 'Scan').filter(readsInformationSchema)) {
     const rows = await rowsOf(scan, conjunctsAbove(scan, root), listing);

@@ -1,0 +1,24 @@
+import type { Parameter } from '../bind/literal.js';
+
+/** What a user may see. Nothing that a client sends can change it. */
+export interface Access {
+  /** The values of the row filters' parameters. */
+  readonly filterParams?: Readonly<Record<string, Parameter>> | undefined;
+  /** What the rules get as `context`. */
+  readonly context?: unknown;
+  /** The tables, views and table macros that the user may name, as `name`, `schema.name` or `schema.*`. The default is all. */
+  readonly tables?: readonly string[] | undefined;
+}
+
+/** Who asks, and the state of their connection. It is plain data, as it goes to a child process with each statement. */
+export interface Client {
+  readonly user: string;
+  readonly database: string;
+  /** The number by which the connection is cancelled and logged. */
+  readonly processId: number;
+  /** Every setting by its name in lower case, as SHOW gives it. */
+  readonly settings: Readonly<Record<string, string>>;
+  /** One of the backend's `timeZones`. */
+  readonly timeZone: string;
+  readonly access: Access;
+}

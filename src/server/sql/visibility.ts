@@ -1,0 +1,25 @@
+/** How tables are named to a client, and which of them it may see. */
+import { DEFAULT_SCHEMA, type Entry } from '../../catalog/definitions.js';
+import { sameName } from '../../common/names.js';
+import type { Access } from '../client.js';
+
+export const PUBLIC_SCHEMA = 'public';
+
+/** Tables without a schema are in `public`. */
+export function schemaNameOf({ schema }: Pick<Entry, 'schema'>): string {
+  return sameName(schema, DEFAULT_SCHEMA) ? PUBLIC_SCHEMA : schema;
+}
+
+export function isVisible(entry: Pick<Entry, 'schema' | 'name'>, { tables }: Access): boolean {
+  if (tables === undefined) return true;
+  return tables.map(entryOf).some((granted) => {
+    const isInSchema = sameName(schemaNameOf(granted), schemaNameOf(entry));
+    return isInSchema && (granted.name === '*' || sameName(granted.name, entry.name));
+  });
+}
+
+/** A catalog's namespace may have dots of its own. */
+export function entryOf(granted: string): Entry {
+  const dot = granted.lastIndexOf('.');
+  return { schema: dot < 0 ? DEFAULT_SCHEMA : granted.slice(0, dot), name: granted.slice(dot + 1) };
+}

@@ -1,0 +1,34 @@
+/** How a layer above the session, such as the server, has one statement read in its own way. */
+import type { BinderExtension } from '../bind/context.js';
+import type { Result } from '../plan/operators.js';
+import type { Catalog } from '../planner/catalog.js';
+import type { Query } from '../planner/query.js';
+import type { TableNames } from '../sources/source.js';
+import type { Statement } from '../syntax/statement.js';
+import type { Tables } from './tables.js';
+
+export interface FrontEnd {
+  /** The statement runs in this zone, whatever that of the session. */
+  readonly timeZone: string;
+  readonly extension: BinderExtension;
+  /** They stand in the place of the session's `information_schema`. */
+  readonly systemTables: SystemTables;
+  parse(sql: string): Statement;
+}
+
+/** Tables that describe the others. They are planned empty, and each scan then gives way to its rows. */
+export interface SystemTables {
+  /** The catalog for a query that has these names. It is the listing's own if the query needs no system table. */
+  catalogFor(names: TableNames, listing: Listing): Catalog | Promise<Catalog>;
+  fill(plan: Result, listing: Listing): Promise<Result>;
+}
+
+/** What system tables are filled from. */
+export interface Listing {
+  readonly tables: Tables;
+  readonly catalog: Catalog;
+  readonly timeZone: string;
+  readonly signal?: AbortSignal;
+  /** Plans one of Coppice's own statements, without the session's dialect, rules and guards. */
+  readonly planOwn: (sql: string) => Promise<Query>;
+}

@@ -1,0 +1,292 @@
+import { Readable } from 'node:stream';
+import type { SkippedStatement } from '../catalog/definitions.js';
+import type { TableStatistics } from '../catalog/statistics.js';
+import type { VersionDescription } from '../catalog/versions.js';
+import { untilCancelled } from '../common/cancellation.js';
+import { CoppiceError } from '../common/errors.js';
+import { checkOptions, type PlanOptions, withQueryOptions } from '../planner/options.js';
+import type { Query } from '../planner/query.js';
+import { analyzeTables } from './analyze.js';
+import { Calls, type Deadline } from './calls.js';
+import { Engines } from '../engines/open.js';
+import { fetchRows } from './execution.js';
+import type { FrontEnd } from './front-end.js';
+import { KeptTables } from './kept-tables.js';
+import { descriptionOf, planQuery, runQuery } from './loop.js';
+import { type Materialized, Materializer, type StoredDescription } from './materialize.js';
+import { misspeltOptionWarnings } from './misspelt-options.js';
+import { partitionsOf, type PartitionsOptions, type TablePartitions } from './partitions.js';
+import { Preparation } from './prepared.js';
+import { type Profile, profileQuery } from './profile.js';
+import { checkOutput, type SavedResult, type SaveOptions, saveResult } from './save.js';
+import { describeRelations, type RelationDescription } from './relations.js';
+import { prepare, requestIn, type SessionRequest, type Statement, toPlan, toRun } from './requests.js';
+import { QueryResult, type Row } from './result.js';
+import { watchingLookUps } from './rule-catalog.js';
+import { cacheFolderOf, checkCounts, type QueryOptions, type SessionOptions } from './options.js';
+import type {
+  AnalyzeOptions,
+  CallOptions,
+  Cursor,
+  DescribeOptions,
+  MaterializeOptions,
+  PreparedStatement,
+  Session,
+} from './session.js';
+import type { Advice } from './suggest.js';
+import { create, drop, type Executed, type ExecuteOptions, NOTHING_READ } from './statements.js';
+import type { Tables } from './tables.js';
+import { Storages } from '../storage/open.js';
+import { withoutContent } from '../storage/unreadable.js';
+import { parseSessionStatement, type SessionStatement } from '../syntax/session-statement.js';
+import { checkFallback, fallBack, verifyQuery } from './trusted.js';
+import type { Verification } from './verify.js';
+import { versionsOf } from './versions.js';
+import { type Zone, Zones } from './zones.js';
+
+/** A session that plans and runs in this process. */
+export class LocalSession<Context = unknown> implements Session<Context> {
+  private readonly options: SessionOptions & { readonly timeZone: string };
+  private readonly storages: Storages;
+  private readonly zones: Zones;
+  /** The one in which the next query runs. */
+  private zone: Zone;
+  private lastStatement: Promise<unknown> = Promise.resolve();
+  private readonly calls: Calls;
+  private readonly kept: KeptTables;
+  private closed: Promise<void> | undefined;
+
+  /** What may hold secrets is kept out of the options that are handed on. */
+  constructor({ timeZone = 'UTC', engine, tables, s3, icebergCatalog, ...options }: SessionOptions<Context>) {
+    for (const warning of misspeltOptionWarnings(options)) process.emitWarning(warning, 'CoppiceWarning');
+    checkOptions({ ...options, timeZone });
+    this.options = { ...options, timeZone, rules: watchingLookUps(options.rules) };
+    checkCounts({ timeout: options.timeout, threads: options.threads, memoryLimit: options.memoryLimit });
+    if (options.cacheBytes !== 0) checkCounts({ cacheBytes: options.cacheBytes });
+    checkFallback(options);
+    const hasRowFilters = Object.keys(options.rowFilters ?? {}).length > 0;
+    if (options.allowPaths && hasRowFilters)
+      throw new CoppiceError(
+        'guard',
+        "allowPaths cannot be combined with row filters, as a table's path has no filter",
+      );
+    this.calls = new Calls(hasRowFilters ? withoutContent : undefined);
+    const cacheFolder = cacheFolderOf(options);
+    this.storages = new Storages({ cacheFolder, cacheBytes: options.cacheBytes, s3 });
+    const engines = new Engines({ ...this.options, engine }, this.storages.cache);
+    this.kept = new KeptTables(engines);
+    this.zones = new Zones({ ...this.options, tables, icebergCatalog }, this.storages, engines);
+    this.zone = this.zones.home;
+    for (const warning of this.tables.declarations.warnings()) process.emitWarning(warning, 'CoppiceWarning');
+  }
+
+  skippedStatements(): readonly SkippedStatement[] {
+    return this.tables.declarations.skippedStatements();
+  }
+
+  plan(sql: string, options: QueryOptions<Context> & PlanOptions<Context> = {}): Promise<Query> {
+    return this.planned({ sql }, options);
+  }
+
+  query(sql: string, options: QueryOptions<Context> = {}): Promise<QueryResult> {
+    return this.fetched({ sql }, options);
+  }
+
+  async prepare(sql: string, options: CallOptions = {}, frontEnd?: FrontEnd): Promise<PreparedStatement<Context>> {
+    const prepared = await this.call(options, (signal) => prepare(this.requestFor({ sql, frontEnd }, {}, signal)));
+    const statement = { sql, frontEnd, preparation: prepared instanceof Preparation ? prepared : undefined };
+    return {
+      get parameters() {
+        return prepared.signature.parameters;
+      },
+      get columns() {
+        return prepared.signature.columns;
+      },
+      plan: (ofRun = {}) => this.planned(statement, ofRun),
+      query: (ofRun = {}) => this.fetched(statement, ofRun),
+      stream: (ofRun = {}) => this.streamed(statement, ofRun),
+      cursor: (ofRun = {}) => this.opened(statement, ofRun),
+    };
+  }
+
+  execute(sql: string, options: ExecuteOptions<Context> = {}): Promise<Executed> {
+    return this.call(options, (signal) => {
+      const statement = parseSessionStatement(sql, this.options.dialect);
+      const done = untilCancelled(this.lastStatement, signal).then(() => this.carryOut(statement, options, signal));
+      this.lastStatement = Promise.allSettled([this.lastStatement, done]).then(() => undefined);
+      return done;
+    });
+  }
+
+  stream(sql: string, options: QueryOptions<Context> = {}): AsyncIterable<Row[]> {
+    return this.streamed({ sql }, options);
+  }
+
+  cursor(sql: string, options: QueryOptions<Context> = {}, frontEnd?: FrontEnd): Promise<Cursor> {
+    return this.opened({ sql, frontEnd }, options);
+  }
+
+  save(sql: string, path: string, options: SaveOptions<Context> = {}): Promise<SavedResult> {
+    return this.call(options, async (signal) =>
+      saveResult(await toRun(this.request(sql, options, signal)), path, options),
+    );
+  }
+
+  checkOutput(sql: string, path: string, options: QueryOptions<Context> = {}): Promise<void> {
+    return this.call(options, (signal) => checkOutput(this.request(sql, options, signal), path));
+  }
+
+  profile(sql: string, options: QueryOptions<Context> = {}): Promise<Profile> {
+    return this.call(options, async (signal) => profileQuery(await toPlan(this.request(sql, options, signal))));
+  }
+
+  verify(sql: string, options: QueryOptions<Context> = {}): Promise<Verification> {
+    return this.call(options, (signal) => verifyQuery(this.request(sql, options, signal)));
+  }
+
+  describe({ load = [], ...options }: DescribeOptions = {}): Promise<RelationDescription[]> {
+    const { timeZone } = this.zone;
+    return this.call(options, (signal) => describeRelations(this.tables, load, { timeZone, signal }));
+  }
+
+  partitions(table: string, options: PartitionsOptions = {}): Promise<TablePartitions> {
+    return this.call(options, (signal) => partitionsOf(table, options, this.request('', options, signal)));
+  }
+
+  versions(table: string, options: CallOptions = {}): Promise<VersionDescription[]> {
+    return this.call(options, (signal) => versionsOf(table, this.tables, signal));
+  }
+
+  analyze({ tables, ...options }: AnalyzeOptions = {}): Promise<Record<string, TableStatistics>> {
+    const { timeZone } = this.zone;
+    return this.call(options, (signal) => analyzeTables(this.tables, tables, { timeZone, signal }, this.engines));
+  }
+
+  materialize(options: MaterializeOptions = {}): Promise<Materialized[]> {
+    return this.call(options, (signal) => {
+      this.engines.requireDuckDb('Materializing');
+      return this.materializer(signal).materialize(options);
+    });
+  }
+
+  stored(options: CallOptions = {}): Promise<StoredDescription[]> {
+    return this.call(options, (signal) => this.materializer(signal).list());
+  }
+
+  suggest(queries: Readonly<Record<string, string>>, options: QueryOptions<Context> = {}): Promise<Advice> {
+    return this.call(options, async (signal) => {
+      const { tables, engines, timeZone } = this.zone;
+      engines.requireDuckDb('Suggesting views');
+      const { suggest } = await import('./suggest.js');
+      const planOptions = { ...withQueryOptions(this.options, options), timeZone };
+      return suggest(queries, planOptions, { tables, engines, timeZone, signal });
+    });
+  }
+
+  refresh(options: CallOptions = {}): Promise<void> {
+    return this.call(options, async (signal) => {
+      for (const { tables } of this.zones.all) await tables.refresh(signal);
+    });
+  }
+
+  close(): Promise<void> {
+    return (this.closed ??= this.calls
+      .close()
+      .then(() => this.zones.close())
+      .then(() => this.storages.close()));
+  }
+
+  /** The names that a front end may give as its `timeZone`. */
+  timeZones(options: CallOptions = {}): Promise<string[]> {
+    return this.call(options, (signal) => this.zones.names(signal));
+  }
+
+  private get tables(): Tables {
+    return this.zone.tables;
+  }
+
+  private get engines(): Engines {
+    return this.zone.engines;
+  }
+
+  private planned(statement: Statement, options: QueryOptions & PlanOptions): Promise<Query> {
+    return this.call(options, async (signal) => {
+      const request = requestIn(this.zoneOf(statement), statement, this.options, { ...options, signal });
+      return planQuery(await toPlan(request), 'for SQL');
+    });
+  }
+
+  private fetched(statement: Statement, options: QueryOptions): Promise<QueryResult> {
+    return this.call(options, async (signal) => {
+      const request = this.requestFor(statement, options, signal);
+      try {
+        const outcome = await runQuery(await toRun(request), fetchRows);
+        return new QueryResult(descriptionOf(outcome), outcome.value);
+      } catch (error) {
+        return fallBack(error, request);
+      }
+    });
+  }
+
+  private async *streamed(statement: Statement, options: QueryOptions): AsyncIterable<Row[]> {
+    yield* (await this.opened(statement, options)).batches;
+  }
+
+  private async opened(statement: Statement, options: QueryOptions): Promise<Cursor> {
+    const deadline = this.deadlineOf(options);
+    return this.callUntil(deadline, async (signal) => {
+      const request = this.requestFor(statement, options, signal);
+      try {
+        const outcome = await runQuery(await toRun(request), ({ stream }) => Promise.resolve(stream));
+        const batches = this.kept.whileRead(outcome.narrowed.query.plan, this.calls.stream(deadline, outcome.value));
+        // A spread would work out the hints, which a stream never asks for.
+        return Object.assign(descriptionOf(outcome), { batches });
+      } catch (error) {
+        const { columns, scans, hints, fallback, rows } = await fallBack(error, request);
+        return { columns, scans, hints, fallback, batches: Readable.from(rows.length > 0 ? [rows] : []) };
+      }
+    });
+  }
+
+  private async carryOut(statement: SessionStatement, options: ExecuteOptions, signal: AbortSignal): Promise<Executed> {
+    if (statement.kind === 'create')
+      return create(statement, this.request(statement.query, options, signal), this.kept, options);
+    if (statement.kind === 'drop') return drop(statement, this.tables, this.kept, signal);
+    this.zone = statement.zone === undefined ? this.zones.home : await this.zones.named(statement.zone, signal);
+    return NOTHING_READ;
+  }
+
+  private materializer(signal: AbortSignal): Materializer {
+    const { store, tables, engines } = this.zone;
+    if (store) return new Materializer(store, { tables, engines, timeZone: this.zone.timeZone, signal });
+    throw new CoppiceError(
+      'bind',
+      'Materialized views and indexes need a folder. Give it in `store`, or with --store.',
+    );
+  }
+
+  private async call<T>(options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.callUntil(this.deadlineOf(options), work);
+  }
+
+  private callUntil<T>(deadline: Deadline, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.calls.run(deadline, (signal) => this.kept.duringCall(() => work(signal)));
+  }
+
+  private deadlineOf({ signal, timeout = this.options.timeout }: CallOptions): Deadline {
+    checkCounts({ timeout });
+    return { signal, timeout, startedAt: performance.now() };
+  }
+
+  private request(sql: string, options: QueryOptions, signal: AbortSignal): SessionRequest {
+    return this.requestFor({ sql }, options, signal);
+  }
+
+  private requestFor(statement: Statement, options: QueryOptions, signal: AbortSignal): SessionRequest {
+    return requestIn(this.zoneOf(statement), statement, this.options, { ...options, optimize: true, signal });
+  }
+
+  private zoneOf({ frontEnd }: Statement): Zone {
+    return frontEnd ? this.zones.known(frontEnd.timeZone) : this.zone;
+  }
+}
