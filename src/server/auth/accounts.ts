@@ -1,7 +1,16 @@
+/** Who may log in, and what each may see. */
+import { createHmac, hash, randomBytes } from 'node:crypto';
+import { checkShape, type Shape } from '../../bind/ddl/shape.js';
+import { CoppiceError } from '../../common/errors.js';
 import type { Access } from '../client.js';
-import type { Verifier } from './scram.js';
+import { ITERATIONS, KEY_BYTES, parseVerifier, SALT_BYTES, type Verifier, verifierOf } from './verifier.js';
 
-/** Who may log in. */
+/** A user of the server. */
+export interface User extends Access {
+  /** What `createVerifier` makes of the user's password. */
+  readonly verifier: string;
+}
+
 export interface Accounts {
   /** A name that is unknown has an account too, which no password opens, so that a client cannot tell. */
   find(user: string): Account;
@@ -11,4 +20,39 @@ export interface Account {
   /** Absent where the server asks for no password. */
   readonly verifier?: Verifier | undefined;
   readonly access: Access;
+}
+
+/** A misspelt `tables` would show every table. */
+const USER_SHAPE: Shape = { 'verifier!': 'string', filterParams: 'object', context: 'any', tables: ['string'] };
+
+/** Any name, with one password or with none. */
+export function sharedAccount(password: string | undefined, access: Access = {}): Accounts {
+  const account = { verifier: password === undefined ? undefined : verifierOf(password), access };
+  return { find: () => account };
+}
+
+export function accountsOf(users: Readonly<Record<string, User>>): Accounts {
+  checkShape(users, 'object', 'users');
+  const accounts = new Map(Object.entries(users).map(([name, user]) => [name, accountOf(name, user)]));
+  if (accounts.size === 0 || Array.isArray(users))
+    throw new CoppiceError('bind', 'users must be an object with an entry for each user, by name');
+  // The salt of an unknown name must stay the same, as a user's does, also after a restart.
+  const secret = hash('sha256', Object.values(users)[0]?.verifier ?? '', 'buffer');
+  const locked = (name: string): Account => {
+    const salt = createHmac('sha256', secret).update(name).digest().subarray(0, SALT_BYTES);
+    const keys = { storedKey: randomBytes(KEY_BYTES), serverKey: randomBytes(KEY_BYTES) };
+    return { verifier: { iterations: ITERATIONS, salt, ...keys }, access: { tables: [] } };
+  };
+  return { find: (name) => accounts.get(name) ?? locked(name) };
+}
+
+function accountOf(name: string, user: User): Account {
+  checkShape(user, USER_SHAPE, `users.${name}`);
+  const { filterParams, context, tables } = user;
+  const verifier = parseVerifier(user.verifier);
+  if (verifier) return { verifier, access: { filterParams, context, tables } };
+  throw new CoppiceError(
+    'bind',
+    `users.${name}.verifier is no SCRAM-SHA-256 verifier. "coppice verifier" makes one of a password.`,
+  );
 }
