@@ -6,7 +6,7 @@ export interface Access {
   readonly filterParams?: Readonly<Record<string, Parameter>> | undefined;
   /** What the rules get as `context`. */
   readonly context?: unknown;
-  /** The tables, views and table macros that the user may name, as `name`, `schema.name` or `schema.*`. The default is all. */
+  /** The tables and views that the user may name, as `name`, `schema.name` or `schema.*`. The default is all. */
   readonly tables?: readonly string[] | undefined;
 }
 

@@ -14,9 +14,10 @@ export async function withExplanation(request: RunRequest): Promise<RunRequest> 
   const { sql, tables, engines, options } = request;
   if (!isExplain(sql, options.dialect)) return request;
   const isAnalyzed = planningOf(request).written.query.body.kind === 'explainAnalyze';
-  const hidesRows = Object.keys(options.rowFilters ?? {}).length > 0;
+  const hasRowFilters = Object.keys(options.rowFilters ?? {}).length > 0;
+  const hidesRows = hasRowFilters || options.frontEnd?.isRestricted;
   if (isAnalyzed && hidesRows)
-    throw new CoppiceError('guard', 'EXPLAIN ANALYZE is refused under row filters, as it would tell of hidden rows');
+    throw new CoppiceError('guard', `EXPLAIN ANALYZE is refused ${hasRowFilters ? 'under row filters' : 'for this user'}, as it would tell of hidden rows`);
   const explained = { ...request, options: { ...options, isExplained: true } };
   const params = isAnalyzed
     ? ['analyzed_plan', explainProfile(await profileQuery(explained))]
@@ -39,13 +40,13 @@ export async function explainSignature(request: Request): Promise<Signature> {
 /** Pruning, estimates and the order of joins all rest on whole files, so they would tell of the rows that a filter hides. */
 async function planAsWritten(request: Request): Promise<string> {
   await planQuery(request);
-  const { dialect, params, timeZone, signal } = request.options;
+  const { dialect, params, timeZone, signal, frontEnd } = request.options;
   const { sql, tables } = request;
   // It has no engine either, which would find a PIVOT's values in all rows.
   const query = await planQuery({
     sql,
     tables,
-    options: { dialect, params, timeZone, signal, isExplained: true, optimize: false },
+    options: { dialect, params, timeZone, signal, frontEnd, isExplained: true, optimize: false },
   });
   // Both lists have the scans in the same order.
   const names = findAll(query.plan, 'Scan').map(({ table }) => qualifiedName(table));

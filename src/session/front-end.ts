@@ -1,5 +1,6 @@
 /** How a layer above the session, such as the server, has one statement read in its own way. */
 import type { BinderExtension } from '../bind/context.js';
+import type { Definitions } from '../catalog/definitions.js';
 import type { Result } from '../plan/operators.js';
 import type { Catalog } from '../planner/catalog.js';
 import type { Query } from '../planner/query.js';
@@ -13,11 +14,16 @@ export interface FrontEnd {
   readonly extension: BinderExtension;
   /** They stand in the place of the session's `information_schema`. */
   readonly systemTables: SystemTables;
-  parse(sql: string): Statement;
+  /** Whether EXPLAIN must keep to the query as it is written. */
+  readonly isRestricted: boolean;
+  /** The statement, with the qualified names of all the tables that it may read. `known` has those that need no loading. */
+  statementOver(known: Definitions): Statement;
 }
 
 /** Tables that describe the others. They are planned empty, and each scan then gives way to its rows. */
 export interface SystemTables {
+  /** No source is asked for a table in these. */
+  readonly schemas: readonly string[];
   /** The catalog for a query that has these names. It is the listing's own if the query needs no system table. */
   catalogFor(names: TableNames, listing: Listing): Catalog | Promise<Catalog>;
   fill(plan: Result, listing: Listing): Promise<Result>;

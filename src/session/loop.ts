@@ -99,7 +99,7 @@ function begin(request: Request): { planning: Planning; snapshots: Snapshots } {
   const { tables, store, options } = request;
   throwIfCancelled(options.signal);
   const planning = planningOf(request);
-  return { planning, snapshots: new Snapshots(tables, planning.statement, options.signal, store) };
+  return { planning, snapshots: new Snapshots(tables, planning.naming, options.signal, store) };
 }
 
 export function planningOf({ sql, tables, aids, options }: Request): Planning {

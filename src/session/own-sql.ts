@@ -4,13 +4,17 @@ import { CoppiceError, errorAt } from '../common/errors.js';
 /** `ending` is the user's text at the end of `sql`, if any. An error in that is shown in it alone. */
 export function withoutOwnSql(error: unknown, sql: string, ending = ''): unknown {
   if (!(error instanceof CoppiceError && error.position)) return error;
-  const { code, message, position } = error;
-  const excerpt = errorAt(code, '', { source: sql, offset: position.offset }).message;
-  // It may be in another text, such as a view's.
-  if (!message.endsWith(excerpt)) return error;
-  const reason = message.slice(0, -excerpt.length);
+  const { code, position } = error;
+  const reason = reasonIn(sql, error);
+  if (reason === undefined) return error;
   const offset = position.offset - (sql.length - ending.length);
   return ending !== '' && offset >= 0
     ? errorAt(code, reason, { source: ending, offset })
     : new CoppiceError(code, reason);
+}
+
+/** The message without its excerpt, if the error is in this text. It may be in another, such as a view's. */
+export function reasonIn(source: string, { code, message, position }: CoppiceError): string | undefined {
+  const excerpt = position && errorAt(code, '', { source, offset: position.offset }).message;
+  return excerpt !== undefined && message.endsWith(excerpt) ? message.slice(0, -excerpt.length) : undefined;
 }

@@ -3,12 +3,13 @@ import { NoSuchObject } from '../bind/context.js';
 import { VersionNotLoaded } from '../bind/time-travel.js';
 import { partitionColumns } from '../catalog/table.js';
 import { CoppiceError } from '../common/errors.js';
+import { sameName } from '../common/names.js';
 import { isNotNull, isNull } from '../expr/build.js';
 import type { Step } from '../pattern/driver.js';
 import type { Result, Scan } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import { currentInstant } from '../planner/bound.js';
-import type { Catalog } from '../planner/catalog.js';
+import { type Catalog, definitionsIn } from '../planner/catalog.js';
 import { droppedScans } from '../planner/dropped-scans.js';
 import { hasGuards } from '../planner/guard-options.js';
 import { checkBeforeIndexing } from '../planner/guards.js';
@@ -30,11 +31,12 @@ import type { Query } from '../planner/query.js';
 import { scansWithoutHiddenRows } from '../planner/runtime/index-scans.js';
 import { useMetadata } from '../planner/runtime/metadata.js';
 import { matchingWith } from '../planner/views.js';
+import { checkFiltersIgnoreZone } from './filter-zones.js';
 import type { FrontEnd, Listing, SystemTables } from './front-end.js';
 import { INFORMATION_SCHEMA_TABLES } from './information-schema/fill.js';
 import { type Optimized, Preparation } from './prepared.js';
 import { type PruningAids, ScanPruner } from './scan-pruning.js';
-import type { Snapshots } from './snapshots.js';
+import type { Naming, Snapshots } from './snapshots.js';
 
 export interface PlanningOptions extends Options {
   readonly signal?: AbortSignal;
@@ -43,6 +45,8 @@ export interface PlanningOptions extends Options {
   /** For a run of a prepared statement. */
   readonly preparation?: Preparation;
   readonly frontEnd?: FrontEnd;
+  /** The zone that the session began in, and that its row filters were written for. */
+  readonly sessionZone?: string | undefined;
 }
 
 /** The values that have been found for PIVOTs so far, and the bytes that this has left to read. */
@@ -72,10 +76,19 @@ export class Planning {
     const { frontEnd, preparation } = options;
     this.options = frontEnd ? { ...options, extension: frontEnd.extension } : options;
     this.systemTables = frontEnd?.systemTables ?? INFORMATION_SCHEMA_TABLES;
-    const parsed = preparation?.statement ?? parse(sql, options, frontEnd?.parse(sql));
+    const read = (): Parsed => parse(sql, options, frontEnd?.statementOver(definitionsIn(listing.tables.catalogWith(new Map()))));
+    const parsed = preparation?.statement ?? read();
     const { body } = parsed.query;
     this.written = parsed;
     this.statement = options.isExplained && 'query' in body ? { ...parsed, query: body.query } : parsed;
+  }
+
+  /** What to take snapshots of. A front end has resolved the names, which its syntax tree still has as they are written. */
+  get naming(): Naming {
+    if (!this.options.frontEnd) return this.statement;
+    const isSystemTable = (parts: readonly string[]): boolean =>
+      this.systemTables.schemas.some((schema) => sameName(schema, parts.at(-2) ?? ''));
+    return { tableNames: this.statement.tableNames.filter((parts) => !isSystemTable(parts)), paths: [] };
   }
 
   async plan(own: Catalog, snapshots: Snapshots, afterPivots: AfterPivots): Promise<Planned> {
@@ -84,6 +97,7 @@ export class Planning {
     const { bound, optimized } = await this.binding(catalog, snapshots, () =>
       this.bind(catalog, snapshots, afterPivots),
     );
+    this.checkZoneOfFilters(catalog, afterPivots);
     const { query, dropped } = optimized ?? optimizeAndFindDropped(bound);
     await snapshots.requireForRewrites(query.plan, dropped);
     const pruner = await ScanPruner.open(bound, this.aids, this.options.signal);
@@ -117,6 +131,15 @@ export class Planning {
     // A column that only a new file has would change the result, wherever that file is.
     if (mayReadAnyColumn(this.statement, catalog)) await snapshots.requireAllColumns();
     return catalog;
+  }
+
+  /** A prepared plan has its constants folded, so the filters are bound again. */
+  private checkZoneOfFilters(catalog: Catalog, afterPivots: AfterPivots): void {
+    const { statement, options, now } = this;
+    const { sessionZone, timeZone } = options;
+    if (statement.rowFilters.length === 0 || sessionZone === undefined || sessionZone === timeZone) return;
+    const textTypes = options.preparation?.textTypesOn(catalog);
+    checkFiltersIgnoreZone(bind(statement, catalog, { ...options, now, textTypes, onStep: undefined, ...afterPivots }).plan, sessionZone);
   }
 
   private listingOf(catalog: Catalog): Listing {

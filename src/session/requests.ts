@@ -37,7 +37,7 @@ export function requestIn(
     // A cluster cannot reach the store.
     store: engines.isRemote ? undefined : store,
     aids: { askDuckDb: (question) => engines.askDuckDb(question, signal), store },
-    options: { ...withQueryOptions(ofSession, ofQuery), timeZone, signal, frontEnd, preparation },
+    options: { ...withQueryOptions(ofSession, ofQuery), sessionZone: ofSession.timeZone, timeZone, signal, frontEnd, preparation },
   };
 }
 

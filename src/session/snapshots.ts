@@ -32,7 +32,7 @@ const MAX_ROUNDS = 12;
 export class Outdated extends Error {}
 
 /** What a text names. */
-interface Naming {
+export interface Naming {
   readonly tableNames: TableNames;
   /** Those of the names that may be paths. */
   readonly paths: readonly string[];

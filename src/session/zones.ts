@@ -3,7 +3,7 @@
  * computes, and which stored pieces hold. So each zone has tables, engines and a store of its own, and a query takes
  * all three from one zone when it starts.
  */
-import { getOrCreate } from '../common/collections.js';
+import QuickLRU from 'quick-lru';
 import { CoppiceError } from '../common/errors.js';
 import { didYouMean, sameName } from '../common/names.js';
 import type { Engines } from '../engines/open.js';
@@ -16,6 +16,9 @@ import { cacheFolderOf, checkFreshness, type SessionOptions } from './options.js
 import { Tables } from './tables.js';
 import { TemporaryObjects } from './temporary.js';
 
+/** A server's clients choose their zones, and each zone has its own index of every lake. One that is dropped is indexed again. */
+const MAX_OTHER_ZONES = 8;
+
 export interface Zone {
   readonly timeZone: string;
   readonly tables: Tables;
@@ -26,7 +29,7 @@ export interface Zone {
 export class Zones {
   /** The one that the session began in. */
   readonly home: Zone;
-  private readonly others = new Map<string, Zone>();
+  private readonly others = new QuickLRU<string, Zone>({ maxSize: MAX_OTHER_ZONES });
   private readonly temporary = new TemporaryObjects();
   private readonly lookedUpPaths = new Set<string>();
   /** Hidden from `console.log`, as they may hold secrets. */
@@ -72,10 +75,12 @@ export class Zones {
   /** For one of `names`. */
   known(timeZone: string): Zone {
     if (timeZone === this.home.timeZone) return this.home;
-    return getOrCreate(this.others, timeZone, () => {
-      checkOptions({ timeZone });
-      return this.assemble(timeZone, this.home.engines.inZone(timeZone));
-    });
+    const kept = this.others.get(timeZone);
+    if (kept) return kept;
+    checkOptions({ timeZone });
+    const zone = this.assemble(timeZone, this.home.engines.inZone(timeZone));
+    this.others.set(timeZone, zone);
+    return zone;
   }
 
   /** The others use the DuckDB of the first. */

@@ -18,9 +18,12 @@ export interface Statement {
 }
 
 /** Parses a text that holds one query. */
-export function parseStatement(sql: string, dialect: Dialect, Reader = Cursor): Statement {
+export function parseStatement(sql: string, dialect: Dialect): Statement {
   checkText(sql, 'queryLength');
-  const p = new Reader(sql, dialect);
+  return parseStatementAt(new Cursor(sql, dialect));
+}
+
+export function parseStatementAt(p: Cursor): Statement {
   const query = parseQuery(p);
   if (!p.atEnd() && !p.is(';')) p.expected('the end of the query');
   while (p.accept(';'));

@@ -10,6 +10,11 @@ export function schemaNameOf({ schema }: Pick<Entry, 'schema'>): string {
   return sameName(schema, DEFAULT_SCHEMA) ? PUBLIC_SCHEMA : schema;
 }
 
+/** A context is there for rules that hide something. */
+export function isRestricted({ tables, context }: Access): boolean {
+  return tables !== undefined || context !== undefined;
+}
+
 export function isVisible(entry: Pick<Entry, 'schema' | 'name'>, { tables }: Access): boolean {
   if (tables === undefined) return true;
   return tables.map(entryOf).some((granted) => {

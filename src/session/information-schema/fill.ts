@@ -23,6 +23,7 @@ import { INFORMATION_SCHEMA, informationSchema, readsInformationSchema } from '.
 import { DATABASE, type NamedValues, namesOf, ROWS } from './rows.js';
 
 export const INFORMATION_SCHEMA_TABLES: SystemTables = {
+  schemas: [INFORMATION_SCHEMA],
   catalogFor: withInformationSchema,
   fill: fillInformationSchema,
 };

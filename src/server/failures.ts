@@ -1,0 +1,95 @@
+/** What a client is told of a failure: its SQLSTATE, its place in the text, and nothing that the client may not see. */
+import { CoppiceError, messageOf } from '../common/errors.js';
+import { reasonIn } from '../session/own-sql.js';
+import type { Access } from './client.js';
+import { ServerError, SqlState } from './errors.js';
+import { entryOf, isVisible } from './sql/visibility.js';
+
+export interface Audience {
+  readonly sql: string;
+  readonly access: Access;
+  /** Whether some tables or rows are hidden from it. */
+  readonly hasSecrets: boolean;
+}
+
+type StateByMessage = readonly (readonly [RegExp, string])[];
+
+const OF_BINDER: StateByMessage = [
+  [/^There is no table /, SqlState.undefinedTable],
+  [/^There is no column |^"[^\n]*" has no column /, SqlState.undefinedColumn],
+  [/^There is no function |^No overload|^\w+ (takes|cannot take) |^\w+ needs more arguments/, SqlState.undefinedFunction],
+  [/^There is no type /, SqlState.undefinedObject],
+  [/^No value was given for the parameter/, SqlState.undefinedParameter],
+  [/^"[^\n]*" is ambiguous/, SqlState.ambiguousColumn],
+  [/GROUP BY|^An aggregate is not allowed/, SqlState.groupingError],
+  [/^Cannot (mix|compare) /, SqlState.datatypeMismatch],
+];
+
+const OF_ENGINE: StateByMessage = [
+  [/^[\w ]+: Division by zero/i, SqlState.divisionByZero],
+  [/^Out of Range Error|^Conversion Error: [^"']*out of range/, SqlState.numericValueOutOfRange],
+  [/^Conversion Error/, SqlState.invalidTextRepresentation],
+  [/^[\w ]+: More than one row returned by a subquery/, SqlState.cardinalityViolation],
+  [/^Out of Memory Error/, SqlState.outOfMemory],
+];
+
+/** A value that merely looks like a path is withheld too. */
+const MAY_NAME_A_FILE = /^(IO|INTERNAL|FATAL|HTTP) Error|(^|[\s"'(:=])\/[^\s/]+\/|\w:\/\/|\b[A-Za-z]:\\|\.parquet\b/;
+
+export function failureFor(error: unknown, audience: Audience): ServerError {
+  if (error instanceof ServerError) return error;
+  if (!(error instanceof CoppiceError)) return withheld(SqlState.internalError, 'The query failed', error);
+  switch (error.code) {
+    case 'cancelled':
+      return new ServerError(SqlState.queryCanceled, error.message);
+    case 'internal':
+      return withheld(SqlState.internalError, 'The query met a bug in Coppice', error);
+    case 'data':
+      return withheld(SqlState.ioError, "A table's data cannot be read", error);
+    case 'engine': {
+      const state = stateOf(error, OF_ENGINE) ?? SqlState.dataException;
+      if (MAY_NAME_A_FILE.test(error.message)) return withheld(state, 'The engine could not run the query', error);
+      return new ServerError(state, error.message);
+    }
+    case 'guard':
+      return refusalFor(error, audience);
+    case 'syntax':
+      return located(SqlState.syntaxError, error, audience);
+    case 'unsupported':
+      return located(SqlState.featureNotSupported, error, audience);
+    case 'limit':
+      return located(SqlState.programLimitExceeded, error, audience);
+    case 'bind':
+      return located(stateOf(error, OF_BINDER) ?? SqlState.syntaxErrorOrAccessRuleViolation, error, audience);
+  }
+}
+
+function stateOf({ message }: CoppiceError, states: StateByMessage): string | undefined {
+  return states.find(([pattern]) => pattern.test(message))?.[1];
+}
+
+/** Clients draw the caret themselves. An error elsewhere would quote a view, a macro or a row filter. */
+function located(state: string, error: CoppiceError, { sql, hasSecrets }: Audience): ServerError {
+  const reason = reasonIn(sql, error);
+  if (reason !== undefined) return new ServerError(state, reason, { offset: error.position?.offset });
+  const isAboutDefinition = error.position !== undefined || error.code !== 'limit';
+  if ((hasSecrets && isAboutDefinition) || MAY_NAME_A_FILE.test(error.message))
+    return withheld(state, 'The query cannot be planned with the definitions that it uses', error);
+  return new ServerError(state, error.message);
+}
+
+/** A guard tells how much would be read, which counts hidden rows, and it may name a table that only a view reads. */
+function refusalFor(error: CoppiceError, { access, hasSecrets }: Audience): ServerError {
+  const state = SqlState.insufficientPrivilege;
+  if (!hasSecrets) return new ServerError(state, error.message);
+  if (error.message.startsWith('maxScanBytes')) return withheld(state, 'The query would read more than maxScanBytes', error);
+  const message = error.message.replace(/^(requirePartitionFilter: .*?\.) The query .*/s, '$1');
+  const tables = Array.from(message.matchAll(/"([^"]*)"/g), ([, name = '']) => entryOf(name));
+  if (tables.every((table) => isVisible(table, access))) return new ServerError(state, message);
+  return withheld(state, 'A guard refuses the query', error);
+}
+
+function withheld(state: string, message: string, error: unknown): ServerError {
+  const cause = error instanceof CoppiceError && error.cause instanceof CoppiceError ? error.cause : error;
+  return new ServerError(state, message, { hint: "The server's log has the cause.", withheld: messageOf(cause) });
+}

@@ -1,0 +1,154 @@
+/** The backend that plans and runs in this process, on one session for all clients. */
+import QuickLRU from 'quick-lru';
+import { sum, zip } from '../common/collections.js';
+import { LocalSession } from '../session/local-session.js';
+import type { QueryOptions, SessionOptions } from '../session/options.js';
+import type { Cursor, PreparedStatement } from '../session/session.js';
+import type { Backend, Execution, Field, Results, Statement, StatementDescription } from './backend.js';
+import type { Client } from './client.js';
+import { ServerError, SqlState } from './errors.js';
+import { failureFor } from './failures.js';
+import { PostgresFrontEnd } from './sql/front-end.js';
+import { isRestricted } from './sql/visibility.js';
+import { decodeParameter, parameterTypeOf } from './values/parameters.js';
+import { encodeResults, fieldsOf, typeNamed } from './values/results.js';
+import { postgresTypeOf, SCALARS } from './values/types.js';
+
+/** Each holds plans, and so the lists of files that those were made on. One that is dropped is prepared again. */
+const MAX_PREPARED = 100;
+
+interface Prepared {
+  readonly frontEnd: PostgresFrontEnd;
+  readonly statement: PreparedStatement;
+}
+
+export function openLocalBackend(options: SessionOptions): Backend {
+  return new LocalBackend(options);
+}
+
+class LocalBackend implements Backend {
+  private readonly session: LocalSession;
+  private readonly prepared = new QuickLRU<string, Prepared>({ maxSize: MAX_PREPARED });
+  private readonly options: Pick<SessionOptions, 'dialect' | 'timeZone' | 'rowFilters'>;
+
+  constructor(options: SessionOptions) {
+    this.session = new LocalSession({ ...options, allowPaths: false, fallback: false });
+    const { dialect, timeZone, rowFilters } = options;
+    this.options = { dialect, timeZone, rowFilters };
+  }
+
+  async timeZones(): ReturnType<Backend['timeZones']> {
+    return { initial: this.options.timeZone ?? 'UTC', known: await this.session.timeZones() };
+  }
+
+  /** A parameter without a type gets the one that its place tells, and then counts as if the client had given that. */
+  async describe({ sql, parameterOids: given }: Statement, client: Client, signal: AbortSignal): Promise<StatementDescription> {
+    try {
+      const first = await this.prepare({ sql, parameterOids: given }, client, signal);
+      const parameterOids = withInferred(given, first.statement);
+      const isAsGiven = parameterOids.every((oid, i) => oid === given[i] || oid === SCALARS.text.oid);
+      const prepared = isAsGiven ? first : await this.prepare({ sql, parameterOids }, client, signal);
+      const description = { parameterOids, fields: fieldsFor(prepared.statement, prepared.frontEnd, parameterOids) };
+      // An earlier one has its plans already.
+      const key = keyOf({ sql, parameterOids }, client);
+      if (!this.prepared.has(key)) this.prepared.set(key, prepared);
+      return description;
+    } catch (error) {
+      throw this.failure(error, sql, client);
+    }
+  }
+
+  async execute(execution: Execution, client: Client, signal: AbortSignal): Promise<Results> {
+    const { sql, described, output } = execution;
+    try {
+      const { frontEnd, cursor } = await this.open(execution, client, signal);
+      const types = cursor.columns.map(({ type }) => typeNamed(type));
+      const fields = described?.fields ?? fieldsFor(cursor, frontEnd, []);
+      const batches = encodeResults(cursor.batches, { types, fields, output, settings: client.settings });
+      const { scans } = cursor;
+      return {
+        fields,
+        read: { files: sum(scans.map(({ files }) => files.length)), bytes: sum(scans.map(({ bytes }) => bytes)) },
+        assignments: frontEnd.assignments,
+        batches: this.reporting(batches, sql, client),
+      };
+    } catch (error) {
+      throw this.failure(error, sql, client);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.session.close();
+  }
+
+  private async open(
+    { sql, described, values }: Execution,
+    client: Client,
+    signal: AbortSignal,
+  ): Promise<{ frontEnd: PostgresFrontEnd; cursor: Cursor }> {
+    const statement = { sql, parameterOids: described?.parameterOids ?? [] };
+    const params = zip(statement.parameterOids, values).map(([oid, value]) => decodeParameter(oid, value));
+    const { filterParams = {}, context } = client.access;
+    const options: QueryOptions = { params, filterParams, context, signal };
+    const prepared = described && (await this.preparedFor(statement, client, signal));
+    if (prepared && !prepared.frontEnd.changesSettings)
+      return { frontEnd: prepared.frontEnd, cursor: await prepared.statement.cursor(options) };
+    const frontEnd = this.frontEndFor(statement, client);
+    return { frontEnd, cursor: await this.session.cursor(sql, options, frontEnd) };
+  }
+
+  private async preparedFor(statement: Statement, client: Client, signal: AbortSignal): Promise<Prepared> {
+    const key = keyOf(statement, client);
+    const prepared = this.prepared.get(key) ?? (await this.prepare(statement, client, signal));
+    this.prepared.set(key, prepared);
+    return prepared;
+  }
+
+  private async prepare(statement: Statement, client: Client, signal: AbortSignal): Promise<Prepared> {
+    const frontEnd = this.frontEndFor(statement, client);
+    return { frontEnd, statement: await this.session.prepare(statement.sql, { signal }, frontEnd) };
+  }
+
+  private frontEndFor({ sql, parameterOids }: Statement, client: Client): PostgresFrontEnd {
+    const parameterTypes = parameterOids.map(parameterTypeOf);
+    return new PostgresFrontEnd({ sql, dialect: this.options.dialect, parameterTypes }, client);
+  }
+
+  private async *reporting<T>(batches: AsyncIterable<T>, sql: string, client: Client): AsyncIterable<T> {
+    try {
+      yield* batches;
+    } catch (error) {
+      throw this.failure(error, sql, client);
+    }
+  }
+
+  private failure(error: unknown, sql: string, { access }: Client): ServerError {
+    const hasSecrets = isRestricted(access) || Object.keys(this.options.rowFilters ?? {}).length > 0;
+    return failureFor(error, { sql, access, hasSecrets });
+  }
+}
+
+/** A plan may hold anything that a query can ask of its connection. */
+function keyOf({ sql, parameterOids }: Statement, { user, database, processId, timeZone, settings }: Client): string {
+  return JSON.stringify([user, database, processId, timeZone, settings, parameterOids, sql]);
+}
+
+function withInferred(given: readonly number[], { parameters }: PreparedStatement): number[] {
+  const named = parameters.find(({ name }) => !/^\d/.test(name));
+  if (named) throw new ServerError(SqlState.undefinedParameter, `There is no parameter $${named.name}. Number them: $1, $2.`);
+  return Array.from({ length: Math.max(given.length, parameters.length) }, (_, i) => {
+    const oid = given[i] ?? 0;
+    if (parameterTypeOf(oid)) return oid;
+    const type = typeNamed(parameters[i]?.type ?? 'VARCHAR');
+    const inferred = postgresTypeOf(type);
+    // A struct is sent as JSON, and read from DuckDB's own text.
+    return inferred === SCALARS.json && type.kind !== 'JSON' ? SCALARS.text.oid : inferred.oid;
+  });
+}
+
+/** With a numeric parameter, a column's scale follows from each run's values. */
+function fieldsFor({ columns }: Pick<Cursor, 'columns'>, frontEnd: PostgresFrontEnd, parameterOids: readonly number[]): Field[] {
+  const fields = fieldsOf(frontEnd.relabel(columns).map(({ name, type }) => ({ name, type: typeNamed(type) })));
+  const hasNumeric = parameterOids.some((oid) => oid === SCALARS.numeric.oid || oid === SCALARS.numeric.arrayOid);
+  return hasNumeric ? fields.map((field) => ({ ...field, modifier: -1 })) : fields;
+}

@@ -1,0 +1,62 @@
+/** The casts that DuckDB lacks, and those whose type has the same name there and holds less. */
+import { castTo, constantOf } from '../../bind/coerce.js';
+import type { Context } from '../../bind/context.js';
+import { bindByKind, bindExpr, bindType } from '../../bind/expression.js';
+import { bindNumber } from '../../bind/literal.js';
+import { cast } from '../../expr/build.js';
+import type { Expr } from '../../expr/expr.js';
+import type * as ast from '../../syntax/ast.js';
+import * as t from '../../types/type.js';
+import { asList } from './array-literals.js';
+
+/** For a number without a declared precision, where nothing tells how many digits it needs. */
+export const WIDE_DECIMAL = t.decimalType(t.MAX_DECIMAL_WIDTH, 15);
+
+const DUCKDB_NAMES = new Map(
+  Object.entries({
+    float: 'double',
+    varbit: 'bit',
+    xid: 'bigint',
+    name: 'varchar',
+    sql_identifier: 'varchar',
+    character_data: 'varchar',
+    yes_or_no: 'varchar',
+    cardinal_number: 'integer',
+  }),
+);
+const VECTORS = new Map(Object.entries({ int2vector: 'smallint', oidvector: 'bigint' }));
+
+export function bindCast(written: ast.Cast, context: Context): Expr {
+  const { input, isTry, at } = written;
+  const type = inDuckDb(written.type);
+  if (type.kind === 'list') {
+    const list = asList(bindExpr(input, context), at);
+    const target = isAnyNumeric(type.element) ? t.listType(WIDE_DECIMAL) : bindType(type, context.env);
+    return isTry ? cast(list, target, true) : castTo(list, target);
+  }
+  if (isAnyNumeric(type)) return withAllDigits(bindExpr(input, context), isTry);
+  return bindByKind({ ...written, type }, context);
+}
+
+function inDuckDb(type: ast.TypeName): ast.TypeName {
+  if (type.kind === 'list') return { ...type, element: inDuckDb(type.element) };
+  if (type.kind !== 'named' || type.args.length > 0) return type;
+  const element = VECTORS.get(type.name);
+  if (element) return { kind: 'list', at: type.at, element: { ...type, name: element } };
+  return { ...type, name: DUCKDB_NAMES.get(type.name) ?? type.name };
+}
+
+function isAnyNumeric(type: ast.TypeName): boolean {
+  return type.kind === 'named' && ['numeric', 'decimal'].includes(type.name) && type.args.length === 0;
+}
+
+/** DuckDB's own `numeric` would round to three places. */
+export function withAllDigits(value: Expr, isTry = false): Expr {
+  const { type } = value;
+  if (type.kind === 'DECIMAL') return value;
+  if (t.isInteger(type)) return cast(value, t.decimalType(Math.min(type.digits, t.MAX_DECIMAL_WIDTH), 0), isTry);
+  const written = type.kind === 'VARCHAR' ? constantOf(value) : undefined;
+  const digits = typeof written === 'string' && /^-?\d+(\.\d*)?$/.test(written) ? written : undefined;
+  const exact = digits === undefined ? undefined : bindNumber(digits.includes('.') ? digits : `${digits}.`);
+  return exact?.type.kind === 'DECIMAL' ? exact : cast(value, WIDE_DECIMAL, isTry);
+}

@@ -1,0 +1,91 @@
+/**
+ * Reads a client's text with the core's parser. PostgreSQL's ways of qualifying a function or an operator are taken off
+ * as tokens, so every position stays that of the client's text.
+ */
+import { words } from '../../common/collections.js';
+import { errorAt, type Located } from '../../common/errors.js';
+import { foldCase } from '../../common/names.js';
+import type * as ast from '../../syntax/ast.js';
+import { Cursor } from '../../syntax/cursor.js';
+import { Lexer, type Token } from '../../syntax/lexer.js';
+
+interface ClientToken extends Token {
+  readonly isClients: true;
+}
+
+/** Whether the client wrote this syntax, as opposed to the author of a view or a macro, whose words keep DuckDB's meaning. */
+export function isClients(at: Located): at is ClientToken {
+  return 'isClients' in at;
+}
+
+/** Many other forms are parsed into calls, as `a[1]` is, and the binder puts calls of its own at a client's tokens. */
+export function isClientsCall(expr: ast.Expr): expr is ast.Call {
+  return expr.kind === 'call' && isClients(expr.at) && foldCase(expr.at.text) === expr.name;
+}
+
+const FUNCTION_SCHEMAS = words('pg_catalog information_schema public');
+/** Inside OPERATOR(..) they would all bind alike. */
+const ARITHMETIC = words('+ - * / % ^');
+
+class ClientLexer extends Lexer {
+  override tokenAt(from: number): ClientToken {
+    const token = super.tokenAt(from);
+    return { ...(this.qualifiedFunction(token) ?? this.qualifiedOperator(token) ?? token), isClients: true };
+  }
+
+  /** The `f` of `pg_catalog.f(`. */
+  private qualifiedFunction(schema: Token): Token | undefined {
+    if (!isName(schema) || !FUNCTION_SCHEMAS.has(foldCase(schema.text))) return undefined;
+    const dot = super.tokenAt(schema.end);
+    const name = dot.key === '.' ? super.tokenAt(dot.end) : undefined;
+    return name && isName(name) && super.tokenAt(name.end).key === '(' ? { ...name, offset: schema.offset } : undefined;
+  }
+
+  /** The `~` of `OPERATOR(pg_catalog.~)`. */
+  private qualifiedOperator(keyword: Token): Token | undefined {
+    if (keyword.key !== 'OPERATOR') return undefined;
+    const open = super.tokenAt(keyword.end);
+    if (open.key !== '(') return undefined;
+    const first = super.tokenAt(open.end);
+    const isQualified = foldCase(first.text) === 'pg_catalog' && super.tokenAt(first.end).key === '.';
+    const operator = isQualified ? super.tokenAt(super.tokenAt(first.end).end) : first;
+    const close = super.tokenAt(operator.end);
+    if (operator.kind !== 'symbol' || close.key !== ')') return undefined;
+    if (ARITHMETIC.has(operator.key))
+      throw errorAt('unsupported', `OPERATOR(${operator.key}) is not supported. Write ${operator.key} alone.`, keyword);
+    return { ...operator, offset: keyword.offset, end: close.end };
+  }
+}
+
+function isName({ kind }: Token): boolean {
+  return kind === 'word' || kind === 'quoted';
+}
+
+/** It also notes what the syntax tree does not keep. */
+export class ClientCursor extends Cursor {
+  override readonly lexer: Lexer;
+  /** Every word of the text, in lower case. */
+  readonly words = new Set<string>();
+  readonly quotedNames = new Set<string>();
+  /** The expressions that are a whole item of a select list. */
+  readonly selectItems = new Set<unknown>();
+
+  constructor(source: string, dialect: ast.Dialect) {
+    super(source, dialect);
+    this.lexer = new ClientLexer(source, new Cursor('', dialect).lexer.mode);
+    this.moveTo(0);
+  }
+
+  override advance(): Token {
+    const token = super.advance();
+    if (isName(token)) this.words.add(foldCase(token.text));
+    if (token.kind === 'quoted') this.quotedNames.add(token.text);
+    return token;
+  }
+
+  override beforeAlias<T>(item: () => T): T {
+    const parsed = super.beforeAlias(item);
+    this.selectItems.add(parsed);
+    return parsed;
+  }
+}

@@ -1,0 +1,53 @@
+/** `to_char`, `to_date` and `to_timestamp`, for the patterns that `strftime` has too. Any other is refused. */
+import { type Context, unsupported } from '../../bind/context.js';
+import { bindExpr } from '../../bind/expression.js';
+import { at } from '../../common/collections.js';
+import { quoteText } from '../../common/names.js';
+import type { Expr } from '../../expr/expr.js';
+import type * as ast from '../../syntax/ast.js';
+import { isDatelike } from '../../types/type.js';
+import { constantText, expand } from './template.js';
+
+/** A pattern comes before those that start it. One in lower case means the same. */
+const NUMBERS = {
+  HH24: '%H',
+  HH12: '%I',
+  HH: '%I',
+  MI: '%M',
+  SS: '%S',
+  MS: '%g',
+  US: '%f',
+  YYYY: '%Y',
+  YY: '%y',
+  IYYY: '%G',
+  IW: '%V',
+  MM: '%m',
+  DDD: '%j',
+  DD: '%d',
+};
+const SPECIFIERS = new Map([
+  ...Object.entries({ FMMonth: '%B', FMDay: '%A', Mon: '%b', Dy: '%a', AM: '%p', PM: '%p', FMMM: '%-m', FMDD: '%-d' }),
+  ...Object.entries(NUMBERS),
+  ...Object.entries(NUMBERS).map(([pattern, specifier]) => [pattern.toLowerCase(), specifier] as const),
+]);
+/** SSSS is the seconds since midnight, and not SS twice. */
+const PIECE = new RegExp(`"([^"\\\\]*)"|([^A-Za-z"\\\\])|SSSS|ssss|${[...SPECIFIERS.keys()].join('|')}|.`, 'gs');
+
+function specifiersOf(call: ast.Call, context: Context): string {
+  const format = constantText(call, 1, context);
+  const translate = (piece: string, quoted?: string, sign?: string): string =>
+    (quoted ?? sign)?.replaceAll('%', '%%') ??
+    SPECIFIERS.get(piece) ??
+    unsupported(call.at, `The format ${quoteText(format)} of ${call.name}`);
+  return quoteText(format.replace(PIECE, translate));
+}
+
+export function bindToChar(call: ast.Call, context: Context): Expr {
+  const { type } = bindExpr(at(call.args, 0), context);
+  if (!isDatelike(type) && type.kind !== 'NULL') unsupported(call.at, `to_char of ${type.name}`);
+  return expand(`strftime(_1::TIMESTAMP, ${specifiersOf(call, context)})`, call, context);
+}
+
+export function parsingAs(type: 'DATE' | 'TIMESTAMPTZ'): (call: ast.Call, context: Context) => Expr {
+  return (call, context) => expand(`strptime(_1, ${specifiersOf(call, context)})::${type}`, call, context);
+}

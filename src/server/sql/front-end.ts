@@ -1,0 +1,170 @@
+/**
+ * One statement of one client, as the session is to read it. SQL keeps DuckDB's meaning, and this adds PostgreSQL's names
+ * and forms to the client's own text. A view, a macro or a row filter means the same here as in any session.
+ */
+import type { BinderExtension, Context, Environment, Source } from '../../bind/context.js';
+import { bindByKind } from '../../bind/expression.js';
+import { bindTableRef } from '../../bind/from.js';
+import { findName } from '../../bind/name.js';
+import type { Definitions } from '../../catalog/definitions.js';
+import { words } from '../../common/collections.js';
+import { CoppiceError } from '../../common/errors.js';
+import { checkText, withinStack } from '../../common/limits.js';
+import { foldCase } from '../../common/names.js';
+import type { Expr } from '../../expr/expr.js';
+import type { FrontEnd } from '../../session/front-end.js';
+import type * as ast from '../../syntax/ast.js';
+import { atom, call } from '../../syntax/nodes.js';
+import { isExplain } from '../../syntax/session-statement.js';
+import { parseStatementAt, type Statement } from '../../syntax/statement.js';
+import type { SqlType } from '../../types/type.js';
+import type { Assignment } from '../backend.js';
+import { SystemCatalog } from '../catalog/system-catalog.js';
+import type { Client } from '../client.js';
+import { bindWithArrayLiteral } from './array-literals.js';
+import { bindCast } from './casts.js';
+import { ConnectionFunctions } from './connection-functions.js';
+import { ClientCursor, isClients, isClientsCall } from './cursor.js';
+import { bindFunctionInFrom } from './function-in-from.js';
+import { formOf } from './functions.js';
+import { labelsOf } from './labels.js';
+import { bindTypedParameter } from './parameters.js';
+import { isSystemSchema, TableNames } from './table-names.js';
+import { isRestricted } from './visibility.js';
+
+const DEFAULT_COLLATIONS = words('default pg_catalog.default pg_catalog.c pg_catalog.posix');
+const LIKE_WITH_ESCAPE = new Map(Object.entries({ '~~': 'like_escape', '~~*': 'ilike_escape' }));
+
+export interface ClientStatement {
+  readonly sql: string;
+  readonly dialect?: ast.Dialect | undefined;
+  /** By position. One that is missing is left to the query. */
+  readonly parameterTypes?: readonly (SqlType | undefined)[];
+}
+
+export class PostgresFrontEnd implements FrontEnd {
+  readonly timeZone: string;
+  readonly isRestricted: boolean;
+  readonly systemTables: SystemCatalog;
+  readonly extension: BinderExtension = {
+    bindExpr: (expr, context) => (isClients(expr.at) ? this.bindClients(expr, context) : undefined) ?? bindByKind(expr, context),
+    bindFrom: (table, env) => this.bindTable(table, env),
+  };
+  private readonly cursor: ClientCursor;
+  private readonly statement: Statement;
+  private readonly readsOnlyCatalog: boolean;
+  private readonly names: TableNames;
+  private readonly connection: ConnectionFunctions;
+
+  constructor(
+    private readonly written: ClientStatement,
+    client: Client,
+  ) {
+    this.timeZone = client.timeZone;
+    this.isRestricted = isRestricted(client.access);
+    this.systemTables = new SystemCatalog(client);
+        this.connection = new ConnectionFunctions(client);
+    const { cursor, statement } = read(written);
+    this.names = new TableNames(client, isExplain(written.sql));
+    this.cursor = cursor;
+    this.statement = statement;
+    this.readsOnlyCatalog = readsOnlyCatalog(statement);
+  }
+
+  /** Whether it has calls of `set_config`, which only binding with the values can find. */
+  get changesSettings(): boolean {
+    return this.cursor.words.has('set_config');
+  }
+
+  get assignments(): Assignment[] {
+    return this.connection.assignments;
+  }
+
+  statementOver(known: Definitions): Statement {
+    const named = this.statement.tableNames.flatMap((parts) => this.names.toLoad(parts, known));
+    return { ...this.statement, paths: [], tableNames: [...named, ...this.systemTables.tablesNeededBy(this.cursor.words)] };
+  }
+
+  relabel<Column extends { name: string }>(columns: readonly Column[]): Column[] {
+    const labels = withinStack(() => labelsOf(this.statement.query, this.cursor.quotedNames));
+    return columns.map((column) => ({ ...column, name: labels.get(column.name) ?? column.name }));
+  }
+
+  private bindClients(expr: ast.Expr, context: Context): Expr | undefined {
+    if (expr.kind === 'call' && isUsersOwn(expr, context.env)) return undefined;
+    const known = this.systemTables.bindExpr(expr, context) ?? bindWithArrayLiteral(expr, context);
+    if (known) return known;
+    switch (expr.kind) {
+      case 'parameter':
+        return bindTypedParameter(expr, this.written.parameterTypes?.[Number(expr.text) - 1], context.env);
+      case 'name':
+        return this.bindBareFunction(expr, context);
+      case 'call':
+        return this.bindCall(expr, context);
+      case 'cast':
+        return expr.dialect === 'duckdb' ? bindCast(expr, context) : undefined;
+      case 'collate':
+        return DEFAULT_COLLATIONS.has(expr.collation) ? this.extension.bindExpr(expr.input, context) : undefined;
+      default:
+        return undefined;
+    }
+  }
+
+  /** A column that is called `user` comes first. */
+  private bindBareFunction(name: ast.Name, context: Context): Expr | undefined {
+    const isWord = name.parts.length === 1 && isClients(name.at) && name.at.kind === 'word';
+    const value = isWord ? this.connection.bare.get(foldCase(name.parts.join())) : undefined;
+    if (value && context.scope.mayLackColumns()) context.env.onUncertainName?.();
+    return value && (findName(name, context) ?? value);
+  }
+
+  private bindCall(written: ast.Call, context: Context): Expr | undefined {
+    const { name, args, at } = written;
+    // Drivers write `my\_table` to find one table. On other tables, LIKE has no escape unless it names one.
+    const escaping = this.readsOnlyCatalog ? LIKE_WITH_ESCAPE.get(name) : undefined;
+    if (escaping) return bindByKind(call(at, escaping, ...args, atom(at, 'string', '\\')), context);
+    if (!isClientsCall(written)) return undefined;
+    if (name === 'generate_series' && this.cursor.selectItems.has(written))
+      return bindByKind(call(at, 'unnest', { ...written }), context);
+    const general = written.dialect === 'duckdb' ? formOf(written) : undefined;
+    return (formOf(written, this.connection.forms) ?? general)?.(written, context);
+  }
+
+  private bindTable(table: ast.TableRef, env: Environment): Source {
+    if (table.kind === 'table') return this.names.bind(table, env);
+    if (table.kind !== 'tableFunction' || !isClients(table.at)) return bindTableRef(table, env);
+    if (isUsersOwn(table.call, env)) return bindTableRef(table, env);
+    return this.systemTables.bindFrom(table, env) ?? bindFunctionInFrom(table, env);
+  }
+}
+
+function read({ sql, dialect = 'duckdb' }: ClientStatement): { cursor: ClientCursor; statement: Statement } {
+  checkText(sql, 'queryLength');
+  const readAs = (language: ast.Dialect): ReturnType<typeof read> => {
+    const cursor = new ClientCursor(sql, language);
+    return { cursor, statement: withinStack(() => parseStatementAt(cursor)) };
+  };
+  if (dialect === 'duckdb') return readAs(dialect);
+  // Drivers know nothing of the server's dialect, in which "name" may be a string.
+  try {
+    const asDrivers = readAs('duckdb');
+    if (readsOnlyCatalog(asDrivers.statement)) return asDrivers;
+  } catch (error) {
+    if (!(error instanceof CoppiceError)) throw error;
+  }
+  return readAs(dialect);
+}
+
+/** A name that is no system table's may still be a CTE's. */
+function readsOnlyCatalog({ tableNames, query }: Statement): boolean {
+  const ctes = new Set(query.ctes?.map(({ name }) => foldCase(name)));
+  const tables = tableNames.filter((parts) => !ctes.has(foldCase(parts.join('.'))));
+  const isSystemTable = (parts: readonly string[]): boolean =>
+    parts.length === 1 ? SystemCatalog.has(parts.join()) : isSystemSchema(parts.at(-2));
+  return tables.length > 0 && tables.every(isSystemTable);
+}
+
+function isUsersOwn({ name }: ast.Call, { definitions, schema }: Environment): boolean {
+  return definitions.functions.has(name) || definitions.macros.find([name], schema) !== undefined;
+}
+

@@ -1,0 +1,105 @@
+/** The functions of PostgreSQL that need neither the catalog nor the connection, by name and number of arguments. */
+import { type Context, fail } from '../../bind/context.js';
+import type { Expr } from '../../expr/expr.js';
+import type * as ast from '../../syntax/ast.js';
+import { bindToChar, parsingAs } from './date-formats.js';
+import { expand, placeholdersOf } from './template.js';
+import { bindFormat, quotedIdentifier, quotedLiteral } from './text-functions.js';
+
+export type Form = (call: ast.Call, context: Context) => Expr;
+
+const SIZE_UNITS = ['bytes', 'kB', 'MB', 'GB', 'TB'];
+
+/** A size keeps its unit up to ten times the next. */
+const PRETTY_SIZE = `CASE ${SIZE_UNITS.map((unit, power) => {
+  const amount = `round(_1 / ${1024 ** power})::BIGINT`;
+  return `WHEN abs(${amount}) < 10240 THEN ${amount} || ' ${unit}'`;
+}).join(' ')} ELSE round(_1 / ${1024 ** SIZE_UNITS.length})::BIGINT || ' PB' END`;
+
+/** A list has one dimension, and an empty one has none. */
+const HAS_DIMENSION = '_2 = 1 AND len(_1) > 0';
+
+/** In DuckDB's SQL, where `_1`, `_2` .. stand for the arguments. */
+const TEMPLATES = {
+  'quote_ident/1': quotedIdentifier('_1'),
+  'quote_literal/1': quotedLiteral('_1'),
+  'quote_nullable/1': `coalesce(${quotedLiteral('_1')}, 'NULL')`,
+  'btrim/1': 'trim(_1)',
+  'btrim/2': 'trim(_1, _2)',
+  'pg_size_pretty/1': PRETTY_SIZE,
+
+  'array_lower/2': `if(${HAS_DIMENSION}, 1, NULL)`,
+  'array_upper/2': `if(${HAS_DIMENSION}, len(_1)::INTEGER, NULL)`,
+  'array_length/2': `if(${HAS_DIMENSION}, len(_1)::INTEGER, NULL)`,
+  'array_ndims/1': 'if(len(_1) > 0, 1, NULL)',
+  'array_remove/2': 'list_filter(_1, lambda _element: _element IS DISTINCT FROM _2)',
+  '_pg_expandarray/1': "unnest(list_transform(_1, lambda _element, _index: {'x': _element, 'n': _index::INTEGER}))",
+
+  'every/1': 'bool_and(_1)',
+  'to_jsonb/1': 'to_json(_1)',
+  'clock_timestamp/0': 'now()',
+  'statement_timestamp/0': 'now()',
+
+  'pg_encoding_to_char/1': "CASE _1 WHEN 6 THEN 'UTF8' END",
+  'pg_client_encoding/0': "'UTF8'",
+  'getdatabaseencoding/0': "'UTF8'",
+  'pg_is_in_recovery/0': 'false',
+  'pg_my_temp_schema/0': '0',
+  'pg_is_other_temp_schema/1': 'false',
+  'inet_server_addr/0': 'NULL::VARCHAR',
+  'inet_server_port/0': 'NULL::INTEGER',
+  // Pools release locks when they take a connection back. None can be held here.
+  'pg_advisory_unlock_all/0': "''",
+  'pg_advisory_unlock/1': 'false',
+  'pg_advisory_unlock/2': 'false',
+  'pg_advisory_unlock_shared/1': 'false',
+  'pg_advisory_unlock_shared/2': 'false',
+};
+
+function sameAs(name: string): Form {
+  return (call, context) => expand(`${name}(${placeholdersOf(call).join(', ')})`, call, context);
+}
+
+/** Its clauses go to `list`, which takes ORDER BY and is NULL without rows. */
+const jsonAggregate: Form = (call, context) => {
+  const list: ast.Call = { ...call, name: 'list' };
+  return expand('to_json(_1)', { kind: 'call', at: call.at, name: call.name, args: [list] }, context);
+};
+
+const INTERVAL_FIELDS = new Map(
+  Object.entries({ years: 'year', months: 'month', weeks: 'week', days: 'day', hours: 'hour', mins: 'minute', secs: 'second' }),
+);
+
+const makeInterval: Form = (call, context) => {
+  const terms = placeholdersOf(call).map((amount, i) => {
+    const unit = INTERVAL_FIELDS.get(call.argNames?.[i]?.toLowerCase() ?? [...INTERVAL_FIELDS.keys()][i] ?? '');
+    return unit ? `to_${unit}s(${amount})` : fail(call.at, `make_interval takes ${[...INTERVAL_FIELDS.keys()].join(', ')}`);
+  });
+  return expand(['to_days(0)', ...terms].join(' + '), call, context);
+};
+
+/** Those without a number take any. */
+const FORMS = {
+  format: bindFormat,
+  'to_char/2': bindToChar,
+  'to_date/2': parsingAs('DATE'),
+  'to_timestamp/2': parsingAs('TIMESTAMPTZ'),
+  make_interval: makeInterval,
+  json_build_object: sameAs('json_object'),
+  jsonb_build_object: sameAs('json_object'),
+  json_build_array: sameAs('json_array'),
+  jsonb_build_array: sameAs('json_array'),
+  'json_object_agg/2': sameAs('json_group_object'),
+  'jsonb_object_agg/2': sameAs('json_group_object'),
+  'json_agg/1': jsonAggregate,
+  'jsonb_agg/1': jsonAggregate,
+};
+
+const FUNCTIONS = new Map<string, Form>([
+  ...Object.entries(TEMPLATES).map(([key, sql]): [string, Form] => [key, (call, context) => expand(sql, call, context)]),
+  ...Object.entries(FORMS),
+]);
+
+export function formOf({ name, args }: ast.Call, forms: ReadonlyMap<string, Form> = FUNCTIONS): Form | undefined {
+  return forms.get(`${name}/${args.length}`) ?? forms.get(name);
+}

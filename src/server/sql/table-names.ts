@@ -1,0 +1,97 @@
+/** What the name of a table means to a client: by its search path, and only among the tables that it may see. */
+import { type Environment, NoSuchObject, type Source } from '../../bind/context.js';
+import { cteNames } from '../../bind/cte.js';
+import { bindTableRef } from '../../bind/from.js';
+import { Scope } from '../../bind/scope.js';
+import { DEFAULT_SCHEMA, type Definitions, type Entry, isView, type View } from '../../catalog/definitions.js';
+import type { Table } from '../../catalog/table.js';
+import { at } from '../../common/collections.js';
+import { CoppiceError } from '../../common/errors.js';
+import { didYouMean, sameName } from '../../common/names.js';
+import type * as ast from '../../syntax/ast.js';
+import { SYSTEM_SCHEMAS, SystemCatalog } from '../catalog/system-catalog.js';
+import type { Client } from '../client.js';
+import { isClients } from './cursor.js';
+import { isVisible, PUBLIC_SCHEMA, schemaNameOf } from './visibility.js';
+
+type Parts = readonly string[];
+
+/** The schemas of `search_path`, which need not exist. */
+export function searchPathOf({ settings }: Client): string[] {
+  const written = (settings.search_path ?? PUBLIC_SCHEMA).match(/"(?:[^"]|"")*"|[^\s,]+/g) ?? [];
+  const schemas = written.map((name) => (name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name));
+  return schemas.filter((schema) => schema !== '' && schema !== '$user');
+}
+
+export function isSystemSchema(schema: string | undefined): boolean {
+  return SYSTEM_SCHEMAS.some((system) => sameName(system, schema ?? ''));
+}
+
+export class TableNames {
+  constructor(private readonly client: Client, private readonly isExplained: boolean) {}
+
+  /**
+   * What the session must load before the name is bound. A hidden table is not among it, as even an error in reading it
+   * would show that it exists. `known` spares an external catalog the question for a table that the session has.
+   */
+  toLoad(parts: Parts, known: Definitions): Parts[] {
+    const found = this.resolve(parts, known);
+    if (found && this.spellingsOf(parts).some((spelling) => known.relations.find(spelling) === found))
+      return [[found.schema, found.name]];
+    const spellings = this.spellingsOf(parts).filter((spelling) => this.mayName({ schema: spelling.slice(0, -1).join('.'), name: at(spelling, -1) }));
+    return found ? [...spellings, [found.schema, found.name]] : spellings;
+  }
+
+  bind(table: ast.TableName, env: Environment): Source {
+    const { parts } = table;
+    const isCte = parts.length === 1 && cteNames(env).some((name) => sameName(name, at(parts, 0)));
+    if (isCte) return bindTableRef(table, env);
+    // A view reads what its author could. A macro has no rights of its own, as its caller can redefine its names.
+    if (!isClients(table.at) && env.expanding.some((definition) => 'query' in definition))
+      return bindTableRef(table, env);
+
+    const relation = isClients(table.at) ? this.resolve(parts, env.definitions) : this.resolveInMacro(parts, env);
+    if (!relation) throw new NoSuchObject(table.at, `There is no table "${parts.join('.')}".${this.advice(parts, env)}`);
+    if (this.isExplained && isView(relation) && this.client.access.tables && !isSystemSchema(relation.schema))
+      throw new CoppiceError('guard', 'EXPLAIN is refused for a view, as it would show what the view reads');
+    const { plan, scope } = bindTableRef({ ...table, parts: [relation.schema, relation.name] }, env);
+    const schema = sameName(parts.at(-2) ?? '', DEFAULT_SCHEMA) ? DEFAULT_SCHEMA : schemaNameOf(relation);
+    // `filename` would show the server's paths.
+    return { plan, scope: Scope.of({ ...at(scope.tables, 0), schema, virtualFields: undefined }) };
+  }
+
+  private resolve(parts: Parts, { relations }: Definitions): Table | View | undefined {
+    const spelt = this.spellingsOf(parts).flatMap((spelling) => relations.find(spelling) ?? []);
+    const onPath = spelt.find((relation) => this.mayName(relation));
+    if (onPath ?? parts.length > 1) return onPath;
+    // As in a session, a bare name also finds the only table of that name.
+    const namesakes = relations.allNamed(at(parts, 0)).filter((one) => !one.needsSchema && this.mayName(one));
+    return namesakes.length === 1 ? namesakes[0] : undefined;
+  }
+
+  private resolveInMacro(parts: Parts, { definitions, schema }: Environment): Table | View | undefined {
+    const relation = definitions.relationNamed(parts, schema);
+    return relation && this.mayName(relation) ? relation : undefined;
+  }
+
+  /** The qualified names that a name may stand for, in the order in which they are tried. */
+  private spellingsOf(parts: Parts): Parts[] {
+    const name = at(parts, -1);
+    if (parts.length === 1 && SystemCatalog.has(name)) return [['pg_catalog', name]];
+    const inSchema = (schema: string): Parts[] =>
+      (sameName(schema, PUBLIC_SCHEMA) ? [PUBLIC_SCHEMA, DEFAULT_SCHEMA] : [schema]).map((one) => [one, name]);
+    if (parts.length === 1) return searchPathOf(this.client).flatMap(inSchema);
+    const isInDatabase = parts.length === 3 && at(parts, 0) === this.client.database;
+    return parts.length === 2 || isInDatabase ? inSchema(at(parts, -2)) : [parts];
+  }
+
+  private mayName(entry: Entry): boolean {
+    return isSystemSchema(entry.schema) || isVisible(entry, this.client.access);
+  }
+
+  private advice(parts: Parts, env: Environment): string {
+    const isOffered = (entry: Entry): boolean => isVisible(entry, this.client.access) && !isSystemSchema(entry.schema);
+    const names = env.definitions.relations.all().filter(isOffered).map(({ name }) => name);
+    return didYouMean(at(parts, -1), [...cteNames(env), ...names]);
+  }
+}

@@ -1,0 +1,28 @@
+import { constantOf } from '../../bind/coerce.js';
+import { type Context, fail, unsupported } from '../../bind/context.js';
+import { bindExpr } from '../../bind/expression.js';
+import { expandShorthand } from '../../bind/macro.js';
+import { CoppiceError, errorAt } from '../../common/errors.js';
+import type { Expr } from '../../expr/expr.js';
+import { reasonIn } from '../../session/own-sql.js';
+import type * as ast from '../../syntax/ast.js';
+
+/** Binds a call as DuckDB's SQL in which `_1`, `_2` .. stand for its arguments. An error points at the call. */
+export function expand(template: string, call: ast.Call, context: Context): Expr {
+  try {
+    return expandShorthand(template, call, context);
+  } catch (error) {
+    const reason = error instanceof CoppiceError ? reasonIn(template, error) : undefined;
+    throw reason === undefined ? error : errorAt('bind', `${call.name} cannot take these arguments: ${reason}`, call.at);
+  }
+}
+
+/** An argument that decides what the call is translated to. */
+export function constantText({ name, args, at }: ast.Call, index: number, context: Context): string {
+  const value = constantOf(bindExpr(args[index] ?? fail(at, `${name} needs more arguments`), context));
+  return typeof value === 'string' ? value : unsupported(at, `${name} with a format that is no constant text`);
+}
+
+export function placeholdersOf({ args }: ast.Call): string[] {
+  return args.map((_, i) => `_${i + 1}`);
+}
