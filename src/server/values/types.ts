@@ -126,3 +126,8 @@ export function modifierOf(type: SqlType): number {
   const scalarType = type.kind === 'LIST' && postgresTypeOf(type).element ? type.element : type;
   return scalarType.kind === 'DECIMAL' ? (scalarType.width << 16) + scalarType.scale + MODIFIER_OFFSET : -1;
 }
+
+/** The type of a list's elements. A column of type NULL may stand for an array too. */
+export function elementOf(type: SqlType): SqlType {
+  return type.kind === 'LIST' ? type.element : type;
+}
