@@ -17,7 +17,10 @@ type StateByMessage = readonly (readonly [RegExp, string])[];
 const OF_BINDER: StateByMessage = [
   [/^There is no table /, SqlState.undefinedTable],
   [/^There is no column |^"[^\n]*" has no column /, SqlState.undefinedColumn],
-  [/^There is no function |^No overload|^\w+ (takes|cannot take) |^\w+ needs more arguments/, SqlState.undefinedFunction],
+  [
+    /^There is no function |^No overload|^\w+ (takes|cannot take) |^\w+ needs more arguments/,
+    SqlState.undefinedFunction,
+  ],
   [/^There is no type /, SqlState.undefinedObject],
   [/^No value was given for the parameter/, SqlState.undefinedParameter],
   [/^"[^\n]*" is ambiguous/, SqlState.ambiguousColumn],
@@ -82,7 +85,8 @@ function located(state: string, error: CoppiceError, { sql, hasSecrets }: Audien
 function refusalFor(error: CoppiceError, { access, hasSecrets }: Audience): ServerError {
   const state = SqlState.insufficientPrivilege;
   if (!hasSecrets) return new ServerError(state, error.message);
-  if (error.message.startsWith('maxScanBytes')) return withheld(state, 'The query would read more than maxScanBytes', error);
+  if (error.message.startsWith('maxScanBytes'))
+    return withheld(state, 'The query would read more than maxScanBytes', error);
   const message = error.message.replace(/^(requirePartitionFilter: .*?\.) The query .*/s, '$1');
   const tables = Array.from(message.matchAll(/"([^"]*)"/g), ([, name = '']) => entryOf(name));
   if (tables.every((table) => isVisible(table, access))) return new ServerError(state, message);

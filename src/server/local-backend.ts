@@ -42,7 +42,11 @@ class LocalBackend implements Backend {
   }
 
   /** A parameter without a type gets the one that its place tells, and then counts as if the client had given that. */
-  async describe({ sql, parameterOids: given }: Statement, client: Client, signal: AbortSignal): Promise<StatementDescription> {
+  async describe(
+    { sql, parameterOids: given }: Statement,
+    client: Client,
+    signal: AbortSignal,
+  ): Promise<StatementDescription> {
     try {
       const first = await this.prepare({ sql, parameterOids: given }, client, signal);
       const parameterOids = withInferred(given, first.statement);
@@ -135,7 +139,8 @@ function keyOf({ sql, parameterOids }: Statement, { user, database, processId, t
 
 function withInferred(given: readonly number[], { parameters }: PreparedStatement): number[] {
   const named = parameters.find(({ name }) => !/^\d/.test(name));
-  if (named) throw new ServerError(SqlState.undefinedParameter, `There is no parameter $${named.name}. Number them: $1, $2.`);
+  if (named)
+    throw new ServerError(SqlState.undefinedParameter, `There is no parameter $${named.name}. Number them: $1, $2.`);
   return Array.from({ length: Math.max(given.length, parameters.length) }, (_, i) => {
     const oid = given[i] ?? 0;
     if (parameterTypeOf(oid)) return oid;
@@ -147,7 +152,11 @@ function withInferred(given: readonly number[], { parameters }: PreparedStatemen
 }
 
 /** With a numeric parameter, a column's scale follows from each run's values. */
-function fieldsFor({ columns }: Pick<Cursor, 'columns'>, frontEnd: PostgresFrontEnd, parameterOids: readonly number[]): Field[] {
+function fieldsFor(
+  { columns }: Pick<Cursor, 'columns'>,
+  frontEnd: PostgresFrontEnd,
+  parameterOids: readonly number[],
+): Field[] {
   const fields = fieldsOf(frontEnd.relabel(columns).map(({ name, type }) => ({ name, type: typeNamed(type) })));
   const hasNumeric = parameterOids.some((oid) => oid === SCALARS.numeric.oid || oid === SCALARS.numeric.arrayOid);
   return hasNumeric ? fields.map((field) => ({ ...field, modifier: -1 })) : fields;

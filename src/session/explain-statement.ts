@@ -17,7 +17,10 @@ export async function withExplanation(request: RunRequest): Promise<RunRequest> 
   const hasRowFilters = Object.keys(options.rowFilters ?? {}).length > 0;
   const hidesRows = hasRowFilters || options.frontEnd?.isRestricted;
   if (isAnalyzed && hidesRows)
-    throw new CoppiceError('guard', `EXPLAIN ANALYZE is refused ${hasRowFilters ? 'under row filters' : 'for this user'}, as it would tell of hidden rows`);
+    throw new CoppiceError(
+      'guard',
+      `EXPLAIN ANALYZE is refused ${hasRowFilters ? 'under row filters' : 'for this user'}, as it would tell of hidden rows`,
+    );
   const explained = { ...request, options: { ...options, isExplained: true } };
   const params = isAnalyzed
     ? ['analyzed_plan', explainProfile(await profileQuery(explained))]

@@ -76,7 +76,8 @@ export class Planning {
     const { frontEnd, preparation } = options;
     this.options = frontEnd ? { ...options, extension: frontEnd.extension } : options;
     this.systemTables = frontEnd?.systemTables ?? INFORMATION_SCHEMA_TABLES;
-    const read = (): Parsed => parse(sql, options, frontEnd?.statementOver(definitionsIn(listing.tables.catalogWith(new Map()))));
+    const read = (): Parsed =>
+      parse(sql, options, frontEnd?.statementOver(definitionsIn(listing.tables.catalogWith(new Map()))));
     const parsed = preparation?.statement ?? read();
     const { body } = parsed.query;
     this.written = parsed;
@@ -139,7 +140,10 @@ export class Planning {
     const { sessionZone, timeZone } = options;
     if (statement.rowFilters.length === 0 || sessionZone === undefined || sessionZone === timeZone) return;
     const textTypes = options.preparation?.textTypesOn(catalog);
-    checkFiltersIgnoreZone(bind(statement, catalog, { ...options, now, textTypes, onStep: undefined, ...afterPivots }).plan, sessionZone);
+    checkFiltersIgnoreZone(
+      bind(statement, catalog, { ...options, now, textTypes, onStep: undefined, ...afterPivots }).plan,
+      sessionZone,
+    );
   }
 
   private listingOf(catalog: Catalog): Listing {

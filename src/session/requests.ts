@@ -15,7 +15,10 @@ import type { Zone } from './zones.js';
 export interface SessionRequest extends RunRequest {
   readonly options: SessionOptions &
     PlanOptions &
-    Pick<PlanningOptions, 'frontEnd' | 'preparation'> & { readonly timeZone: string; readonly signal: AbortSignal };
+    Pick<PlanningOptions, 'frontEnd' | 'preparation' | 'sessionZone'> & {
+      readonly timeZone: string;
+      readonly signal: AbortSignal;
+    };
 }
 
 /** A text, with how it is to be read. */
@@ -37,7 +40,14 @@ export function requestIn(
     // A cluster cannot reach the store.
     store: engines.isRemote ? undefined : store,
     aids: { askDuckDb: (question) => engines.askDuckDb(question, signal), store },
-    options: { ...withQueryOptions(ofSession, ofQuery), sessionZone: ofSession.timeZone, timeZone, signal, frontEnd, preparation },
+    options: {
+      ...withQueryOptions(ofSession, ofQuery),
+      sessionZone: ofSession.timeZone,
+      timeZone,
+      signal,
+      frontEnd,
+      preparation,
+    },
   };
 }
 

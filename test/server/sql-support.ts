@@ -4,8 +4,21 @@ import { LocalSession } from '../../src/session/local-session.js';
 import { toJsonValue } from '../../src/session/result.js';
 
 export function clientOf(overrides = {}) {
-  const settings = { search_path: '"$user", public', server_version: '15.0', server_version_num: '150000', timezone: 'UTC' };
-  return { user: 'ada', database: 'lake', processId: 7, timeZone: 'UTC', access: {}, ...overrides, settings: { ...settings, ...overrides.settings } };
+  const settings = {
+    search_path: '"$user", public',
+    server_version: '15.0',
+    server_version_num: '150000',
+    timezone: 'UTC',
+  };
+  return {
+    user: 'ada',
+    database: 'lake',
+    processId: 7,
+    timeZone: 'UTC',
+    access: {},
+    ...overrides,
+    settings: { ...settings, ...overrides.settings },
+  };
 }
 
 /** Runs SQL as a client of the server would have it read, without the protocol. */

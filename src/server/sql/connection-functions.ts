@@ -61,7 +61,8 @@ export class ConnectionFunctions {
       return applyFunction('map_extract_value', [map, applyFunction('lower', [name], call.at)], call.at);
     }
     const value = settings.get(foldCase(written));
-    if (value !== undefined || (call.args.length > 1 && flagIn(call, 1, context))) return literal(value ?? null, VARCHAR);
+    if (value !== undefined || (call.args.length > 1 && flagIn(call, 1, context)))
+      return literal(value ?? null, VARCHAR);
     const message = `unrecognized configuration parameter ${quoteText(written)}`;
     throw new ServerError(SqlState.undefinedObject, message, { offset: call.at.offset });
   };

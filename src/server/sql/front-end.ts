@@ -47,7 +47,8 @@ export class PostgresFrontEnd implements FrontEnd {
   readonly isRestricted: boolean;
   readonly systemTables: SystemCatalog;
   readonly extension: BinderExtension = {
-    bindExpr: (expr, context) => (isClients(expr.at) ? this.bindClients(expr, context) : undefined) ?? bindByKind(expr, context),
+    bindExpr: (expr, context) =>
+      (isClients(expr.at) ? this.bindClients(expr, context) : undefined) ?? bindByKind(expr, context),
     bindFrom: (table, env) => this.bindTable(table, env),
   };
   private readonly cursor: ClientCursor;
@@ -63,7 +64,7 @@ export class PostgresFrontEnd implements FrontEnd {
     this.timeZone = client.timeZone;
     this.isRestricted = isRestricted(client.access);
     this.systemTables = new SystemCatalog(client);
-        this.connection = new ConnectionFunctions(client);
+    this.connection = new ConnectionFunctions(client);
     const { cursor, statement } = read(written);
     this.names = new TableNames(client, isExplain(written.sql));
     this.cursor = cursor;
@@ -82,7 +83,11 @@ export class PostgresFrontEnd implements FrontEnd {
 
   statementOver(known: Definitions): Statement {
     const named = this.statement.tableNames.flatMap((parts) => this.names.toLoad(parts, known));
-    return { ...this.statement, paths: [], tableNames: [...named, ...this.systemTables.tablesNeededBy(this.cursor.words)] };
+    return {
+      ...this.statement,
+      paths: [],
+      tableNames: [...named, ...this.systemTables.tablesNeededBy(this.cursor.words)],
+    };
   }
 
   relabel<Column extends { name: string }>(columns: readonly Column[]): Column[] {
@@ -167,4 +172,3 @@ function readsOnlyCatalog({ tableNames, query }: Statement): boolean {
 function isUsersOwn({ name }: ast.Call, { definitions, schema }: Environment): boolean {
   return definitions.functions.has(name) || definitions.macros.find([name], schema) !== undefined;
 }
-

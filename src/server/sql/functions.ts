@@ -67,13 +67,23 @@ const jsonAggregate: Form = (call, context) => {
 };
 
 const INTERVAL_FIELDS = new Map(
-  Object.entries({ years: 'year', months: 'month', weeks: 'week', days: 'day', hours: 'hour', mins: 'minute', secs: 'second' }),
+  Object.entries({
+    years: 'year',
+    months: 'month',
+    weeks: 'week',
+    days: 'day',
+    hours: 'hour',
+    mins: 'minute',
+    secs: 'second',
+  }),
 );
 
 const makeInterval: Form = (call, context) => {
   const terms = placeholdersOf(call).map((amount, i) => {
     const unit = INTERVAL_FIELDS.get(call.argNames?.[i]?.toLowerCase() ?? [...INTERVAL_FIELDS.keys()][i] ?? '');
-    return unit ? `to_${unit}s(${amount})` : fail(call.at, `make_interval takes ${[...INTERVAL_FIELDS.keys()].join(', ')}`);
+    return unit
+      ? `to_${unit}s(${amount})`
+      : fail(call.at, `make_interval takes ${[...INTERVAL_FIELDS.keys()].join(', ')}`);
   });
   return expand(['to_days(0)', ...terms].join(' + '), call, context);
 };
@@ -96,7 +106,10 @@ const FORMS = {
 };
 
 const FUNCTIONS = new Map<string, Form>([
-  ...Object.entries(TEMPLATES).map(([key, sql]): [string, Form] => [key, (call, context) => expand(sql, call, context)]),
+  ...Object.entries(TEMPLATES).map(([key, sql]): [string, Form] => [
+    key,
+    (call, context) => expand(sql, call, context),
+  ]),
   ...Object.entries(FORMS),
 ]);
 

@@ -29,7 +29,8 @@ export function labelsOf(query: ast.Query, quotedNames: ReadonlySet<string>): Ma
   for (const { expr, alias } of itemsOf(query)) {
     if (alias !== undefined) labels.set(alias, quotedNames.has(alias) ? alias : foldCase(alias));
     // A column keeps the case that it has in its table.
-    else if (!['name', 'star', 'columns'].includes(expr.kind)) labels.set(labelOf(expr), nameOf(expr) ?? fallbackOf(expr));
+    else if (!['name', 'star', 'columns'].includes(expr.kind))
+      labels.set(labelOf(expr), nameOf(expr) ?? fallbackOf(expr));
   }
   return labels;
 }

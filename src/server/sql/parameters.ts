@@ -14,7 +14,9 @@ export function bindTypedParameter({ text, at }: ast.Atom, type: SqlType | undef
   // A cast to any one precision would round some value, and `price > $1` would then keep other rows.
   if (type.kind === 'DECIMAL') return withAllDigits(value);
   if (type.kind !== 'LIST' || type.element.kind !== 'DECIMAL') return castTo(value, type);
-  const numbers = membersOf(value, 'list_value')?.map((member) => (member.type.kind === 'NULL' ? member : withAllDigits(member))) ?? [];
+  const numbers =
+    membersOf(value, 'list_value')?.map((member) => (member.type.kind === 'NULL' ? member : withAllDigits(member))) ??
+    [];
   const isTyped = numbers.some((number) => number.type.kind === 'DECIMAL');
   return isTyped ? applyFunction('list_value', numbers, at) : castTo(value, listType(WIDE_DECIMAL));
 }

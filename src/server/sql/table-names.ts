@@ -28,7 +28,10 @@ export function isSystemSchema(schema: string | undefined): boolean {
 }
 
 export class TableNames {
-  constructor(private readonly client: Client, private readonly isExplained: boolean) {}
+  constructor(
+    private readonly client: Client,
+    private readonly isExplained: boolean,
+  ) {}
 
   /**
    * What the session must load before the name is bound. A hidden table is not among it, as even an error in reading it
@@ -38,7 +41,9 @@ export class TableNames {
     const found = this.resolve(parts, known);
     if (found && this.spellingsOf(parts).some((spelling) => known.relations.find(spelling) === found))
       return [[found.schema, found.name]];
-    const spellings = this.spellingsOf(parts).filter((spelling) => this.mayName({ schema: spelling.slice(0, -1).join('.'), name: at(spelling, -1) }));
+    const spellings = this.spellingsOf(parts).filter((spelling) =>
+      this.mayName({ schema: spelling.slice(0, -1).join('.'), name: at(spelling, -1) }),
+    );
     return found ? [...spellings, [found.schema, found.name]] : spellings;
   }
 
@@ -51,7 +56,8 @@ export class TableNames {
       return bindTableRef(table, env);
 
     const relation = isClients(table.at) ? this.resolve(parts, env.definitions) : this.resolveInMacro(parts, env);
-    if (!relation) throw new NoSuchObject(table.at, `There is no table "${parts.join('.')}".${this.advice(parts, env)}`);
+    if (!relation)
+      throw new NoSuchObject(table.at, `There is no table "${parts.join('.')}".${this.advice(parts, env)}`);
     if (this.isExplained && isView(relation) && this.client.access.tables && !isSystemSchema(relation.schema))
       throw new CoppiceError('guard', 'EXPLAIN is refused for a view, as it would show what the view reads');
     const { plan, scope } = bindTableRef({ ...table, parts: [relation.schema, relation.name] }, env);
@@ -91,7 +97,10 @@ export class TableNames {
 
   private advice(parts: Parts, env: Environment): string {
     const isOffered = (entry: Entry): boolean => isVisible(entry, this.client.access) && !isSystemSchema(entry.schema);
-    const names = env.definitions.relations.all().filter(isOffered).map(({ name }) => name);
+    const names = env.definitions.relations
+      .all()
+      .filter(isOffered)
+      .map(({ name }) => name);
     return didYouMean(at(parts, -1), [...cteNames(env), ...names]);
   }
 }

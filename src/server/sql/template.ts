@@ -13,7 +13,9 @@ export function expand(template: string, call: ast.Call, context: Context): Expr
     return expandShorthand(template, call, context);
   } catch (error) {
     const reason = error instanceof CoppiceError ? reasonIn(template, error) : undefined;
-    throw reason === undefined ? error : errorAt('bind', `${call.name} cannot take these arguments: ${reason}`, call.at);
+    throw reason === undefined
+      ? error
+      : errorAt('bind', `${call.name} cannot take these arguments: ${reason}`, call.at);
   }
 }
 

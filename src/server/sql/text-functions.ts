@@ -39,4 +39,3 @@ export function bindFormat(call: ast.Call, context: Context): Expr {
   }
   return expand(`concat(${parts.join(', ')})`, call, context);
 }
-
