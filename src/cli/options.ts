@@ -156,18 +156,18 @@ function addDerivation(value: string, earlier: readonly Derivation[] = []): Deri
   return [...earlier, { table, key, expression }];
 }
 
-function parseCount(value: string): number {
+export function parseCount(value: string): number {
   if (!/^\d+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(value);
 }
 
-function parseSize(value: string): number {
+export function parseSize(value: string): number {
   if (/^\d+$/.test(value)) return Number(value);
   if (!/^\d+(\.\d+)? ?([kmgtp]i?)?b$/i.test(value)) throw new InvalidArgumentError('Write it as in 500MB or 10GiB.');
   return Math.round(xbytes.parseSize(value, { bits: false }));
 }
 
-function parseSeconds(value: string): number {
+export function parseSeconds(value: string): number {
   if (!(Number(value) > 0)) throw new InvalidArgumentError('It must be a number of seconds above 0.');
   return Math.ceil(Number(value) * 1000);
 }

@@ -9,9 +9,11 @@ import { materializeCommand } from './materialize.js';
 import { packageFile } from '../storage/package-files.js';
 import { partitionsCommand } from './partitions.js';
 import { queryCommand } from './query.js';
+import { serveCommand } from './serve.js';
 import { shellCommand } from './shell/command.js';
 import { substraitCommand } from './substrait.js';
 import { suggestCommand } from './suggest.js';
+import { verifierCommand } from './verifier.js';
 import { versionsCommand } from './versions.js';
 
 const manifest: unknown = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
@@ -32,6 +34,7 @@ const program = new Command('coppice')
       `query "SELECT count(*) FROM './lake' WHERE dt = '2023-03-22'"`,
       'explain --table events=./lake --file report.sql --output plan.html',
       'shell --table events=./lake',
+      'serve --table events=./lake',
     ),
   );
 
@@ -39,6 +42,8 @@ const commands = [
   queryCommand,
   explainCommand,
   shellCommand,
+  serveCommand,
+  verifierCommand,
   checkCommand,
   analyzeCommand,
   materializeCommand,

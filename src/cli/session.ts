@@ -52,7 +52,7 @@ export async function withFreshSession<T>(options: CommonOptions, work: (session
   }
 }
 
-async function sessionOptionsOf(options: CommonOptions): Promise<SessionOptions> {
+export async function sessionOptionsOf(options: CommonOptions): Promise<SessionOptions> {
   const { database, cache, dialect, timeZone, cteThreshold, pinJoinOrder } = options;
   const { maxScanBytes, rowFilter, fallback, memoryLimit, threads, timeout } = options;
   return {

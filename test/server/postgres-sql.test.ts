@@ -1,9 +1,9 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { writeShop } from './shop.js';
 import { openAsClient } from './sql-support.js';
 
 let tables;
-beforeAll(async () => {
+beforeEach(async () => {
   ({ tables } = await writeShop());
 });
 
@@ -129,7 +129,7 @@ test('a table that is looked up is found in public, and no system table is asked
   const asked = [];
   const lookUp = (name) => {
     asked.push(name);
-    return name === 'found' ? { name, path: tables.stores } : undefined;
+    return name === 'found' ? { path: tables.stores } : undefined;
   };
   const { rows } = open({ lookUp });
   expect(await rows('SELECT count(*) FROM public.found, stores, pg_catalog.pg_database')).toEqual([['16']]);

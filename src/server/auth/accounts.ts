@@ -31,11 +31,15 @@ export function sharedAccount(password: string | undefined, access: Access = {})
   return { find: () => account };
 }
 
+export function checkUsers(users: unknown): asserts users is Readonly<Record<string, User>> {
+  const entries = typeof users === 'object' && users && !Array.isArray(users) ? Object.entries(users) : [];
+  if (entries.length === 0) throw new CoppiceError('bind', 'users must be an object with an entry for each user, by name');
+  for (const [name, user] of entries) checkShape(user, USER_SHAPE, `users.${name}`);
+}
+
 export function accountsOf(users: Readonly<Record<string, User>>): Accounts {
-  checkShape(users, 'object', 'users');
+  checkUsers(users);
   const accounts = new Map(Object.entries(users).map(([name, user]) => [name, accountOf(name, user)]));
-  if (accounts.size === 0 || Array.isArray(users))
-    throw new CoppiceError('bind', 'users must be an object with an entry for each user, by name');
   // The salt of an unknown name must stay the same, as a user's does, also after a restart.
   const secret = hash('sha256', Object.values(users)[0]?.verifier ?? '', 'buffer');
   const locked = (name: string): Account => {
@@ -47,7 +51,6 @@ export function accountsOf(users: Readonly<Record<string, User>>): Accounts {
 }
 
 function accountOf(name: string, user: User): Account {
-  checkShape(user, USER_SHAPE, `users.${name}`);
   const { filterParams, context, tables } = user;
   const verifier = parseVerifier(user.verifier);
   if (verifier) return { verifier, access: { filterParams, context, tables } };

@@ -1,0 +1,113 @@
+import { readFile } from 'node:fs/promises';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { Server, ServerOptions } from '../server/serve.js';
+import { unreadable } from './input.js';
+import { type CommonOptions, examples, parseCount, parseSeconds, parseSize, withPlanOptions, withRunOptions } from './options.js';
+import { note } from './output.js';
+import { logLine } from './server-log.js';
+import { sessionOptionsOf } from './session.js';
+
+interface ServeFlags extends CommonOptions {
+  readonly host?: string;
+  readonly port?: number;
+  readonly users?: string;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+  readonly limit?: Readonly<Record<string, number>>;
+  readonly maxResultBytes?: number;
+  readonly isolate: boolean;
+  readonly processes?: number;
+  readonly module?: string;
+  /** In milliseconds. */
+  readonly drainTimeout?: number;
+}
+
+const MAX_PORT = 65_535;
+const STOPPING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export const serveCommand = withRunOptions(withPlanOptions(new Command('serve')))
+  .description("serve the tables over PostgreSQL's protocol, to psql, drivers and dashboards")
+  .optionsGroup('Server:')
+  .option('--host <address>', 'where to listen; any but loopback needs COPPICE_PASSWORD or --users (default: 127.0.0.1)')
+  .option('--port <number>', 'the port, or 0 for any that is free (default: 5432)', parsePort)
+  .option('--users <file>', 'a JSON file of the users, with their verifiers and what each may see')
+  .option('--tls-cert <file>', 'a certificate and its chain, in PEM')
+  .option('--tls-key <file>', "the certificate's key, in PEM")
+  .option('--limit <name=number>', 'a limit in the place of its default, as in connections=500 (repeatable)', addLimit)
+  .option('--max-result-bytes <size>', 'fail a query that would send more than this, such as 1GB', parseSize)
+  .option('--processes <count>', 'the child processes that plan and run queries (default: 2 to 4, by the cores)', parseCount)
+  .option('--module <file>', 'a module whose default export has rules, functions, a cost model or a catalog')
+  .addOption(new Option('--no-isolate', "run queries in the server's own process").conflicts(['processes', 'module']))
+  .option('--drain-timeout <seconds>', 'how long running queries may go on after SIGTERM (default: 10)', parseSeconds)
+  .optionsGroup('Options:')
+  .addHelpText(
+    'after',
+    examples(
+      'serve --table events=./lake',
+      "serve --table events=./lake --users users.json --row-filter 'events=tenant = $tenant' --timeout 60",
+    ),
+  )
+  .action(serveTables);
+
+async function serveTables(flags: ServeFlags): Promise<void> {
+  const { serve } = await import('../server/serve.js');
+  const server = await serve(await serverOptionsOf(flags));
+  // A log that nobody reads any more must not end the service.
+  process.stderr.on('error', () => undefined);
+  const stopped = closeOnSignal(server, flags.drainTimeout);
+  note(`Listening on ${server.host}, port ${server.port}. Connect with: psql -h ${server.host} -p ${server.port}`);
+  await stopped;
+}
+
+/** The first signal lets running queries finish, and a second one cancels them. */
+function closeOnSignal(server: Server, drainTimeout: number | undefined): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let isDraining = false;
+    const close = (): void => {
+      if (!isDraining) note('Stopping, once the queries that are running have ended');
+      server.close({ drainTimeout: isDraining ? 0 : drainTimeout }).then(resolve, reject);
+      isDraining = true;
+    };
+    for (const signal of STOPPING_SIGNALS) process.on(signal, close);
+  });
+}
+
+async function serverOptionsOf(flags: ServeFlags): Promise<ServerOptions> {
+  const { host, port, limit: limits, maxResultBytes, processes, module, param: filterParams } = flags;
+  if (flags.listSkipped) throw new Error('--list-skipped is not for a server. Give it to "coppice query".');
+  const { readUsers } = await import('./users-file.js');
+  const ofSession = { ...(await sessionOptionsOf(flags)), allowPaths: false, onProgress: undefined, onFetch: undefined };
+  return {
+    ...ofSession,
+    host,
+    port,
+    password: process.env.COPPICE_PASSWORD,
+    users: flags.users === undefined ? undefined : await readUsers(flags.users),
+    filterParams,
+    tls: await readCertificate(flags),
+    limits,
+    maxResultBytes,
+    isolate: flags.isolate && { processes, module },
+    log: (entry) => void process.stderr.write(`${logLine(entry, new Date())}\n`),
+  };
+}
+
+async function readCertificate({ tlsCert, tlsKey }: ServeFlags): Promise<ServerOptions['tls']> {
+  if (tlsCert === undefined && tlsKey === undefined) return undefined;
+  if (tlsCert === undefined || tlsKey === undefined) throw new Error('Give both --tls-cert and --tls-key');
+  const read = (path: string): Promise<Buffer> =>
+    readFile(path).catch((cause: unknown) => Promise.reject(unreadable(`"${path}"`, cause)));
+  return { cert: await read(tlsCert), key: await read(tlsKey) };
+}
+
+function parsePort(value: string): number {
+  const port = parseCount(value);
+  if (port > MAX_PORT) throw new InvalidArgumentError(`It must be at most ${MAX_PORT}.`);
+  return port;
+}
+
+function addLimit(value: string, earlier: Readonly<Record<string, number>> = {}): Record<string, number> {
+  const [, name, amount] = /^(\w+)=(.+)$/.exec(value) ?? [];
+  if (name === undefined || amount === undefined) throw new InvalidArgumentError('Write it as in connections=500.');
+  return { ...earlier, [name]: name.endsWith('Bytes') ? parseSize(amount) : parseCount(amount) };
+}
