@@ -1,6 +1,8 @@
 /** The SQLSTATEs that the server sends, by their names in PostgreSQL's manual. */
 export const SqlState = {
+  warning: '01000',
   featureNotSupported: '0A000',
+  connectionFailure: '08006',
   protocolViolation: '08P01',
   invalidTextRepresentation: '22P02',
   invalidBinaryRepresentation: '22P03',
@@ -16,6 +18,7 @@ export const SqlState = {
   readOnlySqlTransaction: '25006',
   noActiveSqlTransaction: '25P01',
   inFailedSqlTransaction: '25P02',
+  idleInTransactionSessionTimeout: '25P03',
   invalidSqlStatementName: '26000',
   invalidAuthorizationSpecification: '28000',
   invalidPassword: '28P01',
@@ -45,6 +48,7 @@ export const SqlState = {
   queryCanceled: '57014',
   adminShutdown: '57P01',
   cannotConnectNow: '57P03',
+  idleSessionTimeout: '57P05',
   systemError: '58000',
   ioError: '58030',
   internalError: 'XX000',
@@ -53,6 +57,8 @@ export const SqlState = {
 export interface ErrorDetails {
   /** Where in the statement's text, in UTF-16 units from 0. */
   readonly offset?: number | undefined;
+  /** Where in all that the client sent, in characters from 1. The connection works it out from `offset`. */
+  readonly position?: number | undefined;
   readonly hint?: string | undefined;
   /** The whole message, where the client gets less. It is only for the log. */
   readonly withheld?: string | undefined;

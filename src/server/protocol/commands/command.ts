@@ -1,0 +1,60 @@
+/** A statement, read as far as the connection needs to. Only the backend reads a query. */
+import type { CopyOutput } from '../../backend.js';
+import type { SettingChange } from '../settings/settings.js';
+import type { Excerpt } from './excerpt.js';
+
+export interface Query {
+  readonly kind: 'query';
+  readonly query: Excerpt;
+  /** The name after SHOW, which is neither a setting nor a table if the backend does not know it. */
+  readonly shown?: string;
+}
+
+export interface Copy {
+  readonly kind: 'copy';
+  readonly query: Excerpt;
+  readonly output: CopyOutput;
+}
+
+export interface Declare {
+  readonly kind: 'declare';
+  readonly name: string;
+  readonly query: Excerpt;
+  readonly isBinary: boolean;
+  readonly isHeld: boolean;
+}
+
+export interface Fetch {
+  readonly kind: 'fetch' | 'move';
+  readonly name: string;
+  /** `forward` takes `count` rows. The others take the one row that `count` leads to. */
+  readonly direction: 'forward' | 'absolute' | 'relative';
+  readonly count: number;
+}
+
+export interface SetCommand {
+  readonly kind: 'set';
+  readonly tag: 'SET' | 'RESET';
+  readonly changes: readonly SettingChange[];
+}
+
+export type TransactionCommand =
+  | { readonly kind: 'begin'; readonly tag: string; readonly modes: readonly SettingChange[] }
+  | { readonly kind: 'commit' | 'rollback'; readonly chains: boolean }
+  | { readonly kind: 'savepoint' | 'release' | 'rollbackTo'; readonly name: string };
+
+export type Command =
+  | Query
+  | Copy
+  | Declare
+  | Fetch
+  | SetCommand
+  | TransactionCommand
+  | { readonly kind: 'show'; readonly name: string }
+  /** Without a name, all of them. */
+  | { readonly kind: 'deallocate' | 'close'; readonly name: string | undefined }
+  | { readonly kind: 'empty' | 'showAll' | 'resetAll' | 'discardAll' }
+  /** It concerns something that a connection never has, such as temporary tables. */
+  | { readonly kind: 'nothing'; readonly tag: string }
+  /** The error waits, since that of an aborted transaction comes first. */
+  | { readonly kind: 'refused'; readonly sqlState: string; readonly message: string };

@@ -1,0 +1,73 @@
+import { errorAt } from '../../../common/errors.js';
+import type { Cursor } from '../../../syntax/cursor.js';
+import type { Interrupts } from '../state/interrupts.js';
+import type { Command } from './command.js';
+import { copyOutputOf, type CopyOption } from './copy-options.js';
+import { partOf, type Excerpt } from './excerpt.js';
+import { findClosing } from './scan.js';
+import { ended, parseList, parseName, parseValue, refusedWrite } from './words.js';
+
+export async function parseCopy(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Command> {
+  const leading: CopyOption[] = p.accept('BINARY') ? [['format', 'binary']] : [];
+  const query = p.is('(') ? await parseQuery(p, statement, interrupts) : parseTable(p);
+  if (p.is('FROM')) return refusedWrite('COPY FROM');
+  p.expect('TO');
+  if (p.token.kind === 'string' || p.is('PROGRAM')) return refusedWrite('COPY to a file or a program');
+  p.expect('STDOUT');
+  return { kind: 'copy', query, output: copyOutputOf([...leading, ...ended(p, parseOptions(p))]) };
+}
+
+async function parseQuery(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Excerpt> {
+  const closing = await findClosing(statement.sql, interrupts);
+  if (closing === undefined) throw errorAt('syntax', 'This parenthesis is never closed', p.token);
+  p.expect('(');
+  if (p.is(')')) p.expected('a query');
+  const query = partOf(statement, p.token.offset, closing.offset);
+  p.moveTo(closing.end);
+  return query;
+}
+
+function parseTable(p: Cursor): Excerpt {
+  const asWritten = (): string => {
+    const { token } = p;
+    parseName(p);
+    return p.textFrom(token);
+  };
+  const table = parseList(p, asWritten, () => p.accept('.'));
+  const columns = p.is('(') ? p.inParentheses(() => parseList(p, asWritten)) : ['*'];
+  return { sql: `SELECT ${columns.join(', ')} FROM ${table.join('.')}` };
+}
+
+function parseOptions(p: Cursor): CopyOption[] {
+  p.accept('WITH');
+  if (p.atEnd()) return [];
+  if (p.is('(')) return p.inParentheses(() => parseList(p, () => parseOption(p)));
+  return parseList(
+    p,
+    () => parseOldOption(p),
+    () => !p.atEnd(),
+  );
+}
+
+function parseOption(p: Cursor): CopyOption {
+  const name = parseName(p);
+  if (p.isAny(',', ')')) return [name, undefined];
+  if (p.accept('*')) return [name, '*'];
+  return [name, p.is('(') ? p.inParentheses(() => parseColumns(p)) : parseValue(p)];
+}
+
+/** As before version 9, and as psql's users still write them. */
+function parseOldOption(p: Cursor): CopyOption {
+  const format = p.acceptAny('CSV', 'BINARY');
+  if (format) return ['format', format.toLowerCase()];
+  if (p.accept('HEADER')) return ['header', undefined];
+  if (p.accept('FORCE', 'QUOTE')) return ['force_quote', p.accept('*') ? '*' : parseColumns(p)];
+  const name = p.acceptAny('DELIMITER', 'NULL', 'QUOTE', 'ESCAPE', 'ENCODING') ?? p.expected('an option of COPY');
+  p.accept('AS');
+  if (p.token.kind !== 'string') p.expected('a string');
+  return [name.toLowerCase(), parseValue(p)];
+}
+
+function parseColumns(p: Cursor): string[] {
+  return parseList(p, () => parseName(p));
+}

@@ -1,0 +1,84 @@
+/** Tells by its first words what a statement is, and reads those that the connection answers itself. */
+import type { Cursor } from '../../../syntax/cursor.js';
+import type { ConnectionState } from '../state/connection-state.js';
+import type { Command } from './command.js';
+import { located, type Excerpt } from './excerpt.js';
+import { parseCopy } from './parse-copy.js';
+import { parseDeclare, parseFetch } from './parse-cursors.js';
+import { parseReset, parseSet, parseShow } from './parse-settings.js';
+import { parseBegin, parseEnd, parseSavepointName } from './parse-transactions.js';
+import { cursorOn, findWrite } from './scan.js';
+import { ended, parseName, refusedWrite, unsupported } from './words.js';
+
+const WRITES = new Set(
+  `INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP GRANT REVOKE COMMENT REASSIGN REFRESH IMPORT EXPORT SECURITY
+   VACUUM ANALYZE ANALYSE CLUSTER REINDEX CHECKPOINT NOTIFY ATTACH DETACH INSTALL LOAD`.split(/\s+/),
+);
+const UNSUPPORTED = new Set(['PREPARE', 'EXECUTE', 'LISTEN', 'LOCK', 'DO', 'CALL']);
+
+export async function parseCommand(statement: Excerpt, state: ConnectionState): Promise<Command> {
+  try {
+    const command = await parseByVerb(cursorOn(statement.sql), statement, state);
+    const write = 'query' in command ? await findWrite(command.query.sql, state.interrupts) : undefined;
+    return write === undefined ? command : refusedWrite(write);
+  } catch (error) {
+    throw located(error, statement);
+  }
+}
+
+function parseByVerb(p: Cursor, statement: Excerpt, state: ConnectionState): Command | Promise<Command> {
+  const verb = p.advance().key;
+  if (WRITES.has(verb)) return refusedWrite(verb);
+  if (UNSUPPORTED.has(verb)) return unsupported(verb);
+  switch (verb) {
+    case 'SET':
+      return ended(p, parseSet(p));
+    case 'RESET':
+      return ended(p, parseReset(p));
+    case 'SHOW':
+      return parseShow(p, statement, state.settings);
+    case 'BEGIN':
+    case 'START':
+      return ended(p, parseBegin(p, verb));
+    case 'COMMIT':
+    case 'END':
+      return parseEnd(p, 'commit');
+    case 'ROLLBACK':
+    case 'ABORT':
+      return parseEnd(p, 'rollback');
+    case 'SAVEPOINT':
+      return ended(p, { kind: 'savepoint', name: parseName(p) });
+    case 'RELEASE':
+      return ended(p, { kind: 'release', name: parseSavepointName(p) });
+    case 'DECLARE':
+      return parseDeclare(p, statement);
+    case 'FETCH':
+      return ended(p, parseFetch(p, 'fetch'));
+    case 'MOVE':
+      return ended(p, parseFetch(p, 'move'));
+    case 'CLOSE':
+      return ended(p, { kind: 'close', name: parseNameOrAll(p) });
+    case 'DEALLOCATE':
+      p.accept('PREPARE');
+      return ended(p, { kind: 'deallocate', name: parseNameOrAll(p) });
+    case 'DISCARD':
+      return ended(p, parseDiscard(p));
+    case 'UNLISTEN':
+      if (!p.accept('*')) parseName(p);
+      return ended(p, { kind: 'nothing', tag: verb });
+    case 'COPY':
+      return parseCopy(p, statement, state.interrupts);
+    default:
+      return { kind: 'query', query: statement };
+  }
+}
+
+function parseNameOrAll(p: Cursor): string | undefined {
+  return p.accept('ALL') ? undefined : parseName(p);
+}
+
+function parseDiscard(p: Cursor): Command {
+  if (p.accept('ALL')) return { kind: 'discardAll' };
+  const what = p.accept('TEMPORARY') ? 'TEMP' : p.acceptAny('TEMP', 'PLANS', 'SEQUENCES');
+  return what ? { kind: 'nothing', tag: `DISCARD ${what}` } : p.expected('ALL, PLANS, SEQUENCES or TEMP');
+}

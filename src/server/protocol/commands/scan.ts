@@ -1,0 +1,89 @@
+/** What takes a look at every token of a text. The text may be megabytes long, so other connections run meanwhile. */
+import { Cursor } from '../../../syntax/cursor.js';
+import type { Token } from '../../../syntax/lexer.js';
+import { ServerError, SqlState } from '../../errors.js';
+import type { Interrupts } from '../state/interrupts.js';
+import { located, partOf, wholeText, type Excerpt } from './excerpt.js';
+
+const TOKENS_BETWEEN_CHECKS = 2000;
+const MAX_STATEMENTS = 100_000;
+
+export function cursorOn(sql: string): Cursor {
+  return new Cursor(sql, 'duckdb', { anySymbol: true });
+}
+
+/** The first token that passes a test. A parenthesis has the depth of what is around it. */
+async function findToken(
+  sql: string,
+  interrupts: Interrupts,
+  test: (token: Token, depth: number) => boolean,
+): Promise<Token | undefined> {
+  const p = cursorOn(sql);
+  for (let count = 1, depth = 0; !p.atEnd(); count++) {
+    const { token } = p;
+    if (token.key === ')') depth--;
+    if (test(token, depth)) return token;
+    if (token.key === '(') depth++;
+    if (count % TOKENS_BETWEEN_CHECKS === 0) await interrupts.check();
+    p.advance();
+  }
+  return undefined;
+}
+
+/** The statements that are not empty, each from its first token to its last. */
+export async function splitStatements(text: string, interrupts: Interrupts): Promise<Excerpt[]> {
+  const whole = wholeText(text);
+  const spans: { start: number; end: number }[] = [];
+  let current: { start: number; end: number } | undefined;
+  const collect = ({ key, offset, end }: Token): boolean => {
+    if (key === ';') current = undefined;
+    else if (current) current.end = end;
+    else {
+      current = { start: offset, end };
+      spans.push(current);
+    }
+    return spans.length > MAX_STATEMENTS;
+  };
+  try {
+    if (await findToken(text, interrupts, collect))
+      throw new ServerError(SqlState.programLimitExceeded, `a query is limited to ${MAX_STATEMENTS} statements`);
+  } catch (error) {
+    throw located(error, whole);
+  }
+  return spans.map(({ start, end }) => partOf(whole, start, end));
+}
+
+/** The parenthesis that closes the first one. */
+export function findClosing(sql: string, interrupts: Interrupts): Promise<Token | undefined> {
+  return findToken(sql, interrupts, ({ key }, depth) => key === ')' && depth === 0);
+}
+
+const MAY_WRITE = /\b(insert|update|delete|merge|create|into)\b/i;
+const VERBS = new Set(['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'CREATE']);
+const BEFORE_VERB = new Set(['', 'EXPLAIN', 'ANALYZE', 'ANALYSE', 'VERBOSE', ')']);
+const QUERY_STARTS = new Set(['SELECT', 'FROM', 'VALUES', 'TABLE', 'PIVOT', 'UNPIVOT', 'PIVOT_WIDER', 'PIVOT_LONGER']);
+
+/**
+ * The write in a statement that starts as a query does, as in `WITH a AS (DELETE ..) SELECT ..` or `SELECT .. INTO t`.
+ * The verbs are not reserved, so only their place tells them from names, as in `SELECT max(x) update FROM t`.
+ */
+export async function findWrite(sql: string, interrupts: Interrupts): Promise<string | undefined> {
+  if (!MAY_WRITE.test(sql)) return undefined;
+  let [beforeLast, last] = ['', ''];
+  let queryStart: string | undefined;
+  const writes = (key: string, depth: number): boolean => {
+    if (last === '(') return VERBS.has(key) && (beforeLast === 'AS' || beforeLast === 'MATERIALIZED');
+    if (depth > 0) return false;
+    if (queryStart === undefined) return VERBS.has(key) && BEFORE_VERB.has(last);
+    if (key === 'INTO') return queryStart === 'SELECT' && last !== 'AS' && last !== '.';
+    return key === 'UPDATE' && last === 'FOR';
+  };
+  const found = await findToken(sql, interrupts, ({ key, kind }, depth) => {
+    if (writes(key, depth)) return true;
+    if (depth === 0 && QUERY_STARTS.has(key)) queryStart ??= key;
+    [beforeLast, last] = [last, key || kind];
+    return false;
+  });
+  if (found?.key === 'INTO') return 'SELECT INTO';
+  return found && last === 'FOR' ? 'SELECT FOR UPDATE' : found?.key;
+}

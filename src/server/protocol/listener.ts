@@ -1,0 +1,88 @@
+/** PostgreSQL's protocol 3.0 over a backend. */
+import { constants, X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { createSecureContext } from 'node:tls';
+import { bug, CoppiceError, messageOf } from '../../common/errors.js';
+import type { Accounts } from '../auth/accounts.js';
+import type { Backend } from '../backend.js';
+import { Connections } from './connections.js';
+import { limitsFrom, MAX_INT32, type LimitOptions } from './limits.js';
+import { faultOf, type Log } from './log.js';
+import type { Service } from './service.js';
+import { TimeZones } from './settings/time-zones.js';
+
+export interface ListenOptions {
+  readonly backend: Backend;
+  readonly accounts: Accounts;
+  readonly host: string;
+  /** 0 takes a free one. */
+  readonly port: number;
+  /** Both in PEM. */
+  readonly tls?: { readonly cert: string | Buffer; readonly key: string | Buffer } | undefined;
+  readonly limits?: LimitOptions | undefined;
+  readonly maxResultBytes?: number | undefined;
+  readonly log: Log;
+}
+
+export interface Listener {
+  readonly host: string;
+  readonly port: number;
+  /** Running statements get `drainTimeout` milliseconds to finish. The backend stays open. */
+  close(options?: { readonly drainTimeout?: number | undefined }): Promise<void>;
+}
+
+const DEFAULT_DRAIN_TIMEOUT = 10_000;
+
+export async function listen(options: ListenOptions): Promise<Listener> {
+  const service = await serviceOf(options);
+  const connections = new Connections(service);
+  const server = createServer((socket) => void connections.serve(socket));
+  await once(server.listen({ host: options.host, port: options.port }), 'listening');
+  // Such as when no file descriptor is left for a new client. Those that are connected can go on.
+  server.on('error', (error) => {
+    service.log(faultOf(error));
+  });
+  const closed = new Promise((resolve) => server.once('close', resolve));
+
+  const bound = server.address();
+  if (bound === null || typeof bound === 'string') return bug('a TCP server has no port');
+  return {
+    host: bound.address,
+    port: bound.port,
+    async close({ drainTimeout = DEFAULT_DRAIN_TIMEOUT } = {}) {
+      if (server.listening) server.close();
+      connections.drain();
+      const timer = setTimeout(connections.terminate.bind(connections), Math.min(drainTimeout, MAX_INT32));
+      await closed;
+      clearTimeout(timer);
+    },
+  };
+}
+
+async function serviceOf({ backend, accounts, limits, maxResultBytes, tls, log }: ListenOptions): Promise<Service> {
+  return {
+    backend,
+    accounts,
+    limits: limitsFrom(limits),
+    maxResultBytes: maxResultBytes ?? Infinity,
+    tls: tls && loadCertificate(tls.cert, tls.key),
+    timeZones: new TimeZones(await backend.timeZones()),
+    log(entry) {
+      try {
+        log(entry);
+      } catch (error) {
+        process.emitWarning(`The server's log failed: ${messageOf(error)}`);
+      }
+    },
+  };
+}
+
+function loadCertificate(cert: string | Buffer, key: string | Buffer): Service['tls'] {
+  try {
+    const context = createSecureContext({ cert, key, secureOptions: constants.SSL_OP_NO_RENEGOTIATION });
+    return { context, certificate: new X509Certificate(cert).raw };
+  } catch (cause) {
+    throw new CoppiceError('data', `The TLS certificate and key cannot be used: ${messageOf(cause)}`, { cause });
+  }
+}

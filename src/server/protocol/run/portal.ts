@@ -1,0 +1,128 @@
+/** Running a command, which both kinds of query do through a portal. */
+import type { Field } from '../../backend.js';
+import { ServerError, SqlState } from '../../errors.js';
+import type { Command, Copy } from '../commands/command.js';
+import type { ConnectionState } from '../state/connection-state.js';
+import type { Portal, PreparedStatement } from '../state/prepared.js';
+import {
+  commandComplete,
+  COPY_DONE,
+  copyOutResponse,
+  EMPTY_QUERY_RESPONSE,
+  PORTAL_SUSPENDED,
+} from '../wire/replies.js';
+import { BackendQuery } from './backend-query.js';
+import { declare, fetch } from './cursors.js';
+import type { Rows } from './rows.js';
+import { runSet, show, SHOW_ALL_FIELDS, showAll, showFields } from './settings.js';
+import { runTransactionCommand } from './transactions.js';
+import { transfer } from './transfer.js';
+
+/** The columns that a statement will give, if it gives rows. */
+export function fieldsOf(state: ConnectionState, statement: PreparedStatement): readonly Field[] | undefined {
+  const { command, described } = statement;
+  switch (command.kind) {
+    case 'query':
+      return described?.fields;
+    case 'fetch':
+      return state.portals.find(command.name)?.described?.fields;
+    case 'show':
+      return showFields(command.name);
+    case 'showAll':
+      return SHOW_ALL_FIELDS;
+    default:
+      return undefined;
+  }
+}
+
+/** Runs a portal for the first time. A command that gives no rows is done with that, and is answered. */
+export async function startPortal(state: ConnectionState, portal: Portal): Promise<Rows | undefined> {
+  if (portal.hasRun) throw new ServerError(SqlState.objectNotInPrerequisiteState, 'the portal cannot be run again');
+  portal.hasRun = true;
+  const result = await run(state, portal);
+  if (typeof result === 'string') state.channel.send(result === '' ? EMPTY_QUERY_RESPONSE : commandComplete(result));
+  else portal.rows = result;
+  return portal.rows;
+}
+
+/** As in PostgreSQL, a portal that fills the limit is suspended, even if no row is left. */
+export async function sendRows(state: ConnectionState, { kind }: Command, rows: Rows, maxRows: number): Promise<void> {
+  const count = await transfer(state, rows, maxRows);
+  const isShow = kind === 'show' || kind === 'showAll';
+  const tag = isShow ? 'SHOW' : `${kind === 'fetch' ? 'FETCH' : 'SELECT'} ${count}`;
+  state.channel.send(count === maxRows ? PORTAL_SUSPENDED : commandComplete(tag));
+}
+
+/** Gives the command's rows, or else its tag. */
+async function run(state: ConnectionState, portal: Portal): Promise<Rows | string> {
+  const { command, described, values, formats } = portal;
+  const { settings, statements, portals } = state;
+  switch (command.kind) {
+    case 'query':
+      return new BackendQuery(state, command).start({ described, values, output: { kind: 'rows', formats } });
+    case 'copy':
+      return `COPY ${await copy(state, command, portal)}`;
+    case 'declare':
+      await declare(state, command, portal);
+      return 'DECLARE CURSOR';
+    case 'fetch':
+      return fetch(state, command, formats);
+    case 'move':
+      return `MOVE ${await transfer(state, await fetch(state, command), Infinity, 'skip')}`;
+    case 'close':
+      if (command.name === undefined) {
+        portals.clear();
+        return 'CLOSE CURSOR ALL';
+      }
+      portals.get(command.name, 'cursor');
+      portals.delete(command.name);
+      return 'CLOSE CURSOR';
+    case 'deallocate':
+      if (command.name === undefined) {
+        statements.deleteNamed();
+        return 'DEALLOCATE ALL';
+      }
+      statements.get(command.name);
+      statements.delete(command.name);
+      return 'DEALLOCATE';
+    case 'show':
+      return show(settings, command.name);
+    case 'showAll':
+      return showAll(settings);
+    case 'set':
+      runSet(state, command);
+      return command.tag;
+    case 'resetAll':
+      settings.resetAll();
+      return 'RESET';
+    case 'discardAll':
+      discardAll(state);
+      return 'DISCARD ALL';
+    case 'nothing':
+      return command.tag;
+    case 'empty':
+      return '';
+    case 'refused':
+      throw new ServerError(command.sqlState, command.message);
+    default:
+      return runTransactionCommand(state, command);
+  }
+}
+
+async function copy(state: ConnectionState, command: Copy, { described, values }: Portal): Promise<number> {
+  const { output } = command;
+  const rows = await new BackendQuery(state, command).start({ described, values, output });
+  state.channel.send(copyOutResponse(output.format === 'binary' ? 'binary' : 'text', rows.fields));
+  const count = await transfer(state, rows, Infinity);
+  state.channel.send(COPY_DONE);
+  return count;
+}
+
+function discardAll({ transaction, settings, statements, portals }: ConnectionState): void {
+  if (transaction.isBlock)
+    throw new ServerError(SqlState.activeSqlTransaction, 'DISCARD ALL cannot run inside a transaction block');
+  portals.clear();
+  statements.deleteNamed();
+  settings.resetAll();
+  transaction.commit();
+}

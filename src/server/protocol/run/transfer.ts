@@ -1,0 +1,30 @@
+import type { ConnectionState } from '../state/connection-state.js';
+import type { Rows } from './rows.js';
+
+/**
+ * Takes up to so many rows, and gives their number. It asks for no more while the client is behind, so a slow reader
+ * holds its query back.
+ */
+export async function transfer(
+  { channel, interrupts }: ConnectionState,
+  rows: Rows,
+  maxRows: number,
+  action: 'send' | 'skip' = 'send',
+): Promise<number> {
+  let count = 0;
+  try {
+    while (count < maxRows) {
+      if (channel.isCongested) await interrupts.wait(channel.drained());
+      await interrupts.check();
+      const slice = await rows.take(maxRows - count);
+      if (slice === undefined) break;
+      if (action === 'send') channel.send(slice.bytes);
+      count += slice.count;
+    }
+  } catch (error) {
+    rows.close(error);
+    throw error;
+  }
+  rows.settle?.();
+  return count;
+}
