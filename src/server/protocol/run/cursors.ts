@@ -36,13 +36,14 @@ export async function fetch(state: ConnectionState, command: Fetch, formats?: re
   const { skip, count } = rangeOf(command, source.position);
   if (skip > 0) await transfer(state, source, skip, 'skip');
   const start = source.position;
+  const end = start + count;
   return {
     fields: source.fields,
     get position() {
       return source.position - start;
     },
     take(maxRows) {
-      const left = count - this.position;
+      const left = end - source.position;
       return left > 0 ? source.take(Math.min(maxRows, left)) : Promise.resolve(undefined);
     },
     settle: () => source.settle?.(),
