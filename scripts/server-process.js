@@ -12,21 +12,22 @@ const START_TIMEOUT_MS = 60_000;
  * The server gets none of the user's variables, and ends with this process at the latest. `whenReady` repeats a request
  * until it succeeds, as a server listens some time before it can serve.
  */
-export function startServer(program, args, { home, env, stderr = 'inherit' }) {
+export function startServer(program, args, { home, env, user, stderr = 'inherit', stopSignal = 'SIGKILL' }) {
   const server = spawn(program, args, {
+    ...user,
     cwd: home,
     stdio: ['ignore', 'ignore', stderr],
     env: { HOME: home, AWS_EC2_METADATA_DISABLED: 'true', ...env },
   });
   const cleanUp = () => {
     process.off('exit', cleanUp);
-    server.kill('SIGKILL');
+    server.kill(stopSignal);
     rmSync(home, { recursive: true, force: true, maxRetries: 3 });
   };
   process.on('exit', cleanUp);
   const exited = once(server, 'close').then(cleanUp);
   const stop = () => {
-    server.kill('SIGKILL');
+    server.kill(stopSignal);
     return exited;
   };
 

@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 const ENTRY_POINTS = {
   coppice: 'dist/index.d.ts',
   'coppice/node': 'dist/node/index.d.ts',
+  'coppice/server': 'dist/server/index.d.ts',
   'coppice/substrait': 'dist/substrait/index.d.ts',
   'coppice/testing': 'dist/testing/index.d.ts',
   'coppice/catalog': 'dist/planner/catalog-objects.d.ts',
