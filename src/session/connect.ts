@@ -3,8 +3,8 @@ import type { SessionOptions } from './options.js';
 import type { Session } from './session.js';
 
 /** Opens a session. No file is read until a query names its table. */
-export function connect<Context = unknown>(options: SessionOptions<Context> = {}): Promise<Session<Context>> {
-  return new Promise((resolve) => {
-    resolve(new LocalSession(options));
-  });
+export async function connect<Context = unknown>(options: SessionOptions<Context> = {}): Promise<Session<Context>> {
+  if (!options.isolate) return new LocalSession(options);
+  const { IsolatedSession } = await import('./isolation/isolated-session.js');
+  return IsolatedSession.open(options);
 }

@@ -1,0 +1,18 @@
+/** Nothing of a pool keeps the process alive, but for this timer, while a caller waits for a child. */
+export class KeepAlive {
+  private readonly timer = setInterval(() => undefined, 2 ** 30).unref();
+  private waiting = 0;
+
+  async during<T>(work: Promise<T>): Promise<T> {
+    if (++this.waiting === 1) this.timer.ref();
+    try {
+      return await work;
+    } finally {
+      if (--this.waiting === 0) this.timer.unref();
+    }
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+  }
+}

@@ -1,0 +1,118 @@
+/**
+ * Keeps a child's session like those of the others. What `execute` and `analyze` change is held by the parent, as data.
+ * A child only tries a statement, takes it back, and tells the parent what the state would be. So a statement that is
+ * cancelled or crashes has changed nothing, and a new child needs no history, whose steps might fail by now.
+ */
+import { isDeepStrictEqual } from 'node:util';
+import PQueue from 'p-queue';
+import type { TableStatistics } from '../../catalog/statistics.js';
+import { untilCancelled } from '../../common/cancellation.js';
+import { CoppiceError } from '../../common/errors.js';
+import { foldCase } from '../../common/names.js';
+import { findAll } from '../../plan/traverse.js';
+import { countingSql } from '../../planner/runtime/analysis.js';
+import type { Dialect } from '../../syntax/ast.js';
+import { type Create, parseSessionStatement, type SessionStatement } from '../../syntax/session-statement.js';
+import type { LocalSession } from '../local-session.js';
+import { planQuery } from '../loop.js';
+import type { Executed, ExecuteOptions } from '../statements.js';
+import { temporaryView } from '../temporary-view.js';
+
+/** What statements have made. */
+export interface Settings {
+  /** How many there have been. */
+  readonly version: number;
+  /** Absent until it is first set. */
+  readonly timeZone?: string;
+  /** By their folded names. */
+  readonly views: ReadonlyMap<string, Create>;
+}
+
+export interface SharedState {
+  readonly settings: Settings;
+  readonly statistics: Readonly<Record<string, TableStatistics>>;
+}
+
+export class Replica {
+  private state: SharedState = { settings: { version: 0, views: new Map() }, statistics: {} };
+  private readonly homeZone: string;
+  /** A statement that was cancelled may still be running when the next comes. */
+  private readonly statements = new PQueue({ concurrency: 1 });
+  private readonly adoptions = new PQueue({ concurrency: 1 });
+
+  constructor(
+    private readonly session: LocalSession,
+    private readonly dialect: Dialect | undefined,
+  ) {
+    this.homeZone = session.currentZone.timeZone;
+  }
+
+  get settings(): Settings {
+    return this.state.settings;
+  }
+
+  adopt(state: SharedState): void {
+    const earlier = this.state;
+    const { views } = state.settings;
+    this.state = state;
+    this.restoreZone();
+    for (const name of new Set([...earlier.settings.views.keys(), ...views.keys()])) {
+      if (!isDeepStrictEqual(earlier.settings.views.get(name), views.get(name))) this.restoreView(name);
+    }
+    for (const [name, statistics] of Object.entries(state.statistics)) {
+      if (isDeepStrictEqual(earlier.statistics[name], statistics)) continue;
+      // Without them a plan may be slower, and is still right.
+      this.adoptions.add(() => this.adoptStatistics(name, statistics)).catch(() => undefined);
+    }
+  }
+
+  /** Waits until plans would have all the statistics. */
+  async caughtUp(signal: AbortSignal): Promise<void> {
+    if (this.adoptions.pending > 0) await untilCancelled(this.adoptions.onIdle(), signal);
+  }
+
+  tryStatement(sql: string, options: ExecuteOptions): Promise<{ executed: Executed; settings: Settings }> {
+    const statement = parseSessionStatement(sql, this.dialect);
+    if (statement.kind === 'create' && statement.object === 'table')
+      throw new CoppiceError(
+        'unsupported',
+        'A temporary table is not supported with isolate, as its rows would be in one process only. ' +
+          'Create a view, or save the rows to a file.',
+      );
+    return this.statements.add(async () => {
+      try {
+        return { executed: await this.session.execute(sql, options), settings: this.settingsAfter(statement) };
+      } finally {
+        if (statement.kind === 'setTimeZone') this.restoreZone();
+        else this.restoreView(foldCase(statement.name));
+      }
+    });
+  }
+
+  private settingsAfter(statement: SessionStatement): Settings {
+    const { timeZone, tables } = this.session.currentZone;
+    const version = this.settings.version + 1;
+    if (statement.kind === 'setTimeZone') return { ...this.settings, version, timeZone };
+    const [name, views] = [foldCase(statement.name), new Map(this.settings.views)];
+    if (!tables.temporary.get(name)) views.delete(name);
+    else if (statement.kind === 'create' && (statement.onConflict === 'replace' || !views.has(name)))
+      views.set(name, statement);
+    return { ...this.settings, version, views };
+  }
+
+  private restoreZone(): void {
+    this.session.enterZone(this.settings.timeZone ?? this.homeZone);
+  }
+
+  private restoreView(name: string): void {
+    const view = this.settings.views.get(name);
+    this.session.currentZone.tables.temporary.set(name, view && temporaryView(view, this.dialect));
+  }
+
+  private async adoptStatistics(name: string, statistics: TableStatistics): Promise<void> {
+    const { tables, timeZone } = this.session.currentZone;
+    const { plan } = await planQuery({ sql: countingSql(name.split('.')), tables, options: { timeZone } });
+    const [scan] = findAll(plan, 'Scan');
+    if (scan) await tables.statistics.set(scan.table, statistics);
+  }
+}
