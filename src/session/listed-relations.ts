@@ -1,6 +1,10 @@
 import { type Definitions, isView, type View } from '../catalog/definitions.js';
 import type { Table } from '../catalog/table.js';
+import { quoteQualified } from '../common/names.js';
+import { findAll } from '../plan/traverse.js';
 import { definitionsIn } from '../planner/catalog.js';
+import type { Value } from '../types/value.js';
+import type { Listing } from './front-end.js';
 import type { Tables } from './tables.js';
 
 /**
@@ -24,4 +28,19 @@ export async function listRelations(
     if (!namesake || namesake.needsSchema) listed.push({ ...name, needsSchema: true, columns: [], keys: [] });
   }
   return listed;
+}
+
+/** The same, by schema and name. */
+export async function listRelationsInOrder({ tables, catalog, signal }: Listing): Promise<(Table | View)[]> {
+  const relations = await listRelations(tables, definitionsIn(catalog), signal);
+  const order = ({ schema, name }: Table | View): string => `${schema}\0${name}`;
+  return relations.sort((left, right) => (order(left) < order(right) ? -1 : 1));
+}
+
+/** The rows of DESCRIBE. For a lake that takes its footers. */
+export async function describeListed({ schema, name }: Table | View, { planOwn }: Listing): Promise<Value[][]> {
+  const { plan } = await planOwn(`DESCRIBE ${quoteQualified(schema, name)}`);
+  // The plan of DESCRIBE is one list of literals.
+  const rows = findAll(plan, 'Values').flatMap((values) => values.rows);
+  return rows.map((row) => row.map((expr) => (expr.kind === 'literal' ? expr.value : null)));
 }

@@ -6,7 +6,7 @@ import { DEFAULT_SCHEMA, Definitions, type View } from '../../catalog/definition
 import type { Table } from '../../catalog/table.js';
 import { uniqueBy } from '../../common/collections.js';
 import { bug, CoppiceError } from '../../common/errors.js';
-import { quoteQualified, sameName } from '../../common/names.js';
+import { sameName } from '../../common/names.js';
 import { literal } from '../../expr/build.js';
 import { evaluate } from '../../expr/evaluate.js';
 import type { Expr } from '../../expr/expr.js';
@@ -18,7 +18,7 @@ import { type Catalog, catalogOf, definitionsIn } from '../../planner/catalog.js
 import type { TableNames } from '../../sources/source.js';
 import type { Value } from '../../types/value.js';
 import type { Listing, SystemTables } from '../front-end.js';
-import { listRelations } from '../listed-relations.js';
+import { describeListed, listRelationsInOrder } from '../listed-relations.js';
 import { INFORMATION_SCHEMA, informationSchema, readsInformationSchema } from './definitions.js';
 import { DATABASE, type NamedValues, namesOf, ROWS } from './rows.js';
 
@@ -48,7 +48,7 @@ async function fillInformationSchema(root: Result, listing: Listing): Promise<Re
 }
 
 async function rowsOf(scan: Scan, conjuncts: readonly Expr[], listing: Listing): Promise<NamedValues[]> {
-  const relations = await relationsInOrder(listing);
+  const relations = await listRelationsInOrder(listing);
   if (scan.table.name === 'schemata') return schemaRows(relations);
   const rowsFor = ROWS[scan.table.name] ?? bug(`information_schema.${scan.table.name} has no rows`);
   const rows: NamedValues[] = [];
@@ -87,19 +87,10 @@ function rulesOut(conjuncts: readonly Expr[], { columns }: Scan, known: NamedVal
   return conjuncts.some((conjunct) => evaluate(substitute(conjunct, values), timeZone) === false);
 }
 
-async function relationsInOrder({ tables, catalog, signal }: Listing): Promise<(Table | View)[]> {
-  const relations = await listRelations(tables, definitionsIn(catalog), signal);
-  const order = ({ schema, name }: Table | View): string => `${schema}\0${name}`;
-  return relations.sort((left, right) => (order(left) < order(right) ? -1 : 1));
-}
-
 /** A declaration that cannot be bound has no columns. Files that cannot be read are an error, as they do have some. */
-async function describe({ schema, name }: Table | View, { planOwn }: Listing): Promise<Value[][]> {
+async function describe(relation: Table | View, listing: Listing): Promise<Value[][]> {
   try {
-    const { plan } = await planOwn(`DESCRIBE ${quoteQualified(schema, name)}`);
-    // The plan of DESCRIBE is one list of literals.
-    const rows = findAll(plan, 'Values').flatMap((values) => values.rows);
-    return rows.map((row) => row.map((expr) => (expr.kind === 'literal' ? expr.value : null)));
+    return await describeListed(relation, listing);
   } catch (error) {
     if (error instanceof CoppiceError && ['syntax', 'bind', 'unsupported'].includes(error.code)) return [];
     throw error;

@@ -1,0 +1,44 @@
+/** Objects as SQL, in the words of PostgreSQL's `pg_get_constraintdef` and its kin, which clients parse. */
+import { isView } from '../../catalog/definitions.js';
+import type { TableColumn } from '../../catalog/table.js';
+import { quoteName } from '../../common/names.js';
+import { needsQuotes } from '../../syntax/keywords.js';
+import type { Class, Directory, Key, Reference, Relation } from './directory.js';
+
+export function identifier(name: string): string {
+  return needsQuotes(name) || /[A-Z]/.test(name) ? quoteName(name) : name;
+}
+
+export function fullName({ schema, name }: Class): string {
+  return `${identifier(schema.name)}.${identifier(name)}`;
+}
+
+export function shortestName(object: Class, directory: Directory): string {
+  return directory.isOnSearchPath(object) ? identifier(object.name) : fullName(object);
+}
+
+function columnList(columns: readonly TableColumn[]): string {
+  return `(${columns.map(({ name }) => identifier(name)).join(', ')})`;
+}
+
+export function keyDefinition({ kind, columns }: Key): string {
+  return `${kind === 'p' ? 'PRIMARY KEY' : 'UNIQUE'} ${columnList(columns)}`;
+}
+
+export function referenceDefinition({ columns, parent, parentColumns }: Reference, directory: Directory): string {
+  return `FOREIGN KEY ${columnList(columns)} REFERENCES ${shortestName(parent, directory)}${columnList(parentColumns)}`;
+}
+
+export function indexDefinition({ index, table, columns }: Key, tableName = fullName(table)): string {
+  return `CREATE UNIQUE INDEX ${identifier(index.name)} ON ${tableName} USING btree ${columnList(columns)}`;
+}
+
+/** A call such as `read_parquet(..)` or `delta_scan(..)`. */
+const READER = /\b(read_\w+|\w+_scan)\W*\(/i;
+
+/** There is none for a user who sees only some tables, as it may name others, and none that holds a path. */
+export function viewDefinition({ definition }: Relation, { client }: Directory): string | null {
+  if (!isView(definition) || definition.sql === undefined || client.access.tables !== undefined) return null;
+  const namesPath = definition.tableNames?.some((parts) => /[./\\]/.test(parts.at(-1) ?? ''));
+  return namesPath || READER.test(definition.sql) ? null : ` ${definition.sql.trim()};`;
+}

@@ -1,0 +1,146 @@
+/** Gives each scan of a system table its rows, and each look-up its values. */
+import pMap from 'p-map';
+import { memoize } from '../../common/collections.js';
+import { bug } from '../../common/errors.js';
+import { callWith, cast, literal } from '../../expr/build.js';
+import { evaluate } from '../../expr/evaluate.js';
+import type { Column, Expr } from '../../expr/expr.js';
+import { someExpr, transformUp } from '../../expr/traverse.js';
+import type { Plan, Result, Scan, Values } from '../../plan/operators.js';
+import { expressionsOf, findAll, mapExpressions, operatorsOf, transformPlan } from '../../plan/traverse.js';
+import type { Listing } from '../../session/front-end.js';
+import { isInteger, type SqlType } from '../../types/type.js';
+import { isValue, type Outcome, type Value } from '../../types/value.js';
+import type { Client } from '../client.js';
+import { attributesOf } from './attributes.js';
+import { Directory, type Relation } from './directory.js';
+import { Answers, asLookup } from './lookups.js';
+import { withOidForName } from './object-names.js';
+import { type Candidate, Reduction } from './reduce.js';
+import { PG_CATALOG, SYSTEM_RELATIONS } from './relations.js';
+import { INFORMATION_ROWS } from './rows/information-schema.js';
+import { CATALOG_ROWS } from './rows/pg-catalog.js';
+import { type Cell, PendingRows, type Row, type RowSources } from './rows/row.js';
+
+/** How many tables are asked for their columns at once. */
+const CONCURRENCY = 8;
+
+export async function fillSystemTables(planned: Result, client: Client, listing: Listing): Promise<Result> {
+  if (![...operatorsOf(planned)].some(readsCatalog)) return planned;
+  const directory = await Directory.of(client, listing);
+  const answers = new Answers(directory);
+  const root = rewriteExpressions(rewriteExpressions(planned, withOidForName), (expr) => {
+    const found = asLookup(expr);
+    return (found && answers.constantFor(found.lookup, found.key)) ?? expr;
+  });
+
+  const scans = findAll(root, 'Scan').filter(({ table }) => SYSTEM_RELATIONS.has(table));
+  const reduction = new Reduction(
+    root,
+    new Map(scans.map((scan) => [scan, candidatesOf(scan, directory)])),
+    (expr, valueOf) => evaluateFor(expr, valueOf, answers, listing.timeZone),
+  );
+  reduction.run();
+  const attributes = memoize((relation: Relation) => attributesOf(relation, listing));
+  for (const [scan, candidates] of reduction.candidates) {
+    const rows = await pMap(candidates, (candidate) => candidate.complete(attributes), { concurrency: CONCURRENCY });
+    reduction.candidates.set(scan, rows.flat());
+  }
+  reduction.run();
+
+  const searched = rewriteExpressions(root, (expr) => {
+    const found = asLookup(expr);
+    if (!found) return expr;
+    const { lookup, key } = found;
+    return answers.searchFor(lookup, key, key.kind === 'column' ? reduction.valuesOf(key) : undefined);
+  });
+  const withRows = (plan: Plan): Plan => {
+    const rows = plan.kind === 'Scan' && reduction.candidates.get(plan);
+    return rows ? valuesOf(plan, rows) : plan;
+  };
+  return { ...searched, input: transformPlan(searched.input, withRows) };
+}
+
+function readsCatalog(plan: Plan): boolean {
+  if (plan.kind === 'Scan') return SYSTEM_RELATIONS.has(plan.table);
+  return expressionsOf(plan).some((expr) => someExpr(expr, (part) => asLookup(part) !== undefined));
+}
+
+function rewriteExpressions(root: Result, rewrite: (expr: Expr) => Expr): Result {
+  const input = transformPlan(root.input, (plan) => mapExpressions(plan, (expr) => transformUp(expr, rewrite)));
+  return { ...root, input };
+}
+
+function evaluateFor(expr: Expr, valueOf: Candidate['valueOf'], answers: Answers, timeZone: string): Outcome {
+  const outcomeOf = (part: Expr): Outcome => {
+    if (part.kind === 'column') return valueOf(part);
+    const found = asLookup(part);
+    const key = found && evaluate(found.key, timeZone);
+    const value = found && isValue(key) ? answers.valueFor(found.lookup, key) : undefined;
+    // The engine must raise the error, if the row gets that far.
+    return value === null && found?.lookup.refusal ? undefined : value;
+  };
+  const withValues = transformUp(expr, (part) => {
+    const outcome = outcomeOf(part);
+    return isValue(outcome) ? literal(outcome, part.type) : part;
+  });
+  return evaluate(withValues, timeZone);
+}
+
+/** The name and the fallback of each column that a scan reads. */
+type Layout = ReadonlyMap<Column, { readonly name: string; readonly fallback: Value }>;
+
+function candidatesOf({ table, columns }: Scan, directory: Directory): ScannedRow[] {
+  const system = SYSTEM_RELATIONS.get(table) ?? bug(`${table.name} is no system table`);
+  const layout = new Map(columns.map(({ column, source }) => [column, system.columns[source.id] ?? bug('A column is missing')]));
+  const sources: RowSources<string> = table.schema === PG_CATALOG ? CATALOG_ROWS : INFORMATION_ROWS;
+  return (sources[table.name]?.(directory) ?? []).map((row) => new ScannedRow(row, layout));
+}
+
+class ScannedRow implements Candidate {
+  constructor(
+    private readonly row: Row | PendingRows,
+    private readonly layout: Layout,
+  ) {}
+
+  cellOf(column: Column): Cell | undefined {
+    const { row, layout } = this;
+    const described = layout.get(column);
+    if (!described) return undefined;
+    return row instanceof PendingRows ? row.shared[described.name] : (row[described.name] ?? described.fallback);
+  }
+
+  valueOf(column: Column): Value | undefined {
+    const cell = this.cellOf(column);
+    return cell === undefined || column.type.kind === 'LIST' || isList(cell) ? undefined : valueAs(cell, column.type);
+  }
+
+  async complete(attributes: (relation: Relation) => ReturnType<typeof attributesOf>): Promise<ScannedRow[]> {
+    const { row, layout } = this;
+    if (!(row instanceof PendingRows)) return [this];
+    return row.rowsFrom(await attributes(row.relation)).map((own) => new ScannedRow({ ...row.shared, ...own }, layout));
+  }
+}
+
+function isList(cell: Cell): cell is readonly Value[] {
+  return Array.isArray(cell);
+}
+
+function valueAs(value: Value, type: SqlType): Value {
+  return typeof value === 'number' && isInteger(type) ? BigInt(value) : value;
+}
+
+function constantOf(cell: Cell, type: SqlType): Expr {
+  if (!isList(cell)) return literal(valueAs(cell, type), type);
+  const element = type.kind === 'LIST' ? type.element : bug(`${type.name} holds no list`);
+  return cast(callWith('list_value', cell.map((value) => constantOf(value, element))), type);
+}
+
+function valuesOf(scan: Scan, rows: readonly ScannedRow[]): Values {
+  const columns = scan.columns.map(({ column }) => column);
+  return {
+    kind: 'Values',
+    columns,
+    rows: rows.map((row) => columns.map((column) => constantOf(row.cellOf(column) ?? null, column.type))),
+  };
+}

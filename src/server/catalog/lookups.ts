@@ -1,0 +1,94 @@
+/**
+ * A function such as `pg_get_viewdef` is a look-up of one key in the catalog. It is planned as a call that only `fill` can
+ * answer. So it may stand wherever an expression may, and a plan that is kept holds nothing that could go out of date.
+ */
+import { memoize } from '../../common/collections.js';
+import { call, callWith, cast, literal, text } from '../../expr/build.js';
+import type { Call, Expr } from '../../expr/expr.js';
+import { evaluate } from '../../expr/evaluate.js';
+import type { SqlFunction } from '../../functions/definition.js';
+import { INTEGER, type SqlType, VARCHAR } from '../../types/type.js';
+import { isValue, type Outcome, type Scalar, type Value } from '../../types/value.js';
+import type { ServerError } from '../errors.js';
+import type { Directory } from './directory.js';
+
+export interface Lookup {
+  readonly name: string;
+  readonly type: SqlType;
+  /** By OID, or by text. */
+  readonly entries: (directory: Directory) => Iterable<readonly [key: number | string, value: Value]>;
+  /** For one by text, what it ignores in a key besides the case. */
+  readonly ignores?: RegExp;
+  /** The value for a key that has no entry. The default is NULL. */
+  readonly otherwise?: (key: Expr) => Expr;
+  /** The error for a key that would give NULL. */
+  readonly refusal?: (key: string) => ServerError;
+}
+
+const lookupsByFunction = new WeakMap<SqlFunction, Lookup>();
+
+const functionOf = memoize((lookup: Lookup): SqlFunction => {
+  const fn: SqlFunction = { name: lookup.name, kind: 'scalar', volatility: 'stable', strict: true, infallible: !lookup.refusal };
+  lookupsByFunction.set(fn, lookup);
+  return fn;
+});
+
+export function keyTypeOf({ ignores }: Lookup): SqlType {
+  return ignores ? VARCHAR : INTEGER;
+}
+
+export function lookUp(lookup: Lookup, key: Expr): Call {
+  return { kind: 'call', fn: functionOf(lookup), args: [cast(key, keyTypeOf(lookup))], type: lookup.type };
+}
+
+export function asLookup(expr: Expr): { lookup: Lookup; key: Expr } | undefined {
+  const lookup = expr.kind === 'call' && lookupsByFunction.get(expr.fn);
+  const key = expr.kind === 'call' && expr.args[0];
+  return lookup && key ? { lookup, key } : undefined;
+}
+
+/** Answers look-ups from one directory. */
+export class Answers {
+  constructor(private readonly directory: Directory) {}
+
+  private readonly entriesOf = memoize((lookup: Lookup): ReadonlyMap<Value, Value> => {
+    const entries = [...lookup.entries(this.directory)];
+    return new Map(entries.map(([key, value]) => [canonical(typeof key === 'number' ? BigInt(key) : key, lookup), value]));
+  });
+
+  valueFor(lookup: Lookup, key: Value): Outcome {
+    if (key === null) return null;
+    const found = this.entriesOf(lookup).get(canonical(key, lookup));
+    if (found !== undefined || !lookup.otherwise) return found ?? null;
+    return evaluate(lookup.otherwise(literal(key, keyTypeOf(lookup))), 'UTC');
+  }
+
+  /** The value for a constant key, if the planner can tell both. */
+  constantFor(lookup: Lookup, written: Expr): Expr | undefined {
+    const key = evaluate(written, this.directory.listing.timeZone);
+    if (!isValue(key)) return undefined;
+    const value = this.valueFor(lookup, key);
+    if (value === null && typeof key === 'string' && lookup.refusal) throw lookup.refusal(key);
+    return isValue(value) ? literal(value, lookup.type) : undefined;
+  }
+
+  /** An expression with which the engine finds the value. It need only know `possibleKeys`, where those are given. */
+  searchFor(lookup: Lookup, key: Expr, possibleKeys: ReadonlySet<Value> | undefined): Expr {
+    const { ignores, otherwise, refusal, type } = lookup;
+    const wanted = possibleKeys && new Set([...possibleKeys].map((value) => value !== null && canonical(value, lookup)));
+    const entries = [...this.entriesOf(lookup)].filter(([known]) => known !== null && (wanted?.has(known) ?? true));
+    const keys = callWith('list_value', entries.map(([known]) => literal(known, key.type)));
+    const values = callWith('list_value', entries.map(([, value]) => literal(value, type)));
+    const sought = ignores ? call('lower', call('regexp_replace', key, text(ignores.source), text(''), text('g'))) : key;
+    const found = entries.length > 0 ? call('list_extract', values, call('list_position', keys, sought)) : literal(null, type);
+    const fallbacks = [
+      ...(otherwise ? [otherwise(key)] : []),
+      ...(refusal ? [cast(call('error', call('replace', text(refusal('\uFFFC').message), text('\uFFFC'), key)), type)] : []),
+    ];
+    return fallbacks.length > 0 ? call('coalesce', found, ...fallbacks) : found;
+  }
+}
+
+function canonical(key: Scalar, { ignores }: Lookup): Scalar {
+  return ignores && typeof key === 'string' ? key.replaceAll(ignores, '').toLowerCase() : key;
+}

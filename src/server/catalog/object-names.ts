@@ -1,0 +1,129 @@
+/** `regclass` and its kin: from an object's OID to its name, and back. */
+import { call, caseWhen, cast, comparison, integer, text } from '../../expr/build.js';
+import type { Expr } from '../../expr/expr.js';
+import { INTEGER, isInteger, VARCHAR } from '../../types/type.js';
+import { ServerError, SqlState } from '../errors.js';
+import { identifier, shortestName } from './definitions.js';
+import type { Directory, Named } from './directory.js';
+import { asLookup, type Lookup, lookUp } from './lookups.js';
+import { PG_CATALOG } from './relations.js';
+import { functionOid } from './rows/pg-catalog.js';
+import { CATALOG_TYPES, markedType, markOf, spellingsOf, TYPE_FUNCTIONS } from './types.js';
+
+interface Spelled {
+  readonly oid: number;
+  readonly printed: string;
+  readonly spellings: readonly string[];
+}
+
+interface ObjectKind {
+  readonly noun: string;
+  readonly sqlState: string;
+  readonly objects: (directory: Directory) => Spelled[];
+  readonly ignores?: RegExp;
+}
+
+export interface ObjectNames {
+  readonly nameOf: Lookup;
+  /** It gives NULL for an unknown name. */
+  readonly find: Lookup;
+  /** It also takes a number, and refuses an unknown name. */
+  readonly require: Lookup;
+}
+
+const NO_OBJECT = '-';
+
+function objectNames(typeName: string, { noun, sqlState, objects, ignores = /"/g }: ObjectKind): ObjectNames {
+  const find: Lookup = {
+    name: `to_${typeName}`,
+    type: INTEGER,
+    ignores,
+    entries: (directory) =>
+      objects(directory).flatMap(({ oid, spellings }) => spellings.map((spelling) => [spelling, BigInt(oid)] as const)),
+  };
+  return {
+    find,
+    require: {
+      ...find,
+      name: `${typeName}in`,
+      entries: (directory) => [...find.entries(directory), [NO_OBJECT, 0n]],
+      otherwise: (name) => cast(name, INTEGER, true),
+      refusal: (name) => new ServerError(sqlState, `${noun} "${name}" does not exist`),
+    },
+    nameOf: {
+      name: `${typeName}out`,
+      type: markedType(typeName),
+      entries: (directory) => objects(directory).map(({ oid, printed }) => [oid, printed]),
+      otherwise: (oid) => caseWhen([{ when: comparison('=', oid, integer(0)), result: text(NO_OBJECT) }], cast(oid, VARCHAR)),
+    },
+  };
+}
+
+function unqualified({ oid, name }: Named): Spelled {
+  return { oid, printed: identifier(name), spellings: [name] };
+}
+
+export const CLASSES = objectNames('regclass', {
+  noun: 'relation',
+  sqlState: SqlState.undefinedTable,
+  objects: (directory) =>
+    directory.classes.map((object) => ({
+      oid: object.oid,
+      printed: shortestName(object, directory),
+      spellings: [`${object.schema.name}.${object.name}`, ...(directory.isOnSearchPath(object) ? [object.name] : [])],
+    })),
+});
+
+export const TYPES = objectNames('regtype', {
+  noun: 'type',
+  sqlState: SqlState.undefinedObject,
+  ignores: /\s|\([^)]*\)|"?pg_catalog"?\./g,
+  objects: () => CATALOG_TYPES.map((type) => ({ oid: type.oid, printed: type.sqlName, spellings: spellingsOf(type) })),
+});
+
+export const SCHEMAS = objectNames('regnamespace', {
+  noun: 'schema',
+  sqlState: SqlState.invalidSchemaName,
+  objects: ({ schemas }) => schemas.map(unqualified),
+});
+
+export const ROLES = objectNames('regrole', {
+  noun: 'role',
+  sqlState: SqlState.undefinedObject,
+  objects: ({ role }) => [unqualified(role)],
+});
+
+const FUNCTIONS: ObjectKind = {
+  noun: 'function',
+  sqlState: SqlState.undefinedFunction,
+  objects: () =>
+    TYPE_FUNCTIONS.map((name) => ({ oid: functionOid(name), printed: name, spellings: [name, `${PG_CATALOG}.${name}`] })),
+};
+
+export const OBJECT_NAMES: ReadonlyMap<string, ObjectNames> = new Map([
+  ['regclass', CLASSES],
+  ['regtype', TYPES],
+  ['regnamespace', SCHEMAS],
+  ['regrole', ROLES],
+  ['regproc', objectNames('regproc', FUNCTIONS)],
+  ['regprocedure', objectNames('regprocedure', FUNCTIONS)],
+]);
+
+/** The OID behind a value such as a `regclass`. */
+export function oidBehind(value: Expr): Expr | undefined {
+  const names = OBJECT_NAMES.get(markOf(value.type) ?? '');
+  if (!names) return undefined;
+  const printed = asLookup(value);
+  return printed?.lookup === names.nameOf ? printed.key : lookUp(names.require, value);
+}
+
+/** The OID of an object that is given by its OID or by its name. */
+export function oidOf(object: Expr, { require }: ObjectNames): Expr {
+  return oidBehind(object) ?? (isInteger(object.type) ? cast(object, INTEGER) : lookUp(require, object));
+}
+
+/** The binder casts a `regclass` to a number wherever it meets one, as in `attrelid = 'sales'::regclass`. */
+export function withOidForName(expr: Expr): Expr {
+  const oid = expr.kind === 'cast' && isInteger(expr.type) && oidBehind(expr.input);
+  return oid ? cast(oid, expr.type) : expr;
+}

@@ -1,0 +1,140 @@
+/**
+ * Drops the rows of system tables that cannot reach a query's result, by semi-join reduction. In
+ * `pg_class c JOIN pg_attribute a ON a.attrelid = c.oid WHERE c.relname = 'sales'`, the filter leaves one `oid`, and the
+ * join then leaves the columns of one table. So no other table's files are looked at.
+ */
+import type { Column, Expr } from '../../expr/expr.js';
+import { columnsOf } from '../../expr/properties.js';
+import type { Join, Plan, Scan } from '../../plan/operators.js';
+import { childrenOf, operatorsOf } from '../../plan/traverse.js';
+import type { Outcome, Value } from '../../types/value.js';
+
+/** One row, or several of which only some columns are known. */
+export interface Candidate {
+  valueOf(column: Column): Value | undefined;
+}
+
+/** The value of an expression, given those of its columns. */
+export type Evaluator = (expr: Expr, valueOf: Candidate['valueOf']) => Outcome;
+
+/** A row matters only if its value in the column passes the test. NULL never does, so a row that an outer join adds does not matter either. */
+interface Requirement {
+  readonly column: Column;
+  readonly test: (value: Value) => boolean;
+}
+
+/** Each round carries a filter at least one join further. */
+const MAX_ROUNDS = 6;
+
+export class Reduction<C extends Candidate> {
+  private readonly scanOf = new Map<Column, Scan>();
+  /** The columns that only give another one a new name. */
+  private readonly sourceOf = new Map<Column, Column>();
+
+  constructor(
+    private readonly root: Plan,
+    readonly candidates: Map<Scan, readonly C[]>,
+    private readonly evaluate: Evaluator,
+  ) {
+    for (const scan of candidates.keys()) for (const { column } of scan.columns) this.scanOf.set(column, scan);
+    for (const plan of operatorsOf(root)) {
+      if (plan.kind === 'Subplan' && plan.value) this.sourceOf.set(plan.column, plan.value);
+      for (const { column, expr } of plan.kind === 'Project' ? plan.assignments : [])
+        if (expr.kind === 'column' && expr !== column) this.sourceOf.set(column, expr);
+    }
+  }
+
+  run(): void {
+    for (const plan of operatorsOf(this.root)) {
+      if (plan.kind !== 'Filter' || plan.input.kind !== 'Scan') continue;
+      this.keep(plan.input, (row) => plan.conjuncts.every((conjunct) => this.mayHold(conjunct, (column) => row.valueOf(column))));
+    }
+    for (let round = 0, before = Infinity; round < MAX_ROUNDS && this.size < before; round++) {
+      before = this.size;
+      this.reduce(this.root, []);
+    }
+  }
+
+  /** All the values that a column may have besides NULL, if they are known. */
+  valuesOf(column: Column): ReadonlySet<Value> | undefined {
+    const [source, scan] = [this.sourceOf.get(column), this.scanOf.get(column)];
+    if (source) return this.valuesOf(source);
+    const values = scan && this.candidates.get(scan)?.map((row) => row.valueOf(column));
+    return values?.every((value) => value !== undefined) ? new Set(values) : undefined;
+  }
+
+  private get size(): number {
+    return [...this.candidates.values()].reduce((total, { length }) => total + length, 0);
+  }
+
+  private keep(scan: Scan, test: (row: C) => boolean): void {
+    const rows = this.candidates.get(scan);
+    if (rows) this.candidates.set(scan, rows.filter(test));
+  }
+
+  private mayHold(conjunct: Expr, valueOf: Candidate['valueOf']): boolean {
+    const outcome = this.evaluate(conjunct, valueOf);
+    return outcome !== false && outcome !== null;
+  }
+
+  private reduce(plan: Plan, required: readonly Requirement[]): void {
+    if (plan.kind === 'Scan') return this.reduceScan(plan, required);
+    if (plan.kind === 'Join') return this.reduceJoin(plan, required);
+    const [input, ...others] = 'input' in plan ? [plan.input, ...childrenOf(plan)] : [undefined, ...childrenOf(plan)];
+    for (const child of others) if (child !== input) this.reduce(child, []);
+    if (input) this.reduce(input, this.requiredOfInput(plan, required));
+  }
+
+  private reduceScan(scan: Scan, required: readonly Requirement[]): void {
+    for (const { column, test } of required.filter(({ column }) => this.scanOf.get(column) === scan)) {
+      this.keep(scan, (row) => {
+        const value = row.valueOf(column);
+        return value === undefined || (value !== null && test(value));
+      });
+    }
+  }
+
+  /** A join's own condition says nothing of a side whose rows it keeps without a match. */
+  private reduceJoin({ type, left, right, conjuncts }: Join, required: readonly Requirement[]): void {
+    const own = (): Requirement[] => conjuncts.flatMap((conjunct) => this.requiredBy(conjunct));
+    this.reduce(left, ['inner', 'right', 'semi'].includes(type) ? [...required, ...own()] : required);
+    this.reduce(right, ['right', 'full'].includes(type) ? required : [...required, ...own()]);
+  }
+
+  private requiredOfInput(plan: Plan, required: readonly Requirement[]): readonly Requirement[] {
+    switch (plan.kind) {
+      case 'Filter':
+        return plan.input.kind === 'Scan' ? required : [...required, ...plan.conjuncts.flatMap((conjunct) => this.requiredBy(conjunct))];
+      case 'Project':
+        return required.flatMap(({ column, test }) => {
+          const source = plan.assignments.find((assignment) => assignment.column === column)?.expr;
+          return source?.kind === 'column' ? { column: source, test } : [];
+        });
+      case 'Aggregate':
+        return plan.groupingSets ? [] : required.filter(({ column }) => plan.keys.includes(column));
+      case 'Window':
+        return required.filter(({ column }) => plan.windows.every(({ call }) => call.over.partitionBy.includes(column)));
+      case 'Sort':
+      case 'Generate':
+      case 'Subplan':
+        return required;
+      default:
+        return [];
+    }
+  }
+
+  private requiredBy(conjunct: Expr): Requirement[] {
+    const [column, ...others] = columnsOf(conjunct);
+    if (column && others.length === 0)
+      return this.mayHold(conjunct, () => null) ? [] : [{ column, test: (value) => this.mayHold(conjunct, () => value) }];
+    if (conjunct.kind !== 'comparison' || conjunct.operator !== '=') return [];
+    const { left, right } = conjunct;
+    if (left.kind !== 'column' || right.kind !== 'column') return [];
+    return [...this.requiredToMatch(left, right), ...this.requiredToMatch(right, left)];
+  }
+
+  private requiredToMatch(column: Column, other: Column): Requirement[] {
+    const values = this.valuesOf(other);
+    return values ? [{ column, test: (value) => values.has(value) }] : [];
+  }
+}
