@@ -29,6 +29,7 @@ export default defineConfig({
       project('delta'),
       project('dumps'),
       project('iceberg'),
+      project('postgres'),
       project('s3'),
       project('spark', { globalSetup: 'test/engines/spark/server.js' }),
     ],

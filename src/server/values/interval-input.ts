@@ -67,7 +67,8 @@ export function readInterval(input: Reader): string {
 function intervalText({ months, days, micros }: Sum, written: string): string {
   const fits = inDomain(months, t.INTEGER) && inDomain(days, t.INTEGER) && inDomain(micros, t.BIGINT);
   if (!fits) throw datetimeOutOfRange(written);
-  return `${months} months ${days} days ${micros} microseconds`;
+  // DuckDB reads the sign apart, and so could not read the least count of microseconds.
+  return `${months} months ${days} days ${micros / MICROS_PER_SECOND} seconds ${micros % MICROS_PER_SECOND} microseconds`;
 }
 
 function isoTerms(written: string): Term[] | undefined {
