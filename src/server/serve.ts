@@ -6,6 +6,7 @@ import type { Backend } from './backend.js';
 import type { Access } from './client.js';
 import { isolatedBackend } from './isolation/isolated-backend.js';
 import { openLocalBackend } from './local-backend.js';
+import { isLoopback } from './loopback.js';
 import type { LimitOptions } from './protocol/limits.js';
 import { listen } from './protocol/listener.js';
 import type { LogEntry } from './protocol/log.js';

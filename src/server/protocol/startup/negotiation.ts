@@ -1,6 +1,6 @@
 /** A connection's first packets: encryption, the protocol's version, and then who asks or what to cancel. */
-import { BlockList, isIPv6 } from 'node:net';
 import { ServerError, SqlState } from '../../errors.js';
+import { isLoopback } from '../../loopback.js';
 import type { Service } from '../service.js';
 import { Body, protocolViolation } from '../wire/body.js';
 import type { Channel } from '../wire/channel.js';
@@ -28,10 +28,6 @@ const CANCEL_REQUEST = 80877102;
 const SSL_REQUEST = 80877103;
 const GSSENC_REQUEST = 80877104;
 const EXTENSION_PREFIX = '_pq_.';
-
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('::1', 'ipv6');
 
 /** A length, and the body that it counts. */
 export async function readPacket(channel: Channel): Promise<Buffer> {
@@ -62,7 +58,7 @@ function answerEncryption(channel: Channel, tls: Service['tls']): void {
 
 export function checkEncryption(client: Pick<Channel, 'address' | 'isEncrypted'>, tls: Service['tls']): void {
   const { address, isEncrypted } = client;
-  if (!tls || isEncrypted || LOOPBACK.check(address, isIPv6(address) ? 'ipv6' : 'ipv4')) return;
+  if (!tls || isEncrypted || isLoopback(address)) return;
   throw new ServerError(SqlState.invalidAuthorizationSpecification, 'this server accepts only encrypted connections', {
     hint: 'Connect with sslmode=require or stricter.',
   });
