@@ -1,24 +1,19 @@
 /** Objects as SQL, in the words of PostgreSQL's `pg_get_constraintdef` and its kin, which clients parse. */
 import { isView } from '../../catalog/definitions.js';
 import type { TableColumn } from '../../catalog/table.js';
-import { quoteName } from '../../common/names.js';
-import { needsQuotes } from '../../syntax/keywords.js';
+import { quoteIdentifier } from '../sql/keywords.js';
 import type { Class, Directory, Key, Reference, Relation } from './directory.js';
 
-export function identifier(name: string): string {
-  return needsQuotes(name) || /[A-Z]/.test(name) ? quoteName(name) : name;
-}
-
 export function fullName({ schema, name }: Class): string {
-  return `${identifier(schema.name)}.${identifier(name)}`;
+  return `${quoteIdentifier(schema.name)}.${quoteIdentifier(name)}`;
 }
 
 export function shortestName(object: Class, directory: Directory): string {
-  return directory.isOnSearchPath(object) ? identifier(object.name) : fullName(object);
+  return directory.isOnSearchPath(object) ? quoteIdentifier(object.name) : fullName(object);
 }
 
 function columnList(columns: readonly TableColumn[]): string {
-  return `(${columns.map(({ name }) => identifier(name)).join(', ')})`;
+  return `(${columns.map(({ name }) => quoteIdentifier(name)).join(', ')})`;
 }
 
 export function keyDefinition({ kind, columns }: Key): string {
@@ -30,7 +25,7 @@ export function referenceDefinition({ columns, parent, parentColumns }: Referenc
 }
 
 export function indexDefinition({ index, table, columns }: Key, tableName = fullName(table)): string {
-  return `CREATE UNIQUE INDEX ${identifier(index.name)} ON ${tableName} USING btree ${columnList(columns)}`;
+  return `CREATE UNIQUE INDEX ${quoteIdentifier(index.name)} ON ${tableName} USING btree ${columnList(columns)}`;
 }
 
 /** A call such as `read_parquet(..)` or `delta_scan(..)`. */

@@ -8,6 +8,7 @@ import type { Listing } from '../../session/front-end.js';
 import { INFORMATION_SCHEMA } from '../../session/information-schema/definitions.js';
 import { listRelationsInOrder } from '../../session/listed-relations.js';
 import type { Client } from '../client.js';
+import { searchPathOf } from '../sql/table-names.js';
 import { isVisible, PUBLIC_SCHEMA, schemaNameOf } from '../sql/visibility.js';
 import { hashedOid, KNOWN_OIDS, OidSpace } from './oids.js';
 import { PG_CATALOG, SYSTEM_DEFINITIONS, SYSTEM_RELATIONS, type SystemRelation } from './relations.js';
@@ -77,7 +78,9 @@ export class Directory {
     this.database = { oid: hashedOid('database', client.database), name: client.database };
     this.searchPath = [PG_CATALOG, ...searchPathOf(client)];
     this.relations = [
-      ...[...SYSTEM_RELATIONS.values()].flatMap((system) => (system.isListed ? this.addRelation(system.table, system) : [])),
+      ...[...SYSTEM_RELATIONS.values()].flatMap((system) =>
+        system.isListed ? this.addRelation(system.table, system) : [],
+      ),
       ...visible.map((definition) => this.addRelation(definition)),
     ];
     this.keys = this.relations.flatMap((relation) => this.addKeys(relation));
@@ -92,7 +95,9 @@ export class Directory {
 
   static async of(client: Client, listing: Listing): Promise<Directory> {
     const listed = await listRelationsInOrder(listing);
-    const visible = listed.filter((entry) => isVisible(entry, client.access) && !SYSTEM_DEFINITIONS.relations.get(entry));
+    const visible = listed.filter(
+      (entry) => isVisible(entry, client.access) && !SYSTEM_DEFINITIONS.relations.get(entry),
+    );
     return new Directory(
       client,
       listing,
@@ -123,7 +128,10 @@ export class Directory {
 
   private addRelation(definition: Table | View, system?: SystemRelation): Relation {
     const name = schemaNameOf(definition);
-    const schema = getOrCreate(this.schemasByName, foldCase(name), () => ({ oid: this.oids.schemas.assign(name), name }));
+    const schema = getOrCreate(this.schemasByName, foldCase(name), () => ({
+      oid: this.oids.schemas.assign(name),
+      name,
+    }));
     const relation: Relation = {
       oid: system?.oid ?? this.oids.classes.assign(name, definition.name),
       name: definition.name,
@@ -189,9 +197,4 @@ function kindOf(definition: Table | View, system: SystemRelation | undefined): R
 function columnsNamed({ definition }: Relation, names: readonly string[]): TableColumn[] | undefined {
   const columns = isView(definition) ? [] : names.flatMap((name) => allNamed(definition.columns, name));
   return columns.length > 0 && columns.length === names.length ? columns : undefined;
-}
-
-function searchPathOf({ settings, user }: Client): string[] {
-  const names = (settings['search_path'] ?? PUBLIC_SCHEMA).split(',').map((name) => name.trim().replaceAll('"', ''));
-  return names.map((name) => (name === '$user' ? user : name));
 }

@@ -92,7 +92,9 @@ type Layout = ReadonlyMap<Column, { readonly name: string; readonly fallback: Va
 
 function candidatesOf({ table, columns }: Scan, directory: Directory): ScannedRow[] {
   const system = SYSTEM_RELATIONS.get(table) ?? bug(`${table.name} is no system table`);
-  const layout = new Map(columns.map(({ column, source }) => [column, system.columns[source.id] ?? bug('A column is missing')]));
+  const layout = new Map(
+    columns.map(({ column, source }) => [column, system.columns[source.id] ?? bug('A column is missing')]),
+  );
   const sources: RowSources<string> = table.schema === PG_CATALOG ? CATALOG_ROWS : INFORMATION_ROWS;
   return (sources[table.name]?.(directory) ?? []).map((row) => new ScannedRow(row, layout));
 }
@@ -133,7 +135,13 @@ function valueAs(value: Value, type: SqlType): Value {
 function constantOf(cell: Cell, type: SqlType): Expr {
   if (!isList(cell)) return literal(valueAs(cell, type), type);
   const element = type.kind === 'LIST' ? type.element : bug(`${type.name} holds no list`);
-  return cast(callWith('list_value', cell.map((value) => constantOf(value, element))), type);
+  return cast(
+    callWith(
+      'list_value',
+      cell.map((value) => constantOf(value, element)),
+    ),
+    type,
+  );
 }
 
 function valuesOf(scan: Scan, rows: readonly ScannedRow[]): Values {

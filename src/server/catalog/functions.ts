@@ -8,14 +8,8 @@ import { call, cast, FALSE, integer, literal, text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import { BIGINT, BOOLEAN, INTEGER, listType, type SqlType, VARCHAR } from '../../types/type.js';
-import {
-  identifier,
-  indexDefinition,
-  keyDefinition,
-  referenceDefinition,
-  shortestName,
-  viewDefinition,
-} from './definitions.js';
+import { quoteIdentifier } from '../sql/keywords.js';
+import { indexDefinition, keyDefinition, referenceDefinition, shortestName, viewDefinition } from './definitions.js';
 import { type Lookup, lookUp } from './lookups.js';
 import { CLASSES, OBJECT_NAMES, type ObjectNames, oidOf, ROLES, SCHEMAS, TYPES } from './object-names.js';
 import { CATALOG_TYPES, catalogTypeOf } from './types.js';
@@ -87,7 +81,8 @@ const INDEX_DEFINITION: Lookup = {
 const PRETTY_INDEX_DEFINITION: Lookup = {
   name: 'pg_get_pretty_indexdef',
   type: VARCHAR,
-  entries: (directory) => directory.keys.map((key) => [key.index.oid, indexDefinition(key, shortestName(key.table, directory))]),
+  entries: (directory) =>
+    directory.keys.map((key) => [key.index.oid, indexDefinition(key, shortestName(key.table, directory))]),
 };
 
 /** Its key is the index's OID and the column's position, as in `16400/1`. */
@@ -96,7 +91,9 @@ const INDEX_COLUMN: Lookup = {
   type: VARCHAR,
   ignores: /\s/g,
   entries: ({ keys }) =>
-    keys.flatMap(({ index, columns }) => columns.map(({ name }, i) => [`${index.oid}/${i + 1}`, identifier(name)] as const)),
+    keys.flatMap(({ index, columns }) =>
+      columns.map(({ name }, i) => [`${index.oid}/${i + 1}`, quoteIdentifier(name)] as const),
+    ),
 };
 
 function bindIndexDefinition([index, position, isPretty]: readonly Expr[], context: Context): Expr {
@@ -191,8 +188,7 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<s
     'pg_has_role',
     {
       arity: [2, 3],
-      bind: (args, context) =>
-        expand('coalesce(_1, false)', [lookUp(IS_OWN_ROLE, oidOfRole(at(args, -2)))], context),
+      bind: (args, context) => expand('coalesce(_1, false)', [lookUp(IS_OWN_ROLE, oidOfRole(at(args, -2)))], context),
     },
   ],
 
@@ -202,7 +198,7 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<s
     pg_conversion_is_visible pg_statistics_obj_is_visible`,
     literal(true, BOOLEAN),
   ),
-  ...constants('pg_relation_is_publishable pg_is_other_temp_schema pg_column_is_updatable row_security_active', FALSE),
+  ...constants('pg_relation_is_publishable pg_column_is_updatable row_security_active', FALSE),
   ...constants('pg_tablespace_location', text('')),
   // There are no comments, sequences, triggers, rules, partitioned tables or functions in SQL.
   ...constants(
@@ -219,7 +215,6 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<s
     pg_stat_get_numscans pg_stat_get_live_tuples`,
     nullOf(BIGINT),
   ),
-  ['pg_my_temp_schema', { arity: [0, 0], bind: () => integer(0) }],
   [
     'pg_partition_ancestors',
     { arity: [1, 1], bind: (_, context) => expand('unnest(_1)', [nullOf(listType(CLASSES.nameOf.type))], context) },

@@ -28,7 +28,13 @@ export interface Lookup {
 const lookupsByFunction = new WeakMap<SqlFunction, Lookup>();
 
 const functionOf = memoize((lookup: Lookup): SqlFunction => {
-  const fn: SqlFunction = { name: lookup.name, kind: 'scalar', volatility: 'stable', strict: true, infallible: !lookup.refusal };
+  const fn: SqlFunction = {
+    name: lookup.name,
+    kind: 'scalar',
+    volatility: 'stable',
+    strict: true,
+    infallible: !lookup.refusal,
+  };
   lookupsByFunction.set(fn, lookup);
   return fn;
 });
@@ -53,7 +59,9 @@ export class Answers {
 
   private readonly entriesOf = memoize((lookup: Lookup): ReadonlyMap<Value, Value> => {
     const entries = [...lookup.entries(this.directory)];
-    return new Map(entries.map(([key, value]) => [canonical(typeof key === 'number' ? BigInt(key) : key, lookup), value]));
+    return new Map(
+      entries.map(([key, value]) => [canonical(typeof key === 'number' ? BigInt(key) : key, lookup), value]),
+    );
   });
 
   valueFor(lookup: Lookup, key: Value): Outcome {
@@ -75,15 +83,27 @@ export class Answers {
   /** An expression with which the engine finds the value. It need only know `possibleKeys`, where those are given. */
   searchFor(lookup: Lookup, key: Expr, possibleKeys: ReadonlySet<Value> | undefined): Expr {
     const { ignores, otherwise, refusal, type } = lookup;
-    const wanted = possibleKeys && new Set([...possibleKeys].map((value) => value !== null && canonical(value, lookup)));
+    const wanted =
+      possibleKeys && new Set([...possibleKeys].map((value) => value !== null && canonical(value, lookup)));
     const entries = [...this.entriesOf(lookup)].filter(([known]) => known !== null && (wanted?.has(known) ?? true));
-    const keys = callWith('list_value', entries.map(([known]) => literal(known, key.type)));
-    const values = callWith('list_value', entries.map(([, value]) => literal(value, type)));
-    const sought = ignores ? call('lower', call('regexp_replace', key, text(ignores.source), text(''), text('g'))) : key;
-    const found = entries.length > 0 ? call('list_extract', values, call('list_position', keys, sought)) : literal(null, type);
+    const keys = callWith(
+      'list_value',
+      entries.map(([known]) => literal(known, key.type)),
+    );
+    const values = callWith(
+      'list_value',
+      entries.map(([, value]) => literal(value, type)),
+    );
+    const sought = ignores
+      ? call('lower', call('regexp_replace', key, text(ignores.source), text(''), text('g')))
+      : key;
+    const found =
+      entries.length > 0 ? call('list_extract', values, call('list_position', keys, sought)) : literal(null, type);
     const fallbacks = [
       ...(otherwise ? [otherwise(key)] : []),
-      ...(refusal ? [cast(call('error', call('replace', text(refusal('\uFFFC').message), text('\uFFFC'), key)), type)] : []),
+      ...(refusal
+        ? [cast(call('error', call('replace', text(refusal('\uFFFC').message), text('\uFFFC'), key)), type)]
+        : []),
     ];
     return fallbacks.length > 0 ? call('coalesce', found, ...fallbacks) : found;
   }

@@ -3,7 +3,8 @@ import { call, caseWhen, cast, comparison, integer, text } from '../../expr/buil
 import type { Expr } from '../../expr/expr.js';
 import { INTEGER, isInteger, VARCHAR } from '../../types/type.js';
 import { ServerError, SqlState } from '../errors.js';
-import { identifier, shortestName } from './definitions.js';
+import { quoteIdentifier } from '../sql/keywords.js';
+import { shortestName } from './definitions.js';
 import type { Directory, Named } from './directory.js';
 import { asLookup, type Lookup, lookUp } from './lookups.js';
 import { PG_CATALOG } from './relations.js';
@@ -54,13 +55,14 @@ function objectNames(typeName: string, { noun, sqlState, objects, ignores = /"/g
       name: `${typeName}out`,
       type: markedType(typeName),
       entries: (directory) => objects(directory).map(({ oid, printed }) => [oid, printed]),
-      otherwise: (oid) => caseWhen([{ when: comparison('=', oid, integer(0)), result: text(NO_OBJECT) }], cast(oid, VARCHAR)),
+      otherwise: (oid) =>
+        caseWhen([{ when: comparison('=', oid, integer(0)), result: text(NO_OBJECT) }], cast(oid, VARCHAR)),
     },
   };
 }
 
 function unqualified({ oid, name }: Named): Spelled {
-  return { oid, printed: identifier(name), spellings: [name] };
+  return { oid, printed: quoteIdentifier(name), spellings: [name] };
 }
 
 export const CLASSES = objectNames('regclass', {
@@ -97,7 +99,11 @@ const FUNCTIONS: ObjectKind = {
   noun: 'function',
   sqlState: SqlState.undefinedFunction,
   objects: () =>
-    TYPE_FUNCTIONS.map((name) => ({ oid: functionOid(name), printed: name, spellings: [name, `${PG_CATALOG}.${name}`] })),
+    TYPE_FUNCTIONS.map((name) => ({
+      oid: functionOid(name),
+      printed: name,
+      spellings: [name, `${PG_CATALOG}.${name}`],
+    })),
 };
 
 export const OBJECT_NAMES: ReadonlyMap<string, ObjectNames> = new Map([

@@ -47,7 +47,9 @@ export class Reduction<C extends Candidate> {
   run(): void {
     for (const plan of operatorsOf(this.root)) {
       if (plan.kind !== 'Filter' || plan.input.kind !== 'Scan') continue;
-      this.keep(plan.input, (row) => plan.conjuncts.every((conjunct) => this.mayHold(conjunct, (column) => row.valueOf(column))));
+      this.keep(plan.input, (row) =>
+        plan.conjuncts.every((conjunct) => this.mayHold(conjunct, (column) => row.valueOf(column))),
+      );
     }
     for (let round = 0, before = Infinity; round < MAX_ROUNDS && this.size < before; round++) {
       before = this.size;
@@ -104,7 +106,9 @@ export class Reduction<C extends Candidate> {
   private requiredOfInput(plan: Plan, required: readonly Requirement[]): readonly Requirement[] {
     switch (plan.kind) {
       case 'Filter':
-        return plan.input.kind === 'Scan' ? required : [...required, ...plan.conjuncts.flatMap((conjunct) => this.requiredBy(conjunct))];
+        return plan.input.kind === 'Scan'
+          ? required
+          : [...required, ...plan.conjuncts.flatMap((conjunct) => this.requiredBy(conjunct))];
       case 'Project':
         return required.flatMap(({ column, test }) => {
           const source = plan.assignments.find((assignment) => assignment.column === column)?.expr;
@@ -113,7 +117,9 @@ export class Reduction<C extends Candidate> {
       case 'Aggregate':
         return plan.groupingSets ? [] : required.filter(({ column }) => plan.keys.includes(column));
       case 'Window':
-        return required.filter(({ column }) => plan.windows.every(({ call }) => call.over.partitionBy.includes(column)));
+        return required.filter(({ column }) =>
+          plan.windows.every(({ call }) => call.over.partitionBy.includes(column)),
+        );
       case 'Sort':
       case 'Generate':
       case 'Subplan':
@@ -126,7 +132,9 @@ export class Reduction<C extends Candidate> {
   private requiredBy(conjunct: Expr): Requirement[] {
     const [column, ...others] = columnsOf(conjunct);
     if (column && others.length === 0)
-      return this.mayHold(conjunct, () => null) ? [] : [{ column, test: (value) => this.mayHold(conjunct, () => value) }];
+      return this.mayHold(conjunct, () => null)
+        ? []
+        : [{ column, test: (value) => this.mayHold(conjunct, () => value) }];
     if (conjunct.kind !== 'comparison' || conjunct.operator !== '=') return [];
     const { left, right } = conjunct;
     if (left.kind !== 'column' || right.kind !== 'column') return [];

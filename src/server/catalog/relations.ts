@@ -25,7 +25,15 @@ export interface SystemRelation {
 }
 
 /** As in PostgreSQL, a column of one of these types is never NULL in a table of the catalog. */
-const ZEROS: Readonly<Record<string, Value>> = { bool: false, char: '', int2: 0n, int4: 0n, oid: 0n, float4: 0, regproc: '-' };
+const ZEROS: Readonly<Record<string, Value>> = {
+  bool: false,
+  char: '',
+  int2: 0n,
+  int4: 0n,
+  oid: 0n,
+  float4: 0,
+  regproc: '-',
+};
 
 export function parseColumns(list: string): { name: string; type: CatalogType }[] {
   return [...words(list)].map((column) => {

@@ -1,41 +1,82 @@
+/** PostgreSQL's `pg_catalog` and `information_schema`, with the functions and casts that read them, as one client sees them. */
 import type { Context, Environment, Source } from '../../bind/context.js';
+import { bindExpr, clauseContext } from '../../bind/expression.js';
+import { bindFrom } from '../../bind/from.js';
+import { Definitions } from '../../catalog/definitions.js';
+import { memoize } from '../../common/collections.js';
+import { foldCase } from '../../common/names.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Result } from '../../plan/operators.js';
-import type { Catalog } from '../../planner/catalog.js';
+import { type Catalog, catalogOf, definitionsIn } from '../../planner/catalog.js';
 import type { Listing, SystemTables } from '../../session/front-end.js';
+import { INFORMATION_SCHEMA } from '../../session/information-schema/definitions.js';
 import type { TableNames } from '../../sources/source.js';
 import type * as ast from '../../syntax/ast.js';
+import * as nodes from '../../syntax/nodes.js';
 import type { Client } from '../client.js';
+import { fillSystemTables } from './fill.js';
+import { bindCatalogCall, CATALOG_FUNCTIONS } from './functions.js';
+import { lookUp } from './lookups.js';
+import { OBJECT_NAMES, oidOf } from './object-names.js';
+import { PG_CATALOG, SYSTEM_DEFINITIONS } from './relations.js';
+import { bindCatalogTableFunction } from './table-functions.js';
+import { callOverLists, withVectorsAsLists } from './vectors.js';
 
-export const SYSTEM_SCHEMAS: readonly string[] = ['pg_catalog', 'information_schema'];
+export const SYSTEM_SCHEMAS: readonly string[] = [PG_CATALOG, INFORMATION_SCHEMA];
 
-/** `pg_catalog` and `information_schema`, as one client sees them. */
+/** It is the same for the same catalog, so that a prepared statement keeps its plan. */
+const withSystemTables = memoize((own: Catalog) => catalogOf(new Definitions(definitionsIn(own), SYSTEM_DEFINITIONS)));
+
 export class SystemCatalog implements SystemTables {
-  readonly schemas = SYSTEM_SCHEMAS;
+  constructor(private readonly client: Client) {}
 
-  constructor(readonly client: Client) {}
-
-  static has(_bareName: string): boolean {
-    return false;
+  /** Whether `pg_catalog` has a relation of this name. */
+  static has(bareName: string): boolean {
+    return SYSTEM_DEFINITIONS.relations.get({ schema: PG_CATALOG, name: bareName }) !== undefined;
   }
 
-  tablesNeededBy(_words: ReadonlySet<string>): string[][] {
-    return [];
+  /** A text that has one of these words may read the catalog without naming any of its tables. */
+  tablesNeededBy(words: ReadonlySet<string>): string[][] {
+    const isNeeded = [...CATALOG_FUNCTIONS.keys(), ...OBJECT_NAMES.keys()].some((word) => words.has(word));
+    return isNeeded ? [[INFORMATION_SCHEMA, 'tables']] : [];
   }
 
-  bindExpr(_expr: ast.Expr, _context: Context): Expr | undefined {
-    return undefined;
+  catalogFor(names: TableNames, { catalog }: Listing): Catalog {
+    return names.some(isSystemName) ? withSystemTables(catalog) : catalog;
   }
 
-  bindFrom(_table: ast.TableFunction, _env: Environment): Source | undefined {
-    return undefined;
+  fill(plan: Result, listing: Listing): Promise<Result> {
+    return fillSystemTables(plan, this.client, listing);
   }
 
-  catalogFor(_names: TableNames, listing: Listing): Catalog {
-    return listing.catalog;
+  bindExpr(expr: ast.Expr, context: Context): Expr | undefined {
+    const overLists = withVectorsAsLists(expr, context);
+    if (overLists) return bindExpr(overLists, context);
+    if (expr.kind === 'cast') return bindCastToObjectName(expr, context);
+    return expr.kind === 'call' ? bindCatalogCall(expr, context) : undefined;
   }
 
-  fill(plan: Result, _listing: Listing): Promise<Result> {
-    return Promise.resolve(plan);
+  bindFrom(ref: ast.TableFunction, env: Environment): Source | undefined {
+    const call = callOverLists(ref.call, clauseContext(env, `the arguments of ${ref.call.name}`));
+    return call ? bindFrom({ ...ref, call }, env) : bindCatalogTableFunction(ref, env);
   }
+}
+
+function isSystemName(parts: readonly string[]): boolean {
+  const [name = '', schema] = parts.map(foldCase).reverse();
+  return schema === undefined ? SystemCatalog.has(name) : SYSTEM_SCHEMAS.includes(schema);
+}
+
+function bindCastToObjectName(written: ast.Cast, context: Context): Expr | undefined {
+  const { input, type, at } = written;
+  const scalar = type.kind === 'list' ? type.element : type;
+  const names = scalar.kind === 'named' && OBJECT_NAMES.get(scalar.name);
+  if (!names) return undefined;
+  if (type.kind !== 'list') return lookUp(names.nameOf, oidOf(bindExpr(input, context), names));
+  const texts: ast.Cast = { ...written, type: { ...type, element: { ...scalar, name: 'text' } } };
+  const body: ast.Cast = { ...written, input: nodes.name(at, 'element'), type: scalar };
+  return bindExpr(
+    nodes.call(at, 'list_transform', texts, { kind: 'lambda', at, parameters: ['element'], body }),
+    context,
+  );
 }

@@ -20,7 +20,10 @@ export const TABLE_FUNCTIONS: ReadonlyMap<string, { columns: string; rows?: read
     'pg_get_keywords',
     {
       columns: 'word catcode:char barelabel:bool catdesc baredesc',
-      rows: [...keywords(RESERVED, 'R', 'reserved'), ...keywords(CLAUSE_WORDS, 'T', 'reserved (can be function or type name)')],
+      rows: [
+        ...keywords(RESERVED, 'R', 'reserved'),
+        ...keywords(CLAUSE_WORDS, 'T', 'reserved (can be function or type name)'),
+      ],
     },
   ],
   ['pg_partition_ancestors', { columns: 'relid:regclass' }],
@@ -29,7 +32,10 @@ export const TABLE_FUNCTIONS: ReadonlyMap<string, { columns: string; rows?: read
   ['aclexplode', { columns: 'grantor:oid grantee:oid privilege_type is_grantable:bool' }],
 ]);
 
-export function bindCatalogTableFunction({ call, withOrdinality }: ast.TableFunction, env: Environment): Source | undefined {
+export function bindCatalogTableFunction(
+  { call, withOrdinality }: ast.TableFunction,
+  env: Environment,
+): Source | undefined {
   const fn = TABLE_FUNCTIONS.get(call.name);
   if (!fn) return undefined;
   const own = parseColumns(fn.columns).map(({ name, type }) => env.columns.fresh(name, sqlTypeOf(type)));

@@ -16,7 +16,13 @@ export interface CatalogType {
 }
 
 /** No value is sent as one of these, but clients name them. */
-const FURTHER_TYPES: readonly (readonly [name: string, oid: number, arrayOid: number, size: number, category: string])[] = [
+const FURTHER_TYPES: readonly (readonly [
+  name: string,
+  oid: number,
+  arrayOid: number,
+  size: number,
+  category: string,
+])[] = [
   ['int2vector', 22, 1006, -1, 'A'],
   ['regproc', 24, 1008, 4, 'N'],
   ['oidvector', 30, 1013, -1, 'A'],
@@ -47,7 +53,14 @@ function withArray(element: ScalarType): CatalogType[] {
 
 export const CATALOG_TYPES: readonly CatalogType[] = [
   ...Object.values(SCALARS),
-  ...FURTHER_TYPES.map(([name, oid, arrayOid, size, category]) => ({ name, sqlName: name, oid, arrayOid, size, category })),
+  ...FURTHER_TYPES.map(([name, oid, arrayOid, size, category]) => ({
+    name,
+    sqlName: name,
+    oid,
+    arrayOid,
+    size,
+    category,
+  })),
 ].flatMap(withArray);
 
 const BY_NAME = new Map(CATALOG_TYPES.map((type) => [type.name, type]));
@@ -129,7 +142,8 @@ export function sqlTypeOf({ name, element }: CatalogType): t.SqlType {
 }
 
 /** The types whose functions are named like `date_in`, and not like `boolin`. */
-const WITH_UNDERSCORE = /^(json|xml|point|cidr|macaddr|inet|date|time|interval|bit|varbit|numeric|record|void|uuid|.*trigger)/;
+const WITH_UNDERSCORE =
+  /^(json|xml|point|cidr|macaddr|inet|date|time|interval|bit|varbit|numeric|record|void|uuid|.*trigger)/;
 
 export const TYPE_FUNCTION_ROLES = ['in', 'out', 'recv', 'send'] as const;
 

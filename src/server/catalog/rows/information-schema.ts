@@ -7,7 +7,14 @@ import { PUBLIC_SCHEMA } from '../../sql/visibility.js';
 import type { Attribute } from '../attributes.js';
 import type { INFORMATION_VIEWS, SHOW_VIEWS } from '../columns.js';
 import { viewDefinition } from '../definitions.js';
-import { type Class, type Constraint, type Directory, isSystemSchema, type Named, type Relation } from '../directory.js';
+import {
+  type Class,
+  type Constraint,
+  type Directory,
+  isSystemSchema,
+  type Named,
+  type Relation,
+} from '../directory.js';
 import { PG_CATALOG } from '../relations.js';
 import type { CatalogType } from '../types.js';
 import { PendingRows, type Row, type RowSources } from './row.js';
@@ -45,7 +52,9 @@ export const INFORMATION_ROWS: RowSources<keyof typeof INFORMATION_VIEWS | keyof
   element_types: (directory) =>
     forEachRelation('object', directory, (attributes) =>
       attributes.flatMap(({ type: { element }, number }) =>
-        element ? { ...typeNames(element, directory), object_type: 'TABLE', collection_type_identifier: String(number) } : [],
+        element
+          ? { ...typeNames(element, directory), object_type: 'TABLE', collection_type_identifier: String(number) }
+          : [],
       ),
     ),
 
@@ -103,13 +112,17 @@ export const INFORMATION_ROWS: RowSources<keyof typeof INFORMATION_VIEWS | keyof
   show_all_tables: ({ userRelations, database }) =>
     userRelations.map(
       (relation) =>
-        new PendingRows(relation, { database: database.name, schema: relation.schema.name, name: relation.name }, (attributes) => [
-          {
-            column_names: attributes.map(({ name }) => name),
-            column_types: attributes.map(({ sqlType }) => typeAsPrinted(sqlType)),
-            temporary: false,
-          },
-        ]),
+        new PendingRows(
+          relation,
+          { database: database.name, schema: relation.schema.name, name: relation.name },
+          (attributes) => [
+            {
+              column_names: attributes.map(({ name }) => name),
+              column_types: attributes.map(({ sqlType }) => typeAsPrinted(sqlType)),
+              temporary: false,
+            },
+          ],
+        ),
     ),
 };
 
@@ -178,11 +191,20 @@ function precisionOf({ type, sqlType, modifier }: Attribute): Row {
 }
 
 function grant({ role }: Directory): Row {
-  return { grantor: role.name, grantee: role.name, privilege_type: 'SELECT', is_grantable: 'NO', with_hierarchy: 'YES' };
+  return {
+    grantor: role.name,
+    grantee: role.name,
+    privilege_type: 'SELECT',
+    is_grantable: 'NO',
+    with_hierarchy: 'YES',
+  };
 }
 
 function tableGrants(directory: Directory): Row[] {
-  return standardRelations(directory).map((relation) => ({ ...namesOf('table', relation, directory), ...grant(directory) }));
+  return standardRelations(directory).map((relation) => ({
+    ...namesOf('table', relation, directory),
+    ...grant(directory),
+  }));
 }
 
 function constraintNames({ name, table }: Constraint, about: Relation, directory: Directory): Row {

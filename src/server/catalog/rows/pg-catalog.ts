@@ -108,7 +108,12 @@ export const CATALOG_ROWS: RowSources<keyof typeof CATALOG_TABLES | keyof typeof
     },
   ],
   pg_user: ({ role }) => [
-    { ...allFalse('usecreatedb usesuper userepl usebypassrls'), usename: role.name, usesysid: role.oid, passwd: '********' },
+    {
+      ...allFalse('usecreatedb usesuper userepl usebypassrls'),
+      usename: role.name,
+      usesysid: role.oid,
+      passwd: '********',
+    },
   ],
   pg_stat_activity: ({ database, role, client }) => [
     {
@@ -146,7 +151,13 @@ export const CATALOG_ROWS: RowSources<keyof typeof CATALOG_TABLES | keyof typeof
       { oid: defaultCollation, collname: 'default', collprovider: 'd' },
       { oid: 950, collname: 'C', collprovider: 'c', collcollate: 'C', collctype: 'C' },
       { oid: 951, collname: 'POSIX', collprovider: 'c', collcollate: 'POSIX', collctype: 'POSIX' },
-    ].map((row) => ({ ...row, collnamespace: catalogSchema, collowner: role.oid, collisdeterministic: true, collencoding: -1 })),
+    ].map((row) => ({
+      ...row,
+      collnamespace: catalogSchema,
+      collowner: role.oid,
+      collisdeterministic: true,
+      collencoding: -1,
+    })),
 };
 
 function allFalse(names: string): Row {
