@@ -28,6 +28,8 @@ export const SYSTEM_SCHEMAS: readonly string[] = [PG_CATALOG, INFORMATION_SCHEMA
 const withSystemTables = memoize((own: Catalog) => catalogOf(new Definitions(definitionsIn(own), SYSTEM_DEFINITIONS)));
 
 export class SystemCatalog implements SystemTables {
+  readonly schemas = SYSTEM_SCHEMAS;
+
   constructor(private readonly client: Client) {}
 
   /** Whether `pg_catalog` has a relation of this name. */

@@ -45,7 +45,7 @@ const FURTHER_TYPES: readonly (readonly [
   ['regrole', 4096, 4097, 4, 'N'],
 ];
 
-function withArray(element: ScalarType): CatalogType[] {
+function withArray(element: Omit<ScalarType, 'element'>): CatalogType[] {
   const { arrayOid, name, sqlName } = element;
   const array = { oid: arrayOid, name: `_${name}`, sqlName: `${sqlName}[]`, size: -1, category: 'A', arrayOid: 0 };
   return arrayOid === 0 ? [element] : [element, { ...array, element }];
