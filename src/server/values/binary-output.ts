@@ -7,13 +7,49 @@ import { writeInterval } from './interval-output.js';
 import { writeNumeric } from './numeric.js';
 import { asList, asNumber, asText } from './row-values.js';
 import { printerOf, type Settings } from './text-output.js';
-import { elementOf, type PostgresType, SCALARS } from './types.js';
+import { elementOf, type PostgresType } from './types.js';
 import type { Writer } from './writer.js';
 
 /** Writes a value that is not NULL, without its length. */
 export type Encoder = (out: Writer, value: RowValue) => void;
 
 export const NULL_LENGTH = -1;
+
+/** By the name of PostgreSQL's type. */
+const SCALAR_ENCODERS: Readonly<Record<string, Encoder>> = {
+  bool(out, value) {
+    out.byte(value ? 1 : 0);
+  },
+  int2(out, value) {
+    out.int16(Number(asNumber(value)));
+  },
+  int4(out, value) {
+    out.int32(Number(asNumber(value)));
+  },
+  int8(out, value) {
+    out.int64(asNumber(value));
+  },
+  float4(out, value) {
+    out.float32(Number(asNumber(value)));
+  },
+  float8(out, value) {
+    out.float64(Number(asNumber(value)));
+  },
+  bytea(out, value) {
+    out.bytes(bytesOfBlob(asText(value)));
+  },
+  uuid(out, value) {
+    out.hex(asText(value).replaceAll('-', ''));
+  },
+  numeric: writeNumeric,
+  varbit: fromText(writeBits),
+  date: fromText(writeDate),
+  time: fromText(writeTime),
+  timetz: fromText(writeTimeWithZone),
+  timestamp: fromText(writeTimestamp),
+  timestamptz: fromText(writeTimestamp),
+  interval: fromText(writeInterval),
+};
 
 /** Writes a value after its length, as rows and arrays have it. */
 export function writeValue(out: Writer, value: RowValue, encode: Encoder): void {
@@ -29,43 +65,19 @@ export function writeValue(out: Writer, value: RowValue, encode: Encoder): void 
 /** Writes values of DuckDB's `type` as PostgreSQL's `target`. */
 export function binaryEncoderOf(type: SqlType, target: PostgresType, settings: Settings): Encoder {
   if (target.element) return arrayEncoder(target.element, binaryEncoderOf(elementOf(type), target.element, settings));
-  switch (target) {
-    case SCALARS.bool:
-      return (out, value) => out.byte(value ? 1 : 0);
-    case SCALARS.int2:
-      return (out, value) => out.int16(Number(asNumber(value)));
-    case SCALARS.int4:
-      return (out, value) => out.int32(Number(asNumber(value)));
-    case SCALARS.int8:
-      return (out, value) => out.int64(asNumber(value));
-    case SCALARS.float4:
-      return (out, value) => out.float32(Number(asNumber(value)));
-    case SCALARS.float8:
-      return (out, value) => out.float64(Number(asNumber(value)));
-    case SCALARS.numeric:
-      return writeNumeric;
-    case SCALARS.bytea:
-      return (out, value) => out.bytes(bytesOfBlob(asText(value)));
-    case SCALARS.uuid:
-      return (out, value) => out.bytes(Buffer.from(asText(value).replaceAll('-', ''), 'hex'));
-    case SCALARS.varbit:
-      return (out, value) => writeBits(out, asText(value));
-    case SCALARS.date:
-      return (out, value) => writeDate(out, asText(value));
-    case SCALARS.time:
-      return (out, value) => writeTime(out, asText(value));
-    case SCALARS.timetz:
-      return (out, value) => writeTimeWithZone(out, asText(value));
-    case SCALARS.timestamp:
-    case SCALARS.timestamptz:
-      return (out, value) => writeTimestamp(out, asText(value));
-    case SCALARS.interval:
-      return (out, value) => writeInterval(out, asText(value));
-    default: {
-      const print = printerOf(type, target, settings);
-      return (out, value) => out.text(print(value));
-    }
-  }
+  const encode = SCALAR_ENCODERS[target.name];
+  if (encode) return encode;
+  // That of text and JSON is their text.
+  const print = printerOf(type, target, settings);
+  return (out, value) => {
+    out.text(print(value));
+  };
+}
+
+function fromText(write: (out: Writer, printed: string) => void): Encoder {
+  return (out, value) => {
+    write(out, asText(value));
+  };
 }
 
 function arrayEncoder(element: PostgresType, encode: Encoder): Encoder {

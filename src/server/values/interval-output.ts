@@ -1,6 +1,5 @@
 /** Intervals, from DuckDB's text such as `-1 year -2 months 3 days -04:00:00.5`. */
 import { MICROS_PER_SECOND } from '../../types/calendar.js';
-import { pad } from '../../types/format.js';
 import type { Writer } from './writer.js';
 
 const PRINTED =
@@ -34,18 +33,10 @@ function partsOf(printed: string): Parts {
   };
 }
 
-/** IntervalStyle `postgres`. A positive part after a negative one has a plus sign. */
+/** IntervalStyle `postgres`. It differs from DuckDB's text in `mon`, in `-1 days`, and in a plus after a negative part. */
 export function postgresInterval(printed: string): string {
-  const { years, months, days, sign, hours, minutes, seconds, fraction } = partsOf(printed);
-  const words = Object.entries({ year: years, mon: months, day: days })
-    .filter(([, count]) => count !== 0)
-    .map(([unit, count]) => `${count} ${unit}${count === 1 ? '' : 's'}`);
-  if (printed.includes(':')) {
-    words.push(`${sign}${pad(hours, 2)}:${pad(minutes, 2)}:${pad(seconds, 2)}${fraction && `.${fraction}`}`);
-  }
-  const needsPlus = (word: string, index: number): boolean =>
-    !word.startsWith('-') && (words[index - 1]?.startsWith('-') ?? false);
-  return words.map((word, index) => (needsPlus(word, index) ? `+${word}` : word)).join(' ');
+  const text = printed.replace('month', 'mon');
+  return text.includes('-') ? text.replace(/-1 [a-z]+/g, '$&s').replace(/(-\d+ [a-z]+ )(?=\d)/g, '$1+') : text;
 }
 
 /** IntervalStyle `iso_8601`. */

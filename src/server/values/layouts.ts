@@ -48,9 +48,14 @@ function writeValues(out: Writer, row: Row, encoders: readonly Encoder[]): void 
 }
 
 function textEncoderOf({ type, target }: Column, settings: Settings): Encoder {
-  if (isInteger(type) && !target.name.startsWith('float')) return (out, value) => out.digits(asNumber(value));
+  if (isInteger(type) && !target.name.startsWith('float'))
+    return (out, value) => {
+      out.digits(asNumber(value));
+    };
   const print = textPrinterOf(type, target, settings);
-  return (out, value) => out.text(print(value));
+  return (out, value) => {
+    out.text(print(value));
+  };
 }
 
 function dataRows(columns: readonly Column[], { formats }: RowOutput, settings: Settings): Layout {
@@ -106,7 +111,9 @@ function delimitedCopy(columns: readonly Column[], options: CopyOutput, settings
   const encoders = columns.map(({ name, type, target }): Encoder => {
     const print = textPrinterOf(type, target, settings);
     const isForced = forceQuote === 'all' || forceQuote.includes(name);
-    return (out, value) => out.text(escape(print(value), isForced));
+    return (out, value) => {
+      out.text(escape(print(value), isForced));
+    };
   });
   return {
     writeHeader(out) {

@@ -72,6 +72,12 @@ export class Writer {
     if (value.length > SHORT_TEXT || !this.tryAscii(value)) this.length += this.buffer.write(value, this.length);
   }
 
+  /** The bytes that pairs of hexadecimal digits stand for. */
+  hex(digits: string): void {
+    const start = this.advance(digits.length / 2);
+    this.buffer.write(digits, start, 'hex');
+  }
+
   /** An integer in decimal digits. */
   digits(value: number | bigint): void {
     const number = Number(value);
