@@ -41,7 +41,7 @@ export const DEFAULT_LIMITS: ServerLimits = Object.freeze({
 export const MAX_INT32 = 2 ** 31 - 1;
 
 export function limitsFrom(options: LimitOptions = {}): ServerLimits {
-  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  const given = Object.entries<number | undefined>(options).filter(([, value]) => value !== undefined);
   for (const [name, value = 0] of given) {
     if (!Object.hasOwn(DEFAULT_LIMITS, name))
       throw new CoppiceError('bind', `There is no limit "${name}".${didYouMean(name, Object.keys(DEFAULT_LIMITS))}`);
