@@ -55,7 +55,7 @@ export class Connection {
   }
 
   cancel(): void {
-    if (this.isReading) return;
+    if (this.isReady || this.isReading) return;
     this.state.interrupts.raise(new ServerError(SqlState.queryCanceled, 'canceling statement due to user request'));
   }
 

@@ -28,7 +28,8 @@ export function parseModes(p: Cursor): SettingChange[] {
     }
     return p.expected('an isolation level, READ ONLY, READ WRITE or DEFERRABLE');
   };
-  return parseList(p, parseMode, () => p.accept(',') || !p.atEnd());
+  const modes = parseList(p, parseMode, () => p.accept(',') || !p.atEnd());
+  return modes.filter((mode, index) => index === modes.findLastIndex(({ name }) => name === mode.name));
 }
 
 export function parseEnd(p: Cursor, kind: 'commit' | 'rollback'): Command {

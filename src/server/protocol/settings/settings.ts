@@ -22,6 +22,7 @@ export interface SettingChange {
 
 const CUSTOM_NAME = /^[\p{L}_][\p{L}\d_$]*(\.[\p{L}_][\p{L}\d_$]*)+$/u;
 const MAX_CUSTOM_SETTINGS = 100;
+const MAX_CHANGES_AT_ONCE = 100;
 const MAX_SETTING_LENGTH = 8192;
 const MAX_TOTAL_LENGTH = 65_536;
 
@@ -47,8 +48,8 @@ export class Settings {
     for (const [given, value] of startup) {
       const name = given.toLowerCase();
       this.values = { ...this.values, [name]: this.read(name, value) };
+      checkSize(this.values);
     }
-    checkSize(this.values);
     this.modes = defaultModes(this.values);
     this.initial = this.values = { ...this.values, ...this.modes };
   }
@@ -70,6 +71,8 @@ export class Settings {
 
   /** Throws what `set` would, and changes nothing. */
   check(changes: readonly SettingChange[]): void {
+    if (changes.length > MAX_CHANGES_AT_ONCE)
+      throw new ServerError(SqlState.programLimitExceeded, `a query can change ${MAX_CHANGES_AT_ONCE} settings at most`);
     const before = this.changes;
     try {
       for (const change of changes) this.set(change);

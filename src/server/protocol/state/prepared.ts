@@ -126,8 +126,8 @@ export class Portals extends Namespace<Portal> {
     for (const name of this.items.keys()) this.delete(name);
   }
 
-  closeSince(mark: number): void {
-    for (const [name, portal] of this.items) if ((this.openedAt.get(portal) ?? 0) >= mark) this.delete(name);
+  openedSince(mark: number): string[] {
+    return [...this.items].filter(([, portal]) => (this.openedAt.get(portal) ?? 0) >= mark).map(([name]) => name);
   }
 
   closeUnlessHeld(): void {

@@ -69,10 +69,16 @@ export class Transaction {
     if (this.status === 'idle') this.commit();
   }
 
-  /** Undoes at once what no ROLLBACK TO could keep, which frees the queries of those portals. */
+  /** Undoes at once what no ROLLBACK TO could keep. Those portals keep only their names until then. */
   fail(): void {
-    this.returnTo(this.savepoints.at(-1) ?? this.start);
-    if (this.status === 'open') this.status = 'failed';
+    if (this.status === 'idle') {
+      this.rollback();
+      return;
+    }
+    const { changes, portals } = this.savepoints.at(-1) ?? this.start;
+    this.settings.restore(changes);
+    for (const name of this.portals.openedSince(portals)) this.portals.find(name)?.rows?.close();
+    this.status = 'failed';
   }
 
   save(name: string): void {
@@ -105,6 +111,6 @@ export class Transaction {
 
   private returnTo({ changes, portals }: Mark): void {
     this.settings.restore(changes);
-    this.portals.closeSince(portals);
+    for (const name of this.portals.openedSince(portals)) this.portals.delete(name);
   }
 }
