@@ -6,7 +6,7 @@ export type { Materialized, MaterializeProgress, StoredDescription } from '../se
 export type { FoundTable, TableLookUp } from '../session/look-up.js';
 export type { RelationDescription } from '../session/relations.js';
 export type { JsonValue, QueryResult, Row, RowValue } from '../session/result.js';
-export type { QueryOptions, SessionOptions } from '../session/options.js';
+export type { IsolateOptions, QueryOptions, SessionOptions } from '../session/options.js';
 export {
   type AnalyzeOptions,
   type DescribeOptions,

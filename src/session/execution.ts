@@ -4,6 +4,7 @@ import { hasRows } from '../catalog/table.js';
 import { CoppiceError } from '../common/errors.js';
 import { type Engine, isQueryFailure, type Job, jobOf } from '../engines/engine.js';
 import type { Engines } from '../engines/open.js';
+import { collectWithin } from '../engines/result-size.js';
 import type { Result } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import type { Query } from '../planner/query.js';
@@ -26,6 +27,12 @@ export interface Runnable {
 export type Run<T> = (runnable: Runnable, signal: AbortSignal) => Promise<T>;
 
 export const fetchRows: Run<Row[]> = ({ engine, job }, signal) => engine.run(job, signal);
+
+/** With a limit, the rows come as a stream, so that not even the engine holds all of too many. */
+export function fetchRowsWithin(maxBytes: number | undefined): Run<Row[]> {
+  if (maxBytes === undefined) return fetchRows;
+  return ({ engine, job }, signal) => collectWithin(engine.stream(job, signal), maxBytes);
+}
 
 export class Execution implements Runtime {
   constructor(

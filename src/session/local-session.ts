@@ -9,7 +9,8 @@ import type { Query } from '../planner/query.js';
 import { analyzeTables } from './analyze.js';
 import { Calls, type Deadline } from './calls.js';
 import { Engines } from '../engines/open.js';
-import { fetchRows } from './execution.js';
+import { batchesWithin, collectWithin } from '../engines/result-size.js';
+import { fetchRowsWithin } from './execution.js';
 import type { FrontEnd } from './front-end.js';
 import { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, runQuery } from './loop.js';
@@ -61,7 +62,8 @@ export class LocalSession<Context = unknown> implements Session<Context> {
     for (const warning of misspeltOptionWarnings(options)) process.emitWarning(warning, 'CoppiceWarning');
     checkOptions({ ...options, timeZone });
     this.options = { ...options, timeZone, rules: watchingLookUps(options.rules) };
-    checkCounts({ timeout: options.timeout, threads: options.threads, memoryLimit: options.memoryLimit });
+    const { timeout, threads, memoryLimit, maxResultBytes } = options;
+    checkCounts({ timeout, threads, memoryLimit, maxResultBytes });
     if (options.cacheBytes !== 0) checkCounts({ cacheBytes: options.cacheBytes });
     checkFallback(options);
     const hasRowFilters = Object.keys(options.rowFilters ?? {}).length > 0;
@@ -201,6 +203,15 @@ export class LocalSession<Context = unknown> implements Session<Context> {
     return this.call(options, (signal) => this.zones.names(signal));
   }
 
+  get currentZone(): Zone {
+    return this.zone;
+  }
+
+  /** As SET TimeZone, for a zone that another session with the same options has accepted. */
+  enterZone(timeZone: string): void {
+    this.zone = this.zones.known(timeZone);
+  }
+
   private get tables(): Tables {
     return this.zone.tables;
   }
@@ -220,10 +231,10 @@ export class LocalSession<Context = unknown> implements Session<Context> {
     return this.call(options, async (signal) => {
       const request = this.requestFor(statement, options, signal);
       try {
-        const outcome = await runQuery(await toRun(request), fetchRows);
+        const outcome = await runQuery(await toRun(request), fetchRowsWithin(this.options.maxResultBytes));
         return new QueryResult(descriptionOf(outcome), outcome.value);
       } catch (error) {
-        return fallBack(error, request);
+        return this.fallenBack(error, request);
       }
     });
   }
@@ -238,14 +249,26 @@ export class LocalSession<Context = unknown> implements Session<Context> {
       const request = this.requestFor(statement, options, signal);
       try {
         const outcome = await runQuery(await toRun(request), ({ stream }) => Promise.resolve(stream));
-        const batches = this.kept.whileRead(outcome.narrowed.query.plan, this.calls.stream(deadline, outcome.value));
+        const stream = this.calls.stream(deadline, (reading) => this.bounded(outcome.value(reading)));
+        const batches = this.kept.whileRead(outcome.narrowed.query.plan, stream);
         // A spread would work out the hints, which a stream never asks for.
         return Object.assign(descriptionOf(outcome), { batches });
       } catch (error) {
-        const { columns, scans, hints, fallback, rows } = await fallBack(error, request);
+        const { columns, scans, hints, fallback, rows } = await this.fallenBack(error, request);
         return { columns, scans, hints, fallback, batches: Readable.from(rows.length > 0 ? [rows] : []) };
       }
     });
+  }
+
+  private bounded(batches: AsyncIterable<Row[]>): AsyncIterable<Row[]> {
+    const { maxResultBytes } = this.options;
+    return maxResultBytes === undefined ? batches : batchesWithin(batches, maxResultBytes);
+  }
+
+  private async fallenBack(refusal: unknown, request: SessionRequest): Promise<QueryResult> {
+    const result = await fallBack(refusal, request);
+    const { maxResultBytes } = this.options;
+    return maxResultBytes === undefined ? result : new QueryResult(result, await collectWithin([result.rows], maxResultBytes));
   }
 
   private async carryOut(statement: SessionStatement, options: ExecuteOptions, signal: AbortSignal): Promise<Executed> {

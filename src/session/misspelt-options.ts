@@ -2,7 +2,7 @@
 import { didYouMean, editDistance, foldCase } from '../common/names.js';
 import type { SessionOptions } from './options.js';
 
-const OPTION_NAMES = Object.keys({
+export const OPTION_NAMES = Object.keys({
   dialect: true,
   rules: true,
   functions: true,
@@ -38,6 +38,8 @@ const OPTION_NAMES = Object.keys({
   threads: true,
   timeout: true,
   fallback: true,
+  isolate: true,
+  maxResultBytes: true,
 } satisfies Record<keyof SessionOptions, true>);
 
 /** One for each unknown key that is within a slip for every four letters of an option. */

@@ -54,6 +54,18 @@ export interface SessionOptions<Context = unknown>
    * There it can read and write any file.
    */
   readonly fallback?: boolean | undefined;
+  /** Whether to plan and run in child processes, so that a query which crashes or hangs fails alone. */
+  readonly isolate?: boolean | IsolateOptions | undefined;
+}
+
+/** The child processes of a session. */
+export interface IsolateOptions {
+  /** How many may share the queries. The default is one for each core, from 2 to 4, and 1 with `freshness: 'snapshot'`. */
+  readonly processes?: number | undefined;
+  /** The path or file URL of a module whose default export has `rules`, `functions`, `costModel` or `catalog`. */
+  readonly module?: string | URL | undefined;
+  /** The limit of each one's JavaScript heap. The default is 2 GB. */
+  readonly heapBytes?: number | undefined;
 }
 
 /** What one query of a session may set. */

@@ -20,6 +20,7 @@ import { callsJavaScript } from '../declared-calls.js';
 import type { Destination } from '../destination.js';
 import type { Engine, Job, KeptTable } from '../engine.js';
 import type { Measurement } from '../measurement.js';
+import { boundedRowsOf } from './bounded-rows.js';
 import { CachedFooters } from './cached-footers.js';
 import { copySql } from './copy.js';
 import { traceToFile } from './corruption.js';
@@ -48,6 +49,11 @@ export interface DuckDbOptions {
   readonly pinJoinOrder?: boolean | undefined;
   /** The bytes that all of a session's queries may hold in DuckDB, past which they spill to disk or fail. */
   readonly memoryLimit?: number | undefined;
+  /**
+   * The most that the rows of a `query`, or one batch of a stream, may take: 8 bytes for each row and each value, also
+   * inside another, and the UTF-8 of each text. Past that the call fails with the code `limit`.
+   */
+  readonly maxResultBytes?: number | undefined;
   /** DuckDB's threads. The default is one for each core. */
   readonly threads?: number | undefined;
   /** The user's own functions. */
@@ -64,6 +70,7 @@ export class DuckDbEngine implements Engine {
 
   private constructor(
     private readonly instance: DuckDBInstance,
+    private readonly maxBatchBytes: number | undefined,
     /** Present in an engine that borrows its instance from another. */
     private readonly borrowed?: { readonly timeZone: string; readonly footers: CachedFooters },
   ) {
@@ -90,7 +97,7 @@ export class DuckDbEngine implements Engine {
         temp_directory: join(tmpdir(), `coppice-${randomUUID()}`),
       }),
     );
-    const engine = new DuckDbEngine(instance);
+    const engine = new DuckDbEngine(instance, options.maxResultBytes);
     try {
       const [[threadCount] = []] = await engine.runSql(
         `SET GLOBAL TimeZone = ${quoteText(timeZone)}; SET GLOBAL disable_parquet_prefetching = true;
@@ -110,7 +117,7 @@ export class DuckDbEngine implements Engine {
 
   /** The same DuckDB, with its tables and its limits, through connections in another zone. Close that one first. */
   inZone(timeZone: string): DuckDbEngine {
-    return new DuckDbEngine(this.instance, { timeZone, footers: this.footers });
+    return new DuckDbEngine(this.instance, this.maxBatchBytes, { timeZone, footers: this.footers });
   }
 
   async run(job: Job, signal?: AbortSignal): Promise<Row[]> {
@@ -185,7 +192,12 @@ export class DuckDbEngine implements Engine {
         // The consumer may never ask again, so an abort frees the query meanwhile.
         for (const each of signals) each.addEventListener('abort', freeMeanwhile);
         try {
-          yield rowsOf(chunk);
+          const { maxBatchBytes } = this;
+          for (const rows of maxBatchBytes === undefined ? [rowsOf(chunk)] : boundedRowsOf(chunk, maxBatchBytes)) {
+            yield rows;
+            // The chunk may have been freed meanwhile.
+            signals.forEach(throwIfCancelled);
+          }
         } finally {
           for (const each of signals) each.removeEventListener('abort', freeMeanwhile);
         }

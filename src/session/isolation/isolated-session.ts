@@ -160,8 +160,8 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
   }
 
   async materialize(options: MaterializeOptions = {}): Promise<Materialized[]> {
-    const { names, removeUndeclared, onProgress, timeout } = options;
-    const input = { options: { names, removeUndeclared, onProgress, timeout } };
+    const { names, removeUndeclared, onProgress } = options;
+    const input = { options: { names, removeUndeclared, onProgress } };
     const how = { ...this.limitsOf(options), hasEffects: true, hasCallbacks: true };
     return (await this.pool.call('materialize', input, how)).head;
   }
@@ -241,8 +241,8 @@ function inputOf<Options>({ sql, signature }: Statement, options: Options): { sq
 }
 
 /** Programs may pass keys of their own, which need not be data. */
-function sendable({ params, filterParams, context, timeout, onStep }: QueryOptions): QueryOptions {
+function sendable({ params, filterParams, context, onStep }: QueryOptions): QueryOptions {
   refuseOnStep({ onStep });
   for (const [name, value] of Object.entries({ params, filterParams, context })) checkPlainData(value, name);
-  return { params, filterParams, context, timeout };
+  return { params, filterParams, context };
 }

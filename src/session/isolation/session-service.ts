@@ -1,11 +1,12 @@
 /** A session's calls as a child offers them. */
+import QuickLRU from 'quick-lru';
 import type { SkippedStatement } from '../../catalog/definitions.js';
 import type { TableStatistics } from '../../catalog/statistics.js';
 import type { VersionDescription } from '../../catalog/versions.js';
+import { chunksOf } from '../../common/collections.js';
 import type { PlanOptions } from '../../planner/options.js';
 import type { Signature } from '../../planner/prepared/signature.js';
 import type { Row } from '../../types/row.js';
-import { chunksOf } from '../../common/collections.js';
 import { LocalSession } from '../local-session.js';
 import type { Materialized, StoredDescription } from '../materialize.js';
 import type { QueryOptions } from '../options.js';
@@ -26,7 +27,7 @@ import { optionsOf, type Setup } from './setup.js';
 const BATCH_ROWS = 2048;
 
 /** A child is not told when a statement is no longer used. One that it has dropped is prepared again. */
-const MAX_PREPARED = 500;
+const MAX_PREPARED = 200;
 
 /** A text to run, by itself or as a prepared statement. */
 export interface Runnable {
@@ -73,7 +74,14 @@ export async function openSessionService(setup: Setup): Promise<Service<SessionM
 }
 
 function methodsOf(session: LocalSession, replica: Replica): SessionMethods {
-  const statements = new Statements(session);
+  const statements = new QuickLRU<string, PreparedStatement>({ maxSize: MAX_PREPARED });
+  const prepare = async (sql: string, options: CallOptions): Promise<PreparedStatement> => {
+    const statement = await session.prepare(sql, options);
+    statements.set(sql, statement);
+    return statement;
+  };
+  const prepared = async (sql: string, options: CallOptions): Promise<PreparedStatement> =>
+    statements.get(sql) ?? prepare(sql, options);
 
   /** Puts the call's signal among its options. */
   const replying =
@@ -95,17 +103,17 @@ function methodsOf(session: LocalSession, replica: Replica): SessionMethods {
     },
     skippedStatements: () => Promise.resolve({ head: session.skippedStatements() }),
     plan: giving(async ({ sql, isPrepared, options }) => {
-      const statement = isPrepared ? await statements.get(sql, options) : undefined;
+      const statement = isPrepared ? await prepared(sql, options) : undefined;
       const query = await (statement?.plan(options) ?? session.plan(sql, options));
       return { query: flattenQuery(query), signature: statement && signatureOf(statement) };
     }),
     query: replying(async ({ sql, isPrepared, options }) => {
-      const statement = isPrepared ? await statements.get(sql, options) : undefined;
+      const statement = isPrepared ? await prepared(sql, options) : undefined;
       const result = await (statement?.query(options) ?? session.query(sql, options));
       return { head: described(result, statement), batches: chunksOf(result.rows, BATCH_ROWS) };
     }),
     cursor: replying(async ({ sql, isPrepared, options }) => {
-      const statement = isPrepared ? await statements.get(sql, options) : undefined;
+      const statement = isPrepared ? await prepared(sql, options) : undefined;
       const { version } = replica.settings;
       const cursor = await (statement?.cursor(options) ?? session.cursor(sql, options));
       return { head: { ...described(cursor, statement), version }, batches: cursor.batches };
@@ -114,7 +122,7 @@ function methodsOf(session: LocalSession, replica: Replica): SessionMethods {
       const { result, ...comparison } = await session.verify(sql, options);
       return { head: { comparison, ...described(result) }, batches: chunksOf(result.rows, BATCH_ROWS) };
     }),
-    prepare: giving(async ({ sql, options }) => signatureOf(await statements.prepare(sql, options))),
+    prepare: giving(async ({ sql, options }) => signatureOf(await prepare(sql, options))),
     execute: giving(({ sql, options }) => replica.tryStatement(sql, options)),
     save: giving(({ sql, path, options }) => session.save(sql, path, options)),
     checkOutput: giving(({ sql, path, options }) => session.checkOutput(sql, path, options)),
@@ -139,26 +147,3 @@ function signatureOf({ parameters, columns }: Signature): Signature {
   return { parameters, columns };
 }
 
-/** The prepared statements by their text, the one used last at the end. */
-class Statements {
-  private readonly kept = new Map<string, PreparedStatement>();
-
-  constructor(private readonly session: LocalSession) {}
-
-  async prepare(sql: string, { signal, timeout }: CallOptions): Promise<PreparedStatement> {
-    return this.keep(sql, await this.session.prepare(sql, { signal, timeout }));
-  }
-
-  async get(sql: string, options: CallOptions): Promise<PreparedStatement> {
-    const statement = this.kept.get(sql);
-    return statement ? this.keep(sql, statement) : this.prepare(sql, options);
-  }
-
-  private keep(sql: string, statement: PreparedStatement): PreparedStatement {
-    this.kept.delete(sql);
-    this.kept.set(sql, statement);
-    const [oldest = sql] = this.kept.keys();
-    if (this.kept.size > MAX_PREPARED) this.kept.delete(oldest);
-    return statement;
-  }
-}

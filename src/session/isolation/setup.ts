@@ -33,7 +33,9 @@ export function poolOptionsOf({ isolate, ...options }: SessionOptions, entry: st
   refuseOnStep(options);
   const given = Object.entries<unknown>(options).filter(([name]) => OPTION_NAMES.includes(name));
   for (const [name, value] of given) if (CODE_OPTIONS.includes(name)) refuseCode(name, value);
-  const setup = { ...Object.fromEntries(given), moduleUrl: module === undefined ? undefined : urlOf(module) };
+  const moduleUrl = module === undefined ? undefined : urlOf(module);
+  // The parent keeps the time, as a child may be unable to.
+  const setup = { ...Object.fromEntries(given), timeout: undefined, moduleUrl };
   return { entry: packageFile(entry), setup, processes, heapBytes };
 }
 

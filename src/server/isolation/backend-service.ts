@@ -1,0 +1,27 @@
+/** The local backend as a child offers it. */
+import type { Method, Service } from '../../session/isolation/pool/service.js';
+import { optionsOf, type Setup } from '../../session/isolation/setup.js';
+import type { Backend, EncodedRows, Execution, Results, Statement, StatementDescription } from '../backend.js';
+import type { Client } from '../client.js';
+import { openLocalBackend } from '../local-backend.js';
+
+export type BackendMethods = {
+  timeZones: Method<undefined, Awaited<ReturnType<Backend['timeZones']>>>;
+  describe: Method<{ readonly statement: Statement; readonly client: Client }, StatementDescription>;
+  execute: Method<{ readonly execution: Execution; readonly client: Client }, Omit<Results, 'batches'>, EncodedRows>;
+};
+
+export async function openBackendService(setup: Setup): Promise<Service<BackendMethods>> {
+  const backend = openLocalBackend(await optionsOf(setup));
+  return {
+    methods: {
+      timeZones: async () => ({ head: await backend.timeZones() }),
+      describe: async ({ statement, client }, signal) => ({ head: await backend.describe(statement, client, signal) }),
+      async execute({ execution, client }, signal) {
+        const { batches, ...head } = await backend.execute(execution, client, signal);
+        return { head, batches };
+      },
+    },
+    close: () => backend.close(),
+  };
+}
