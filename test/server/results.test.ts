@@ -128,12 +128,10 @@ describe('every type', () => {
     ]);
   });
 
-  test('the settings choose the text of intervals and bytes', async () => {
-    const sql = "SELECT INTERVAL '1 year -3 days -90.5 seconds', [INTERVAL '0 days'], 'a\\x5C\\xFF'::BLOB";
-    const settings = { intervalstyle: 'iso_8601', bytea_output: 'escape' };
-    expect(await valuesOf(await open(), sql, 'text', { settings })).toEqual([
-      ['P1Y-3DT-1M-30.5S', '{PT0S}', 'a\\\\\\377'],
-    ]);
+  test('IntervalStyle chooses the text of intervals', async () => {
+    const sql = "SELECT INTERVAL '1 year -3 days -90.5 seconds', [INTERVAL '0 days']";
+    const settings = { intervalstyle: 'iso_8601' };
+    expect(await valuesOf(await open(), sql, 'text', { settings })).toEqual([['P1Y-3DT-1M-30.5S', '{PT0S}']]);
   });
 });
 

@@ -21,11 +21,6 @@ export function hexText(bytes: Buffer): string {
   return `\\x${bytes.toString('hex')}`;
 }
 
-export function escapeText(bytes: Buffer): string {
-  const escape = (byte: string): string => (byte === '\\' ? byte : byte.charCodeAt(0).toString(8).padStart(3, '0'));
-  return bytes.toString('latin1').replace(/[^ -~]|\\/g, (byte) => `\\${escape(byte)}`);
-}
-
 export function parseBytea(text: string): Uint8Array {
   if (text.startsWith('\\x')) {
     const runs = text.slice(2).split(/[ \t\n\r]+/);

@@ -3,7 +3,7 @@ import type { SqlType } from '../../types/type.js';
 import type { Client } from '../client.js';
 import { ServerError, SqlState } from '../errors.js';
 import { arrayText } from './arrays.js';
-import { bytesOfBlob, escapeText, hexText } from './bytea.js';
+import { bytesOfBlob, hexText } from './bytea.js';
 import { datetimeText } from './datetime-output.js';
 import { float4Text, float8Text } from './floats.js';
 import { isoInterval, postgresInterval } from './interval-output.js';
@@ -32,10 +32,8 @@ export function printerOf(type: SqlType, target: PostgresType, settings: Setting
       return (value) => float4Text(Number(asNumber(value)));
     case SCALARS.float8:
       return (value) => float8Text(Number(asNumber(value)));
-    case SCALARS.bytea: {
-      const print = settings.bytea_output === 'escape' ? escapeText : hexText;
-      return (value) => print(bytesOfBlob(asText(value)));
-    }
+    case SCALARS.bytea:
+      return (value) => hexText(bytesOfBlob(asText(value)));
     case SCALARS.date:
     case SCALARS.timestamp:
     case SCALARS.timestamptz:

@@ -108,8 +108,6 @@ describe.each(SAMPLES.map((sample) => [sample.duckDb ?? sample.type.name, sample
 
 test('IntervalStyle iso_8601', () => expectSameValues(samplesOf(SCALARS.interval), { intervalstyle: 'iso_8601' }));
 
-test('bytea_output escape', () => expectSameValues(samplesOf(SCALARS.bytea), { bytea_output: 'escape' }));
-
 test.each(['Europe/Paris', 'Asia/Kathmandu', 'America/St_Johns'])('instants in %s', (timezone) => {
   const texts = samplesOf(SCALARS.timestamptz).texts.filter((text) => /^20\d\d-.*\d$/.test(text));
   return expectSameValues({ type: SCALARS.timestamptz, texts }, { timezone });
