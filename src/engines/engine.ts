@@ -10,6 +10,8 @@ import type { Measurement } from './measurement.js';
 /** What an engine is given: a plan, and what each of its scans is to read. */
 export interface Job extends Inputs {
   readonly plan: Result;
+  /** Whether the text of an instant has the seconds of its zone's offset, which DuckDB's own text drops. */
+  readonly hasExactOffsets?: boolean;
 }
 
 export function jobOf(plan: Result): Job {

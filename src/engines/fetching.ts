@@ -129,7 +129,7 @@ export class Copies {
     };
     await download.all([...groupBy(scans, ({ table }) => table).values()].map(fetchTable));
     return {
-      plan: job.plan,
+      ...job,
       splitsOf: (scan) => splits.get(scan) ?? job.splitsOf(scan),
       fromOf: (scan) => froms.get(scan),
     };

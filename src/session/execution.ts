@@ -39,6 +39,7 @@ export class Execution implements Runtime {
     private readonly engines: Engines,
     private readonly snapshots: Snapshots,
     private readonly signal?: AbortSignal,
+    private readonly hasExactOffsets = false,
   ) {}
 
   /** Refuses a query before any part of it has run. */
@@ -70,7 +71,7 @@ export class Execution implements Runtime {
 
   /** The engine starts at once, and the folders in the plan's reach are checked meanwhile. */
   async runAndCheck<T>({ query, reaching }: Narrowed, run: Run<T>, on: 'main' | 'embedded' = 'main'): Promise<T> {
-    const job = jobOf(query.plan);
+    const job = { ...jobOf(query.plan), hasExactOffsets: this.hasExactOffsets };
     const outdated = new AbortController();
     const signal = this.signal ? AbortSignal.any([this.signal, outdated.signal]) : outdated.signal;
     const running = this.engines[on]().then((engine) => {

@@ -45,7 +45,8 @@ export interface Outcome<T> {
 export async function runQuery<T>(request: RunRequest, run: Run<T>): Promise<Outcome<T>> {
   const { engines } = request;
   const { planning, snapshots } = begin(request);
-  const execution = new Execution(engines, snapshots, request.options.signal);
+  const { signal, frontEnd } = request.options;
+  const execution = new Execution(engines, snapshots, signal, frontEnd !== undefined);
   engines.openAhead();
   for (;;) {
     try {

@@ -15,10 +15,15 @@ export function sqlOf(job: Job): string {
 
 /** The query, with each scalar type in its columns cast to `convert` of it, however deeply it is nested. */
 export function convertedSql(job: Job, convert: (scalar: t.SqlType) => t.SqlType): string {
-  const sql = sqlOf(job);
-  const items = job.plan.columns.map(({ type }, index) => {
+  return projectedSql(job, (column, type) => {
     const target = mapScalars(type, convert);
-    return t.sameType(type, target) ? `#${index + 1}` : `CAST(#${index + 1} AS ${target.name})`;
+    return t.sameType(type, target) ? column : `CAST(${column} AS ${target.name})`;
   });
+}
+
+/** The query, with `project` of each of its columns. */
+export function projectedSql(job: Job, project: (column: string, type: t.SqlType) => string): string {
+  const sql = sqlOf(job);
+  const items = job.plan.columns.map(({ type }, index) => project(`#${index + 1}`, type));
   return items.every((item) => item.startsWith('#')) ? sql : `SELECT ${items.join(', ')} FROM (\n${sql}\n)`;
 }

@@ -4,7 +4,8 @@ import duckdb from '@duckdb/node-bindings';
 import * as t from '../../types/type.js';
 import type { Row, RowValue } from '../../types/row.js';
 import type { Job } from '../engine.js';
-import { convertedSql } from './sql.js';
+import { withExactOffsets } from './offsets.js';
+import { convertedSql, projectedSql } from './sql.js';
 import { textColumn } from './text.js';
 import { itemsOf, readerOf } from './vectors.js';
 
@@ -13,7 +14,8 @@ import { itemsOf, readerOf } from './vectors.js';
  * an instant in the zone of the process, and `infinity` as a date in the year 5881580.
  */
 export function printingSql(job: Job): string {
-  return convertedSql(job, printedTypeOf);
+  if (!job.hasExactOffsets) return convertedSql(job, printedTypeOf);
+  return projectedSql(job, (column, type) => withExactOffsets(column, type, printedTypeOf));
 }
 
 export function printedTypeOf(scalar: t.SqlType): t.SqlType {
