@@ -1,6 +1,7 @@
 /** The backend that plans and runs in this process, on one session for all clients. */
 import QuickLRU from 'quick-lru';
 import { sum, zip } from '../common/collections.js';
+import { CoppiceError } from '../common/errors.js';
 import { LocalSession } from '../session/local-session.js';
 import type { QueryOptions, SessionOptions } from '../session/options.js';
 import type { Cursor, PreparedStatement } from '../session/session.js';
@@ -11,7 +12,7 @@ import { failureFor } from './failures.js';
 import { PostgresFrontEnd } from './sql/front-end.js';
 import { isRestricted } from './sql/visibility.js';
 import { decodeParameter, parameterTypeOf } from './values/parameters.js';
-import { encodeResults, fieldsOf, typeNamed } from './values/results.js';
+import { changedResultType, encodeResults, fieldsOf, typeNamed } from './values/results.js';
 import { postgresTypeOf, SCALARS } from './values/types.js';
 
 /** Each holds plans, and so the lists of files that those were made on. One that is dropped is prepared again. */
@@ -19,7 +20,7 @@ const MAX_PREPARED = 100;
 
 interface Prepared {
   readonly frontEnd: PostgresFrontEnd;
-  readonly statement: PreparedStatement;
+  readonly statement: Pick<PreparedStatement, 'parameters' | 'columns' | 'cursor'>;
 }
 
 export function openLocalBackend(options: SessionOptions): Backend {
@@ -67,7 +68,9 @@ class LocalBackend implements Backend {
     try {
       const { frontEnd, cursor } = await this.open(execution, client, signal);
       const types = cursor.columns.map(({ type }) => typeNamed(type));
-      const fields = described?.fields ?? fieldsFor(cursor, frontEnd, []);
+      const current = fieldsFor(cursor, frontEnd, []);
+      const fields = described?.fields ?? current;
+      if (fields.some(({ name }, i) => name !== current[i]?.name)) throw changedResultType();
       const batches = encodeResults(cursor.batches, { types, fields, output, settings: client.settings });
       const { scans } = cursor;
       return {
@@ -92,8 +95,7 @@ class LocalBackend implements Backend {
   ): Promise<{ frontEnd: PostgresFrontEnd; cursor: Cursor }> {
     const statement = { sql, parameterOids: described?.parameterOids ?? [] };
     const params = zip(statement.parameterOids, values).map(([oid, value]) => decodeParameter(oid, value));
-    const { filterParams = {}, context } = client.access;
-    const options: QueryOptions = { params, filterParams, context, signal };
+    const options = { ...optionsFor(client, signal), params };
     const prepared = described && (await this.preparedFor(statement, client, signal));
     if (prepared && !prepared.frontEnd.changesSettings)
       return { frontEnd: prepared.frontEnd, cursor: await prepared.statement.cursor(options) };
@@ -110,7 +112,16 @@ class LocalBackend implements Backend {
 
   private async prepare(statement: Statement, client: Client, signal: AbortSignal): Promise<Prepared> {
     const frontEnd = this.frontEndFor(statement, client);
-    return { frontEnd, statement: await this.session.prepare(statement.sql, { signal }, frontEnd) };
+    const { sql } = statement;
+    try {
+      return { frontEnd, statement: await this.session.prepare(sql, { signal }, frontEnd) };
+    } catch (error) {
+      if (!(error instanceof CoppiceError && error.code === 'unsupported') || frontEnd.hasParameters) throw error;
+      // Some drivers prepare every query. A PIVOT that lists no values has its columns only once it is planned.
+      const cursor = (options?: QueryOptions): Promise<Cursor> => this.session.cursor(sql, options, frontEnd);
+      const { columns } = await cursor(optionsFor(client, signal));
+      return { frontEnd, statement: { parameters: [], columns, cursor } };
+    }
   }
 
   private frontEndFor({ sql, parameterOids }: Statement, client: Client): PostgresFrontEnd {
@@ -132,12 +143,17 @@ class LocalBackend implements Backend {
   }
 }
 
+/** Without `filterParams`, a row filter would take the client's own values. */
+function optionsFor({ access: { filterParams = {}, context } }: Client, signal: AbortSignal): QueryOptions {
+  return { filterParams, context, signal };
+}
+
 /** A plan may hold anything that a query can ask of its connection. */
 function keyOf({ sql, parameterOids }: Statement, { user, database, processId, timeZone, settings }: Client): string {
   return JSON.stringify([user, database, processId, timeZone, settings, parameterOids, sql]);
 }
 
-function withInferred(given: readonly number[], { parameters }: PreparedStatement): number[] {
+function withInferred(given: readonly number[], { parameters }: Prepared['statement']): number[] {
   const named = parameters.find(({ name }) => !/^\d/.test(name));
   if (named)
     throw new ServerError(SqlState.undefinedParameter, `There is no parameter $${named.name}. Number them: $1, $2.`);

@@ -66,10 +66,13 @@ test('a named statement follows the settings of its connection', async () => {
   expect(await run()).toEqual([['mine', '2023-01-01 09:00:00+09']]);
 });
 
-test('a PIVOT finds its values in either protocol', async () => {
-  const { client } = await open();
+test('a PIVOT finds its values in either protocol, and never sends one under the label of another', async () => {
+  const { client, tables } = await open();
   const text = 'PIVOT (SELECT country FROM sales) ON country';
   for (const query of [{ text }, { text, name: 'p' }]) expect((await client.query(query)).rows).toEqual([{ DE: '99', US: '102' }]);
+  for (const day of [1, 2, 3])
+    await writeParquet(join(tables.sales, `dt=2023-01-0${day}/part.parquet`), "SELECT unnest(['BR', 'JP']) AS country");
+  await expect(client.query({ text, name: 'p' })).rejects.toMatchObject({ code: '0A000' });
 });
 
 test.each([

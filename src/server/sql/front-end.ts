@@ -77,6 +77,10 @@ export class PostgresFrontEnd implements FrontEnd {
     return this.cursor.words.has('set_config');
   }
 
+  get hasParameters(): boolean {
+    return this.statement.parameters.length > 0;
+  }
+
   get assignments(): Assignment[] {
     return this.connection.assignments;
   }

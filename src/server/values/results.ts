@@ -72,7 +72,7 @@ function columnsOf({ types, fields }: ResultShape): Column[] {
   });
 }
 
-function changedResultType(): ServerError {
+export function changedResultType(): ServerError {
   return new ServerError(SqlState.featureNotSupported, 'cached plan must not change result type');
 }
 
