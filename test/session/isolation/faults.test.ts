@@ -17,7 +17,7 @@ async function oneChild(more = {}) {
   const root = await makeLake({ 'a.parquet': 'SELECT 42 AS id' });
   let release;
   const released = new Promise<void>((resolve) => (release = resolve));
-  const lookUp = vi.fn(() => released.then(() => root));
+  const lookUp = vi.fn((name) => (name === 'held' ? released.then(() => root) : undefined));
   const session = await open({ lookUp, isolate: { processes: 1, module: await mischief(), ...more } });
   const held = (count) => vi.waitFor(() => expect(lookUp.mock.calls.length).toBeGreaterThanOrEqual(count), 30_000);
   return { session, release, held, pid: await pidOf(session) };
