@@ -26,6 +26,8 @@ export interface Class extends Named {
 export interface Relation extends Class {
   /** `relkind`: a table, a view or a materialized view. */
   readonly kind: 'r' | 'v' | 'm';
+  /** Each relation is also a type. */
+  readonly rowTypeOid: number;
   readonly definition: Table | View;
   readonly system?: SystemRelation;
   readonly keys: Key[];
@@ -134,6 +136,7 @@ export class Directory {
     }));
     const relation: Relation = {
       oid: system?.oid ?? this.oids.classes.assign(name, definition.name),
+      rowTypeOid: system ? 0 : this.oids.classes.assign('type', name, definition.name),
       name: definition.name,
       schema,
       kind: kindOf(definition, system),

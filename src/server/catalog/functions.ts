@@ -4,14 +4,14 @@ import { type Context, fail, type Local } from '../../bind/context.js';
 import { bindExpr } from '../../bind/expression.js';
 import { parsedTemplate } from '../../bind/macro.js';
 import { at, words } from '../../common/collections.js';
-import { call, cast, FALSE, integer, literal, text } from '../../expr/build.js';
+import { call, caseWhen, cast, FALSE, integer, isNotNull, literal, text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import { BIGINT, BOOLEAN, INTEGER, listType, type SqlType, VARCHAR } from '../../types/type.js';
 import { quoteIdentifier } from '../sql/keywords.js';
 import { indexDefinition, keyDefinition, referenceDefinition, shortestName, viewDefinition } from './definitions.js';
 import { type Lookup, lookUp } from './lookups.js';
-import { CLASSES, OBJECT_NAMES, type ObjectNames, oidOf, ROLES, SCHEMAS, TYPES } from './object-names.js';
+import { asObjectName, CLASSES, OBJECT_NAMES, type ObjectNames, oidOf, ROLES, SCHEMAS, TYPES } from './object-names.js';
 import { CATALOG_TYPES, catalogTypeOf } from './types.js';
 
 interface CatalogFunction {
@@ -41,8 +41,8 @@ function expand(sql: string, args: readonly Expr[], context: Context): Expr {
 const TYPE_NAME: Lookup = {
   name: 'format_type',
   type: VARCHAR,
-  entries: () => [...CATALOG_TYPES.map(({ oid, sqlName }) => [oid, sqlName] as const), [0, '-']],
-  otherwise: (oid) => call('||', text('???'), call('left', cast(oid, VARCHAR), integer(0))),
+  entries: (directory) => [...TYPES.nameOf.entries(directory), [0, '-']],
+  otherwise: (oid) => caseWhen([{ when: isNotNull(oid), result: text('???') }], nullOf(VARCHAR)),
 };
 
 /** A modifier is 4 more than a length, or than a precision and a scale in 16 bits each. */
@@ -55,6 +55,15 @@ const IS_ON_SEARCH_PATH: Lookup = {
   name: 'pg_table_is_visible',
   type: BOOLEAN,
   entries: (directory) => directory.classes.map((object) => [object.oid, directory.isOnSearchPath(object)]),
+};
+
+const IS_TYPE_ON_SEARCH_PATH: Lookup = {
+  name: 'pg_type_is_visible',
+  type: BOOLEAN,
+  entries: (directory) => [
+    ...CATALOG_TYPES.map(({ oid }) => [oid, true] as const),
+    ...directory.userRelations.map((relation) => [relation.rowTypeOid, directory.isOnSearchPath(relation)] as const),
+  ],
 };
 
 const CONSTRAINT_DEFINITION: Lookup = {
@@ -148,6 +157,10 @@ function nullOf(type: SqlType): Expr {
 }
 
 export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<string, CatalogFunction>([
+  ...[...OBJECT_NAMES].map(([type, names]): [string, CatalogFunction] => [
+    type,
+    { arity: [1, 1], bind: (args) => asObjectName(at(args, 0), names) },
+  ]),
   ...[...OBJECT_NAMES.values()].map(({ find, nameOf }): [string, CatalogFunction] => [
     find.name,
     { arity: [1, 1], bind: (args) => lookUp(nameOf, lookUp(find, at(args, 0))) },
@@ -170,7 +183,7 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<s
   byOid(VIEW_DEFINITION, 2),
   byOid(ROLE_NAME, 1, ROLES),
   byOid(IS_ON_SEARCH_PATH),
-  byOid(existence('pg_type_is_visible', TYPES), 1, TYPES),
+  byOid(IS_TYPE_ON_SEARCH_PATH, 1, TYPES),
 
   privilege('has_table_privilege', 'select', CLASSES),
   privilege('has_any_column_privilege', 'select', CLASSES),

@@ -5,7 +5,7 @@ import { INTEGER, isInteger, VARCHAR } from '../../types/type.js';
 import { ServerError, SqlState } from '../errors.js';
 import { quoteIdentifier } from '../sql/keywords.js';
 import { shortestName } from './definitions.js';
-import type { Directory, Named } from './directory.js';
+import type { Class, Directory, Named } from './directory.js';
 import { asLookup, type Lookup, lookUp } from './lookups.js';
 import { PG_CATALOG } from './relations.js';
 import { functionOid } from './rows/pg-catalog.js';
@@ -65,22 +65,27 @@ function unqualified({ oid, name }: Named): Spelled {
   return { oid, printed: quoteIdentifier(name), spellings: [name] };
 }
 
+function qualified(object: Class, directory: Directory): Spelled {
+  const { oid, schema, name } = object;
+  const spellings = [`${schema.name}.${name}`, `${directory.database.name}.${schema.name}.${name}`];
+  const printed = shortestName(object, directory);
+  return { oid, printed, spellings: directory.isOnSearchPath(object) ? [name, ...spellings] : spellings };
+}
+
 export const CLASSES = objectNames('regclass', {
   noun: 'relation',
   sqlState: SqlState.undefinedTable,
-  objects: (directory) =>
-    directory.classes.map((object) => ({
-      oid: object.oid,
-      printed: shortestName(object, directory),
-      spellings: [`${object.schema.name}.${object.name}`, ...(directory.isOnSearchPath(object) ? [object.name] : [])],
-    })),
+  objects: (directory) => directory.classes.map((object) => qualified(object, directory)),
 });
 
 export const TYPES = objectNames('regtype', {
   noun: 'type',
   sqlState: SqlState.undefinedObject,
   ignores: /\s|\([^)]*\)|"?pg_catalog"?\./g,
-  objects: () => CATALOG_TYPES.map((type) => ({ oid: type.oid, printed: type.sqlName, spellings: spellingsOf(type) })),
+  objects: (directory) => [
+    ...directory.userRelations.map((relation) => ({ ...qualified(relation, directory), oid: relation.rowTypeOid })),
+    ...CATALOG_TYPES.map((type) => ({ oid: type.oid, printed: type.sqlName, spellings: spellingsOf(type) })),
+  ],
 });
 
 export const SCHEMAS = objectNames('regnamespace', {
@@ -126,6 +131,10 @@ export function oidBehind(value: Expr): Expr | undefined {
 /** The OID of an object that is given by its OID or by its name. */
 export function oidOf(object: Expr, { require }: ObjectNames): Expr {
   return oidBehind(object) ?? (isInteger(object.type) ? cast(object, INTEGER) : lookUp(require, object));
+}
+
+export function asObjectName(object: Expr, names: ObjectNames): Expr {
+  return lookUp(names.nameOf, oidOf(object, names));
 }
 
 /** The binder casts a `regclass` to a number wherever it meets one, as in `attrelid = 'sales'::regclass`. */

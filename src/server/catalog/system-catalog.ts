@@ -4,6 +4,7 @@ import { bindExpr, clauseContext } from '../../bind/expression.js';
 import { bindFrom } from '../../bind/from.js';
 import { Definitions } from '../../catalog/definitions.js';
 import { memoize } from '../../common/collections.js';
+import { memberAt } from '../../common/json.js';
 import { foldCase } from '../../common/names.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Result } from '../../plan/operators.js';
@@ -13,24 +14,40 @@ import { INFORMATION_SCHEMA } from '../../session/information-schema/definitions
 import type { TableNames } from '../../sources/source.js';
 import type * as ast from '../../syntax/ast.js';
 import * as nodes from '../../syntax/nodes.js';
+import { enumType } from '../../types/type.js';
 import type { Client } from '../client.js';
 import { fillSystemTables } from './fill.js';
 import { bindCatalogCall, CATALOG_FUNCTIONS } from './functions.js';
-import { lookUp } from './lookups.js';
-import { OBJECT_NAMES, oidOf } from './object-names.js';
+import { asObjectName, OBJECT_NAMES } from './object-names.js';
 import { PG_CATALOG, SYSTEM_DEFINITIONS } from './relations.js';
-import { bindCatalogTableFunction } from './table-functions.js';
-import { callOverLists, withVectorsAsLists } from './vectors.js';
+import { bindCatalogTableFunction, TABLES_AS_FUNCTIONS } from './table-functions.js';
+import { asList, callOverLists, withVectorsAsLists } from './vectors.js';
 
 export const SYSTEM_SCHEMAS: readonly string[] = [PG_CATALOG, INFORMATION_SCHEMA];
 
+/** To match `x::regclass` with a key of GROUP BY, the binder needs a type of that name which differs from all others. */
+const CAST_TARGETS = new Definitions();
+for (const name of OBJECT_NAMES.keys()) CAST_TARGETS.types.set({ schema: PG_CATALOG, name, type: enumType([name]) });
+
 /** It is the same for the same catalog, so that a prepared statement keeps its plan. */
-const withSystemTables = memoize((own: Catalog) => catalogOf(new Definitions(definitionsIn(own), SYSTEM_DEFINITIONS)));
+const withSystemTables = memoize((own: Catalog) =>
+  catalogOf(new Definitions(definitionsIn(own), SYSTEM_DEFINITIONS, CAST_TARGETS)),
+);
 
 export class SystemCatalog implements SystemTables {
   readonly schemas = SYSTEM_SCHEMAS;
 
-  constructor(private readonly client: Client) {}
+  /** The binder takes `unnest(x)` apart itself where it is a whole item of a select list, and asks only about the `x`. */
+  private readonly unnested: ReadonlySet<unknown>;
+
+  constructor(
+    private readonly client: Client,
+    selectItems: Iterable<unknown>,
+  ) {
+    this.unnested = new Set(
+      Array.from(selectItems, (item) => memberAt(item, 'name') === 'unnest' && memberAt(item, 'args', '0')),
+    );
+  }
 
   /** Whether `pg_catalog` has a relation of this name. */
   static has(bareName: string): boolean {
@@ -39,7 +56,7 @@ export class SystemCatalog implements SystemTables {
 
   /** A text that has one of these words may read the catalog without naming any of its tables. */
   tablesNeededBy(words: ReadonlySet<string>): string[][] {
-    const isNeeded = [...CATALOG_FUNCTIONS.keys(), ...OBJECT_NAMES.keys()].some((word) => words.has(word));
+    const isNeeded = [...CATALOG_FUNCTIONS.keys(), ...TABLES_AS_FUNCTIONS.keys()].some((word) => words.has(word));
     return isNeeded ? [[INFORMATION_SCHEMA, 'tables']] : [];
   }
 
@@ -52,7 +69,7 @@ export class SystemCatalog implements SystemTables {
   }
 
   bindExpr(expr: ast.Expr, context: Context): Expr | undefined {
-    const overLists = withVectorsAsLists(expr, context);
+    const overLists = this.unnested.has(expr) ? asList(expr, context) : withVectorsAsLists(expr, context);
     if (overLists) return bindExpr(overLists, context);
     if (expr.kind === 'cast') return bindCastToObjectName(expr, context);
     return expr.kind === 'call' ? bindCatalogCall(expr, context) : undefined;
@@ -74,7 +91,7 @@ function bindCastToObjectName(written: ast.Cast, context: Context): Expr | undef
   const scalar = type.kind === 'list' ? type.element : type;
   const names = scalar.kind === 'named' && OBJECT_NAMES.get(scalar.name);
   if (!names) return undefined;
-  if (type.kind !== 'list') return lookUp(names.nameOf, oidOf(bindExpr(input, context), names));
+  if (type.kind !== 'list') return asObjectName(bindExpr(input, context), names);
   const texts: ast.Cast = { ...written, type: { ...type, element: { ...scalar, name: 'text' } } };
   const body: ast.Cast = { ...written, input: nodes.name(at, 'element'), type: scalar };
   return bindExpr(

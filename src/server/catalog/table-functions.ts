@@ -1,5 +1,6 @@
 /** The catalog's functions that stand in FROM. */
 import { type Environment, relationOf, type Source } from '../../bind/context.js';
+import { bindTableRef } from '../../bind/from.js';
 import { sourceOf } from '../../bind/scope.js';
 import { literal } from '../../expr/build.js';
 import type { Column } from '../../expr/expr.js';
@@ -7,7 +8,7 @@ import type * as ast from '../../syntax/ast.js';
 import { CLAUSE_WORDS, RESERVED } from '../../syntax/keywords.js';
 import { BIGINT } from '../../types/type.js';
 import type { Value } from '../../types/value.js';
-import { parseColumns } from './relations.js';
+import { parseColumns, PG_CATALOG } from './relations.js';
 import { sqlTypeOf } from './types.js';
 
 function keywords(words: Iterable<string>, code: string, description: string): Value[][] {
@@ -32,10 +33,17 @@ export const TABLE_FUNCTIONS: ReadonlyMap<string, { columns: string; rows?: read
   ['aclexplode', { columns: 'grantor:oid grantee:oid privilege_type is_grantable:bool' }],
 ]);
 
+export const TABLES_AS_FUNCTIONS: ReadonlyMap<string, string> = new Map([
+  ['pg_show_all_settings', 'pg_settings'],
+  ['pg_timezone_names', 'pg_timezone_names'],
+]);
+
 export function bindCatalogTableFunction(
   { call, withOrdinality }: ast.TableFunction,
   env: Environment,
 ): Source | undefined {
+  const table = TABLES_AS_FUNCTIONS.get(call.name);
+  if (table) return bindTableRef({ kind: 'table', at: call.at, parts: [PG_CATALOG, table] }, env);
   const fn = TABLE_FUNCTIONS.get(call.name);
   if (!fn) return undefined;
   const own = parseColumns(fn.columns).map(({ name, type }) => env.columns.fresh(name, sqlTypeOf(type)));

@@ -87,7 +87,7 @@ export function collationOf(type: CatalogType): number {
   return (type.element ?? type).category === 'S' ? KNOWN_OIDS.defaultCollation : 0;
 }
 
-/** The B-tree operator classes whose OIDs are fixed. */
+/** The default B-tree operator class of each type. */
 export const OPERATOR_CLASSES: ReadonlyMap<string, number> = new Map(
   Object.entries({
     int4: 1978,
@@ -99,6 +99,14 @@ export const OPERATOR_CLASSES: ReadonlyMap<string, number> = new Map(
     text: 3126,
     timestamptz: 3127,
     timestamp: 3128,
+    bool: 10_003,
+    bytea: 10_006,
+    float4: 10_012,
+    interval: 10_022,
+    time: 10_038,
+    timetz: 10_041,
+    varbit: 10_043,
+    uuid: 10_065,
   }),
 );
 

@@ -31,7 +31,7 @@ export function callOverLists(written: ast.Call, context: Context): ast.Call | u
 }
 
 /** A cast to an array type keeps the first subscript. */
-function asList(expr: ast.Expr, context: Context): ast.Expr | undefined {
+export function asList(expr: ast.Expr, context: Context): ast.Expr | undefined {
   const { at } = expr;
   if (expr.kind === 'cast' && expr.type.kind === 'list') {
     const input = asList(expr.input, context);
@@ -40,7 +40,7 @@ function asList(expr: ast.Expr, context: Context): ast.Expr | undefined {
   const found = expr.kind === 'name' && findName(expr, context);
   const element = found && ELEMENT_TYPES[markOf(found.type) ?? ''];
   if (!element) return undefined;
-  const input = call(at, 'regexp_extract_all', expr, atom(at, 'string', '[0-9]+'));
+  const input = call(at, 'regexp_extract_all', { ...expr }, atom(at, 'string', '[0-9]+'));
   const type: ast.TypeName = { kind: 'list', at, element: { kind: 'named', at, name: element, args: [] } };
   return { kind: 'cast', at, input, type, isTry: false };
 }

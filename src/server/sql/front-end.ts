@@ -63,10 +63,10 @@ export class PostgresFrontEnd implements FrontEnd {
   ) {
     this.timeZone = client.timeZone;
     this.isRestricted = isRestricted(client.access);
-    this.systemTables = new SystemCatalog(client);
     this.connection = new ConnectionFunctions(client);
     const { cursor, statement } = read(written);
     this.names = new TableNames(client, isExplain(written.sql));
+    this.systemTables = new SystemCatalog(client, cursor.selectItems);
     this.cursor = cursor;
     this.statement = statement;
     this.readsOnlyCatalog = readsOnlyCatalog(statement);

@@ -41,6 +41,7 @@ const TEMPLATES = {
   'statement_timestamp/0': 'now()',
 
   'pg_encoding_to_char/1': "CASE _1 WHEN 6 THEN 'UTF8' END",
+  'pg_char_to_encoding/1': "if(upper(_1) IN ('UTF8', 'UTF-8'), 6, -1)",
   'pg_client_encoding/0': "'UTF8'",
   'getdatabaseencoding/0': "'UTF8'",
   'pg_is_in_recovery/0': 'false',

@@ -40,7 +40,8 @@ export const CATALOG_ROWS: RowSources<keyof typeof CATALOG_TABLES | keyof typeof
     ...keys.map((key) => ({ ...constraintRow(key), conindid: key.index.oid })),
     ...references.map(referenceRow),
   ],
-  pg_type: ({ role }) => CATALOG_TYPES.map((type) => ({ ...typeRow(type), typowner: role.oid })),
+  pg_type: ({ role, userRelations }) =>
+    [...CATALOG_TYPES.map(typeRow), ...userRelations.map(rowTypeRow)].map((row) => ({ ...row, typowner: role.oid })),
   pg_proc: ({ role }) => TYPE_FUNCTIONS.map((name) => ({ ...functionRow(name), proowner: role.oid })),
 
   pg_tables: (directory) =>
@@ -191,6 +192,7 @@ function ofRelation(relation: Relation): Row {
   const { kind, definition, keys } = relation;
   return {
     relkind: kind,
+    reltype: relation.rowTypeOid,
     relam: kind === 'v' ? 0 : heap,
     relnatts: isView(definition) ? 0 : definition.columns.length,
     relhasindex: keys.length > 0,
@@ -304,6 +306,19 @@ function typeRow(type: CatalogType): Row {
     typstorage: storageOf(type),
     typtypmod: -1,
     typcollation: collationOf(type),
+  };
+}
+
+function rowTypeRow({ rowTypeOid, name, schema, oid }: Relation): Row {
+  return {
+    ...typeRow(typeNamed('record')),
+    oid: rowTypeOid,
+    typname: name,
+    typnamespace: schema.oid,
+    typtype: 'c',
+    typcategory: 'C',
+    typrelid: oid,
+    typarray: 0,
   };
 }
 
