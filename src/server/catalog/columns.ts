@@ -96,6 +96,16 @@ export const CATALOG_TABLES = {
     typndims:int4 typcollation:oid typdefaultbin typdefault typacl:text[]`],
 } as const;
 
+const TABLE_ACTIVITY = `relid:oid schemaname:name relname:name seq_scan:int8 seq_tup_read:int8 idx_scan:int8
+  idx_tup_fetch:int8 n_tup_ins:int8 n_tup_upd:int8 n_tup_del:int8 n_tup_hot_upd:int8 n_live_tup:int8 n_dead_tup:int8
+  n_mod_since_analyze:int8 n_ins_since_vacuum:int8 last_vacuum:timestamptz last_autovacuum:timestamptz
+  last_analyze:timestamptz last_autoanalyze:timestamptz vacuum_count:int8 autovacuum_count:int8 analyze_count:int8
+  autoanalyze_count:int8`;
+
+const TABLE_BLOCKS = `relid:oid schemaname:name relname:name heap_blks_read:int8 heap_blks_hit:int8
+  idx_blks_read:int8 idx_blks_hit:int8 toast_blks_read:int8 toast_blks_hit:int8 tidx_blks_read:int8
+  tidx_blks_hit:int8`;
+
 // prettier-ignore
 export const CATALOG_VIEWS = {
   pg_available_extensions: `name:name default_version installed_version comment`,
@@ -118,21 +128,12 @@ export const CATALOG_VIEWS = {
     client_addr client_hostname client_port:int4 backend_start:timestamptz xact_start:timestamptz
     query_start:timestamptz state_change:timestamptz wait_event_type wait_event state backend_xid:oid backend_xmin:oid
     query_id:int8 query backend_type`,
-  pg_stat_all_tables: `relid:oid schemaname:name relname:name seq_scan:int8 seq_tup_read:int8 idx_scan:int8
-    idx_tup_fetch:int8 n_tup_ins:int8 n_tup_upd:int8 n_tup_del:int8 n_tup_hot_upd:int8 n_live_tup:int8 n_dead_tup:int8
-    n_mod_since_analyze:int8 n_ins_since_vacuum:int8 last_vacuum:timestamptz last_autovacuum:timestamptz
-    last_analyze:timestamptz last_autoanalyze:timestamptz vacuum_count:int8 autovacuum_count:int8 analyze_count:int8
-    autoanalyze_count:int8`,
+  pg_stat_all_tables: TABLE_ACTIVITY,
   pg_stat_user_indexes: `relid:oid indexrelid:oid schemaname:name relname:name indexrelname:name idx_scan:int8
     idx_tup_read:int8 idx_tup_fetch:int8`,
-  pg_stat_user_tables: `relid:oid schemaname:name relname:name seq_scan:int8 seq_tup_read:int8 idx_scan:int8
-    idx_tup_fetch:int8 n_tup_ins:int8 n_tup_upd:int8 n_tup_del:int8 n_tup_hot_upd:int8 n_live_tup:int8 n_dead_tup:int8
-    n_mod_since_analyze:int8 n_ins_since_vacuum:int8 last_vacuum:timestamptz last_autovacuum:timestamptz
-    last_analyze:timestamptz last_autoanalyze:timestamptz vacuum_count:int8 autovacuum_count:int8 analyze_count:int8
-    autoanalyze_count:int8`,
-  pg_statio_user_tables: `relid:oid schemaname:name relname:name heap_blks_read:int8 heap_blks_hit:int8
-    idx_blks_read:int8 idx_blks_hit:int8 toast_blks_read:int8 toast_blks_hit:int8 tidx_blks_read:int8
-    tidx_blks_hit:int8`,
+  pg_stat_user_tables: TABLE_ACTIVITY,
+  pg_statio_all_tables: TABLE_BLOCKS,
+  pg_statio_user_tables: TABLE_BLOCKS,
   pg_stats: `schemaname:name tablename:name attname:name inherited:bool null_frac:float4 avg_width:int4
     n_distinct:float4 most_common_vals most_common_freqs:float4[] histogram_bounds correlation:float4
     most_common_elems most_common_elem_freqs:float4[] elem_count_histogram:float4[]`,

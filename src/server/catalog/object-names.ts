@@ -7,9 +7,10 @@ import { quoteIdentifier } from '../sql/keywords.js';
 import { shortestName } from './definitions.js';
 import type { Class, Directory, Named } from './directory.js';
 import { asLookup, type Lookup, lookUp } from './lookups.js';
+import { markedType, markOf } from './marked-types.js';
 import { PG_CATALOG } from './relations.js';
 import { functionOid } from './rows/pg-catalog.js';
-import { CATALOG_TYPES, markedType, markOf, spellingsOf, TYPE_FUNCTIONS } from './types.js';
+import { CATALOG_TYPES, spellingsOf, TYPE_FUNCTIONS } from './types.js';
 
 interface Spelled {
   readonly oid: number;

@@ -2,6 +2,7 @@
 import { bug } from '../../common/errors.js';
 import * as t from '../../types/type.js';
 import { modifierOf, postgresTypeOf, SCALARS, type ScalarType } from '../values/types.js';
+import { markedType, markOf } from './marked-types.js';
 import { KNOWN_OIDS } from './oids.js';
 
 export interface CatalogType {
@@ -110,20 +111,6 @@ export const OPERATOR_CLASSES: ReadonlyMap<string, number> = new Map(
   }),
 );
 
-/**
- * A `regclass` or an `int2vector` is held as the text that PostgreSQL sends for it, such as `sales` or `1 3`. To all other
- * code its type is VARCHAR. The mark tells us to look up its OID where it is cast to a number, or to split it for `unnest`.
- */
-type MarkedType = t.SqlType & { readonly postgresName: string };
-
-export function markedType(postgresName: string): MarkedType {
-  return { ...t.VARCHAR, postgresName };
-}
-
-export function markOf(type: t.SqlType | MarkedType): string | undefined {
-  return 'postgresName' in type ? type.postgresName : undefined;
-}
-
 /** The type that a client is told of. */
 export function catalogTypeOf(type: t.SqlType): { type: CatalogType; modifier: number } {
   return { type: typeNamed(markOf(type) ?? postgresTypeOf(type).name), modifier: modifierOf(type) };
@@ -132,13 +119,11 @@ export function catalogTypeOf(type: t.SqlType): { type: CatalogType; modifier: n
 const HELD_AS: Readonly<Record<string, t.SqlType>> = {
   bool: t.BOOLEAN,
   bytea: t.BLOB,
-  char: t.VARCHAR,
-  name: t.VARCHAR,
   text: t.VARCHAR,
   int2: t.SMALLINT,
   int4: t.INTEGER,
   int8: t.BIGINT,
-  oid: t.INTEGER,
+  oid: markedType('oid', t.INTEGER),
   float4: t.FLOAT,
   timestamptz: t.TIMESTAMPTZ,
   interval: t.INTERVAL,

@@ -3,7 +3,7 @@ import type { Context } from '../../bind/context.js';
 import { findName } from '../../bind/name.js';
 import type * as ast from '../../syntax/ast.js';
 import { atom, call } from '../../syntax/nodes.js';
-import { markOf } from './types.js';
+import { markOf } from './marked-types.js';
 
 const ELEMENT_TYPES: Readonly<Record<string, string>> = { int2vector: 'smallint', oidvector: 'integer' };
 

@@ -19,6 +19,7 @@ import { isExplain } from '../../syntax/session-statement.js';
 import { parseStatementAt, type Statement } from '../../syntax/statement.js';
 import type { SqlType } from '../../types/type.js';
 import type { Assignment } from '../backend.js';
+import { markedAs } from '../catalog/marked-types.js';
 import { SystemCatalog } from '../catalog/system-catalog.js';
 import type { Client } from '../client.js';
 import { bindWithArrayLiteral } from './array-literals.js';
@@ -111,7 +112,7 @@ export class PostgresFrontEnd implements FrontEnd {
       case 'call':
         return this.bindCall(expr, context);
       case 'cast':
-        return expr.dialect === 'duckdb' ? bindCast(expr, context) : undefined;
+        return expr.dialect === 'duckdb' ? markedAs(expr.type, bindCast(expr, context)) : undefined;
       case 'collate':
         return DEFAULT_COLLATIONS.has(expr.collation) ? this.extension.bindExpr(expr.input, context) : undefined;
       default:

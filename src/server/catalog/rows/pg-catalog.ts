@@ -79,6 +79,7 @@ export const CATALOG_ROWS: RowSources<keyof typeof CATALOG_TABLES | keyof typeof
     })),
   pg_stat_all_tables: ({ relations }) => activityRows(relations),
   pg_stat_user_tables: ({ userRelations }) => activityRows(userRelations),
+  pg_statio_all_tables: ({ relations }) => activityRows(relations),
   pg_statio_user_tables: ({ userRelations }) => activityRows(userRelations),
   pg_stat_user_indexes: ({ keys }) =>
     keys.map(({ table, index }) => ({ ...activityRow(table), indexrelid: index.oid, indexrelname: index.name })),
