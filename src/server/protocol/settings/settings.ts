@@ -72,7 +72,10 @@ export class Settings {
   /** Throws what `set` would, and changes nothing. */
   check(changes: readonly SettingChange[]): void {
     if (changes.length > MAX_CHANGES_AT_ONCE)
-      throw new ServerError(SqlState.programLimitExceeded, `a query can change ${MAX_CHANGES_AT_ONCE} settings at most`);
+      throw new ServerError(
+        SqlState.programLimitExceeded,
+        `a query can change ${MAX_CHANGES_AT_ONCE} settings at most`,
+      );
     const before = this.changes;
     try {
       for (const change of changes) this.set(change);
