@@ -1,4 +1,4 @@
-/** What a server tells its operator. No entry holds a password or the values of parameters. */
+/** What a server tells its operator. Passwords and the values of parameters are not logged. */
 export type LogEntry = QueryLogEntry | RefusalLogEntry | FaultLogEntry;
 
 /** A query has ended. SET, BEGIN and the other statements that a connection answers itself have no entry. */
@@ -25,7 +25,7 @@ export interface QueryLogEntry {
   readonly outcome: 'ok' | 'closed' | 'cancelled' | 'failed';
   /** Of a query that failed or was cancelled. */
   readonly sqlState?: string | undefined;
-  /** The whole error, where the client was told less. */
+  /** The whole error, where the client was told less. It may quote a value that caused it. */
   readonly withheld?: string | undefined;
 }
 
