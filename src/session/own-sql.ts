@@ -16,5 +16,8 @@ export function withoutOwnSql(error: unknown, sql: string, ending = ''): unknown
 /** The message without its excerpt, if the error is in this text. It may be in another, such as a view's. */
 export function reasonIn(source: string, { code, message, position }: CoppiceError): string | undefined {
   const excerpt = position && errorAt(code, '', { source, offset: position.offset }).message;
-  return excerpt !== undefined && message.endsWith(excerpt) ? message.slice(0, -excerpt.length) : undefined;
+  const start = message.lastIndexOf('\n\nLINE ');
+  if (excerpt === undefined || !message.startsWith(excerpt, start)) return undefined;
+  // Advice may follow it.
+  return message.slice(0, start) + message.slice(start + excerpt.length);
 }

@@ -28,8 +28,11 @@ test.each([
 
 test('parameters may be arrays, limits and results', async () => {
   const { rows, expected } = await open();
-  const sql = (ids, prices, limit) => `SELECT id FROM sales WHERE store_id = ANY (${ids}) AND price <> ALL (${prices}) ORDER BY id LIMIT ${limit}`;
-  expect(await rows(sql('$1', '$2', '$3'), [[1, 2], ['0.25', '0.501'], 3])).toEqual(await expected(sql('[1, 2]', '[0.25, 0.501]', 3)));
+  const sql = (ids, prices, limit) =>
+    `SELECT id FROM sales WHERE store_id = ANY (${ids}) AND price <> ALL (${prices}) ORDER BY id LIMIT ${limit}`;
+  expect(await rows(sql('$1', '$2', '$3'), [[1, 2], ['0.25', '0.501'], 3])).toEqual(
+    await expected(sql('[1, 2]', '[0.25, 0.501]', 3)),
+  );
   expect(await rows(sql('$1', '$2', '$3'), [[], [], 3])).toEqual([]);
   expect(await rows('SELECT $1::numeric, $2::int8 * $2, $3', ['1.234567890123456789', 100_000, 'x'])).toEqual([
     ['1.234567890123456789', '10000000000', 'x'],
@@ -41,15 +44,28 @@ test('a value that is none of its type is an error, and is not rounded', async (
   expect(await failure('SELECT count(*) FROM sales WHERE store_id > $1', ['1.5'])).toMatchObject({ code: '22P02' });
 });
 
+test('an error that has advice on parameters has its position too', async () => {
+  const told = await (await open()).failure('SELECT upper(id) FROM sales WHERE id = $1', [1]);
+  expect(told).toMatchObject({ code: '42883', position: '8', message: expect.not.stringContaining('LINE') });
+});
+
 test('a parameter prunes, and the log tells how far', async () => {
   const { rows, log } = await open();
-  for (const day of ['2023-01-02', '2023-01-03']) await rows('SELECT sum(price) FROM public.sales WHERE dt = $1', [day]);
-  expect(log.map(({ user, files }) => [user, files])).toEqual([['ada', 1], ['ada', 1]]);
+  for (const day of ['2023-01-02', '2023-01-03'])
+    await rows('SELECT sum(price) FROM public.sales WHERE dt = $1', [day]);
+  expect(log.map(({ user, files }) => [user, files])).toEqual([
+    ['ada', 1],
+    ['ada', 1],
+  ]);
 });
 
 test('a named statement sees new files, and fails rather than send another column', async () => {
   const { client, rows, tables } = await open();
-  const run = (name, text) => client.query({ name, text, rowMode: 'array' }).then((result) => result.rows, ({ code }) => code);
+  const run = (name, text) =>
+    client.query({ name, text, rowMode: 'array' }).then(
+      (result) => result.rows,
+      ({ code }) => code,
+    );
   const [count, all] = ['SELECT count(*) FROM sales', 'SELECT * FROM sales WHERE id = 1'];
   expect([await run('count', count), await run('all', all)]).toEqual([[['300']], []]);
   await writeParquet(join(tables.sales, 'dt=2023-01-04/part.parquet'), "SELECT 1::BIGINT AS id, 'new' AS note");
@@ -62,14 +78,18 @@ test('a named statement follows the settings of its connection', async () => {
   const text = "SELECT current_setting('application_name'), TIMESTAMPTZ '2023-01-01 00:00:00+00'::text";
   const run = async () => (await client.query({ name: 's', text, rowMode: 'array' })).rows;
   expect(await run()).toEqual([['', '2023-01-01 00:00:00+00']]);
-  await rows("SELECT set_config('TimeZone', $1, false), set_config('application_name', $2, false)", ['Asia/Tokyo', 'mine']);
+  await rows("SELECT set_config('TimeZone', $1, false), set_config('application_name', $2, false)", [
+    'Asia/Tokyo',
+    'mine',
+  ]);
   expect(await run()).toEqual([['mine', '2023-01-01 09:00:00+09']]);
 });
 
 test('a PIVOT finds its values in either protocol, and never sends one under the label of another', async () => {
   const { client, tables } = await open();
   const text = 'PIVOT (SELECT country FROM sales) ON country';
-  for (const query of [{ text }, { text, name: 'p' }]) expect((await client.query(query)).rows).toEqual([{ DE: '99', US: '102' }]);
+  for (const query of [{ text }, { text, name: 'p' }])
+    expect((await client.query(query)).rows).toEqual([{ DE: '99', US: '102' }]);
   for (const day of [1, 2, 3])
     await writeParquet(join(tables.sales, `dt=2023-01-0${day}/part.parquet`), "SELECT unnest(['BR', 'JP']) AS country");
   await expect(client.query({ text, name: 'p' })).rejects.toMatchObject({ code: '0A000' });
