@@ -28,6 +28,7 @@ import type { Executed, ExecuteOptions } from '../statements.js';
 import type { Advice } from '../suggest.js';
 import type { Verification } from '../verify.js';
 import { reviveProfile, reviveQuery } from './flat-query.js';
+import { reviveBatches, reviveRows } from './flat-rows.js';
 import { checkPlainData } from './pool/plain-data.js';
 import { type Limits, Pool } from './pool/pool.js';
 import type { HeadOf, InputOf } from './pool/service.js';
@@ -137,7 +138,7 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
 
   async verify(sql: string, options: QueryOptions<Context> = {}): Promise<Verification> {
     const { head, batches } = await this.pool.call('verify', { sql, options: sendable(options) }, this.limitsOf(options));
-    return { ...head.comparison, result: new QueryResult(head.description, batches.flat()) };
+    return { ...head.comparison, result: new QueryResult(head.description, reviveRows(batches)) };
   }
 
   async describe(options: DescribeOptions = {}): Promise<RelationDescription[]> {
@@ -193,7 +194,7 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
     const how = { ...this.limitsOf(options), hasEffects: this.fallsBack };
     const { head, batches } = await this.pool.call('query', inputOf(statement, sendable(options)), how);
     statement.signature = head.signature;
-    return new QueryResult(head.description, batches.flat());
+    return new QueryResult(head.description, reviveRows(batches));
   }
 
   private async *streamed(statement: Statement, options: QueryOptions): AsyncIterable<Row[]> {
@@ -208,7 +209,7 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
       essenceOf: ({ description, version }) => [description.columns, version],
     });
     statement.signature = head.signature;
-    return { ...head.description, batches };
+    return { ...head.description, batches: reviveBatches(batches) };
   }
 
   private async ask<K extends keyof SessionMethods>(

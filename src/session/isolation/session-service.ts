@@ -6,7 +6,6 @@ import type { VersionDescription } from '../../catalog/versions.js';
 import { chunksOf } from '../../common/collections.js';
 import type { PlanOptions } from '../../planner/options.js';
 import type { Signature } from '../../planner/prepared/signature.js';
-import type { Row } from '../../types/row.js';
 import { LocalSession } from '../local-session.js';
 import type { Materialized, StoredDescription } from '../materialize.js';
 import type { QueryOptions } from '../options.js';
@@ -19,6 +18,7 @@ import type { Executed, ExecuteOptions } from '../statements.js';
 import type { Advice } from '../suggest.js';
 import type { Verification } from '../verify.js';
 import { flattenProfile, flattenQuery, type FlatProfile, type FlatQuery } from './flat-query.js';
+import { flattenBatches, type FlatRows } from './flat-rows.js';
 import type { Method, Reply, Service } from './pool/service.js';
 import { Replica, type Settings, type SharedState } from './replica.js';
 import { optionsOf, type Setup } from './setup.js';
@@ -49,14 +49,14 @@ export type SessionMethods = {
   adopt: Method<SharedState, undefined>;
   skippedStatements: Method<undefined, readonly SkippedStatement[]>;
   plan: Method<With<Runnable, QueryOptions & PlanOptions>, Signed & { readonly query: FlatQuery }>;
-  query: Method<With<Runnable, QueryOptions>, Described, Row[]>;
-  cursor: Method<With<Runnable, QueryOptions>, Described & { readonly version: number }, Row[]>;
+  query: Method<With<Runnable, QueryOptions>, Described, FlatRows>;
+  cursor: Method<With<Runnable, QueryOptions>, Described & { readonly version: number }, FlatRows>;
   prepare: Method<With<Sql, CallOptions>, Signature>;
   execute: Method<With<Sql, ExecuteOptions>, { readonly executed: Executed; readonly settings: Settings }>;
   save: Method<With<Sql & { readonly path: string }, SaveOptions>, SavedResult>;
   checkOutput: Method<With<Sql & { readonly path: string }, QueryOptions>, unknown>;
   profile: Method<With<Sql, QueryOptions>, FlatProfile>;
-  verify: Method<With<Sql, QueryOptions>, Described & { readonly comparison: Omit<Verification, 'result'> }, Row[]>;
+  verify: Method<With<Sql, QueryOptions>, Described & { readonly comparison: Omit<Verification, 'result'> }, FlatRows>;
   describe: Method<With<object, DescribeOptions>, RelationDescription[]>;
   partitions: Method<With<{ readonly table: string }, PartitionsOptions>, TablePartitions>;
   versions: Method<With<{ readonly table: string }, CallOptions>, VersionDescription[]>;
@@ -110,17 +110,17 @@ function methodsOf(session: LocalSession, replica: Replica): SessionMethods {
     query: replying(async ({ sql, isPrepared, options }) => {
       const statement = isPrepared ? await prepared(sql, options) : undefined;
       const result = await (statement?.query(options) ?? session.query(sql, options));
-      return { head: described(result, statement), batches: chunksOf(result.rows, BATCH_ROWS) };
+      return { head: described(result, statement), batches: flattenBatches(chunksOf(result.rows, BATCH_ROWS)) };
     }),
     cursor: replying(async ({ sql, isPrepared, options }) => {
       const statement = isPrepared ? await prepared(sql, options) : undefined;
       const { version } = replica.settings;
       const cursor = await (statement?.cursor(options) ?? session.cursor(sql, options));
-      return { head: { ...described(cursor, statement), version }, batches: cursor.batches };
+      return { head: { ...described(cursor, statement), version }, batches: flattenBatches(cursor.batches) };
     }),
     verify: replying(async ({ sql, options }) => {
       const { result, ...comparison } = await session.verify(sql, options);
-      return { head: { comparison, ...described(result) }, batches: chunksOf(result.rows, BATCH_ROWS) };
+      return { head: { comparison, ...described(result) }, batches: flattenBatches(chunksOf(result.rows, BATCH_ROWS)) };
     }),
     prepare: giving(async ({ sql, options }) => signatureOf(await prepare(sql, options))),
     execute: giving(({ sql, options }) => replica.tryStatement(sql, options)),
