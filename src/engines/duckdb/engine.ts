@@ -170,7 +170,7 @@ export class DuckDbEngine implements Engine {
   async *stream(job: Job, signal?: AbortSignal): AsyncIterable<Row[]> {
     const sql = printingSql(job);
     const signals = this.signalsWith(signal);
-    const connection = await this.connect(signals);
+    const connection = await this.connect(signals, this.footers.admit(job));
     if (callsJavaScript(job.plan)) this.streams.add(connection);
     let result: DuckDBResult | undefined;
     let freeing: Promise<void> | undefined;
@@ -201,6 +201,12 @@ export class DuckDbEngine implements Engine {
         } finally {
           for (const each of signals) each.removeEventListener('abort', freeMeanwhile);
         }
+      }
+      // A query that has run to its end needs no interrupt, so its connection can serve the next.
+      if (!this.streams.has(connection)) {
+        started.closeSync();
+        freeing = Promise.resolve();
+        this.release(connection, signals);
       }
     } catch (error) {
       await traceToFile(error, [job], (probe) => this.runSql(probe, signal));
