@@ -137,7 +137,11 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
   }
 
   async verify(sql: string, options: QueryOptions<Context> = {}): Promise<Verification> {
-    const { head, batches } = await this.pool.call('verify', { sql, options: sendable(options) }, this.limitsOf(options));
+    const { head, batches } = await this.pool.call(
+      'verify',
+      { sql, options: sendable(options) },
+      this.limitsOf(options),
+    );
     return { ...head.comparison, result: new QueryResult(head.description, reviveRows(batches)) };
   }
 
@@ -237,7 +241,10 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
   }
 }
 
-function inputOf<Options>({ sql, signature }: Statement, options: Options): { sql: string; isPrepared: boolean; options: Options } {
+function inputOf<Options>(
+  { sql, signature }: Statement,
+  options: Options,
+): { sql: string; isPrepared: boolean; options: Options } {
   return { sql, isPrepared: signature !== undefined, options };
 }
 

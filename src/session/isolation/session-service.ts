@@ -13,7 +13,13 @@ import type { PartitionsOptions, TablePartitions } from '../partitions.js';
 import type { RelationDescription } from '../relations.js';
 import type { Description } from '../result.js';
 import type { SavedResult, SaveOptions } from '../save.js';
-import type { AnalyzeOptions, CallOptions, DescribeOptions, MaterializeOptions, PreparedStatement } from '../session.js';
+import type {
+  AnalyzeOptions,
+  CallOptions,
+  DescribeOptions,
+  MaterializeOptions,
+  PreparedStatement,
+} from '../session.js';
 import type { Executed, ExecuteOptions } from '../statements.js';
 import type { Advice } from '../suggest.js';
 import type { Verification } from '../verify.js';
@@ -146,4 +152,3 @@ function described({ columns, scans, hints, fallback }: Description, statement?:
 function signatureOf({ parameters, columns }: Signature): Signature {
   return { parameters, columns };
 }
-
