@@ -2,17 +2,17 @@
 import pMap from 'p-map';
 import { memoize } from '../../common/collections.js';
 import { bug } from '../../common/errors.js';
-import { callWith, cast, literal } from '../../expr/build.js';
+import { literal } from '../../expr/build.js';
 import { evaluate } from '../../expr/evaluate.js';
 import type { Column, Expr } from '../../expr/expr.js';
 import { someExpr, transformUp } from '../../expr/traverse.js';
-import type { Plan, Result, Scan, Values } from '../../plan/operators.js';
+import type { Plan, Result, Scan } from '../../plan/operators.js';
 import { expressionsOf, findAll, mapExpressions, operatorsOf, transformPlan } from '../../plan/traverse.js';
 import type { Listing } from '../../session/front-end.js';
-import { isInteger, type SqlType } from '../../types/type.js';
 import { isValue, type Outcome, type Value } from '../../types/value.js';
 import type { Client } from '../client.js';
 import { attributesOf } from './attributes.js';
+import { isList, relationOf, valueAs } from './constants.js';
 import { Directory, type Relation } from './directory.js';
 import { Answers, asLookup } from './lookups.js';
 import { withOidForName } from './object-names.js';
@@ -56,7 +56,7 @@ export async function fillSystemTables(planned: Result, client: Client, listing:
   });
   const withRows = (plan: Plan): Plan => {
     const rows = plan.kind === 'Scan' && reduction.candidates.get(plan);
-    return rows ? valuesOf(plan, rows) : plan;
+    return rows ? rowsInPlaceOf(plan, rows) : plan;
   };
   return { ...searched, input: transformPlan(searched.input, withRows) };
 }
@@ -103,13 +103,15 @@ class ScannedRow implements Candidate {
   constructor(
     private readonly row: Row | PendingRows,
     private readonly layout: Layout,
+    private readonly shared: Row = {},
   ) {}
 
   cellOf(column: Column): Cell | undefined {
-    const { row, layout } = this;
+    const { row, layout, shared } = this;
     const described = layout.get(column);
     if (!described) return undefined;
-    return row instanceof PendingRows ? row.shared[described.name] : (row[described.name] ?? described.fallback);
+    const { name, fallback } = described;
+    return row instanceof PendingRows ? row.shared[name] : (row[name] ?? shared[name] ?? fallback);
   }
 
   valueOf(column: Column): Value | undefined {
@@ -120,35 +122,11 @@ class ScannedRow implements Candidate {
   async complete(attributes: (relation: Relation) => ReturnType<typeof attributesOf>): Promise<ScannedRow[]> {
     const { row, layout } = this;
     if (!(row instanceof PendingRows)) return [this];
-    return row.rowsFrom(await attributes(row.relation)).map((own) => new ScannedRow({ ...row.shared, ...own }, layout));
+    return row.rowsFrom(await attributes(row.relation)).map((own) => new ScannedRow(own, layout, row.shared));
   }
 }
 
-function isList(cell: Cell): cell is readonly Value[] {
-  return Array.isArray(cell);
-}
-
-function valueAs(value: Value, type: SqlType): Value {
-  return typeof value === 'number' && isInteger(type) ? BigInt(value) : value;
-}
-
-function constantOf(cell: Cell, type: SqlType): Expr {
-  if (!isList(cell)) return literal(valueAs(cell, type), type);
-  const element = type.kind === 'LIST' ? type.element : bug(`${type.name} holds no list`);
-  return cast(
-    callWith(
-      'list_value',
-      cell.map((value) => constantOf(value, element)),
-    ),
-    type,
-  );
-}
-
-function valuesOf(scan: Scan, rows: readonly ScannedRow[]): Values {
-  const columns = scan.columns.map(({ column }) => column);
-  return {
-    kind: 'Values',
-    columns,
-    rows: rows.map((row) => columns.map((column) => constantOf(row.cellOf(column) ?? null, column.type))),
-  };
+function rowsInPlaceOf(scan: Scan, rows: readonly ScannedRow[]): Plan {
+  const cells = scan.columns.map(({ column }) => [column, rows.map((row) => row.cellOf(column) ?? null)] as const);
+  return relationOf(rows.length, new Map(cells));
 }

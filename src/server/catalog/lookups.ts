@@ -3,13 +3,14 @@
  * answer. So it may stand wherever an expression may, and a plan that is kept holds nothing that could go out of date.
  */
 import { memoize } from '../../common/collections.js';
-import { call, callWith, cast, literal, text } from '../../expr/build.js';
+import { call, cast, literal, text } from '../../expr/build.js';
 import type { Call, Expr } from '../../expr/expr.js';
 import { evaluate } from '../../expr/evaluate.js';
 import type { SqlFunction } from '../../functions/definition.js';
 import { INTEGER, type SqlType, VARCHAR } from '../../types/type.js';
 import { isValue, type Outcome, type Scalar, type Value } from '../../types/value.js';
 import type { ServerError } from '../errors.js';
+import { listOf } from './constants.js';
 import type { Directory } from './directory.js';
 
 export interface Lookup {
@@ -57,7 +58,7 @@ export function asLookup(expr: Expr): { lookup: Lookup; key: Expr } | undefined 
 export class Answers {
   constructor(private readonly directory: Directory) {}
 
-  private readonly entriesOf = memoize((lookup: Lookup): ReadonlyMap<Value, Value> => {
+  private readonly entriesOf = memoize((lookup: Lookup): ReadonlyMap<Scalar, Value> => {
     const entries = [...lookup.entries(this.directory)];
     return new Map(
       entries.map(([key, value]) => [canonical(typeof key === 'number' ? BigInt(key) : key, lookup), value]),
@@ -85,20 +86,17 @@ export class Answers {
     const { ignores, otherwise, refusal, type } = lookup;
     const wanted =
       possibleKeys && new Set([...possibleKeys].map((value) => value !== null && canonical(value, lookup)));
-    const entries = [...this.entriesOf(lookup)].filter(([known]) => known !== null && (wanted?.has(known) ?? true));
-    const keys = callWith(
-      'list_value',
-      entries.map(([known]) => literal(known, key.type)),
-    );
-    const values = callWith(
-      'list_value',
-      entries.map(([, value]) => literal(value, type)),
+    const entries = [...this.entriesOf(lookup)].filter(
+      ([known, value]) => value !== null && (wanted?.has(known) ?? true),
     );
     const sought = ignores
       ? call('lower', call('regexp_replace', key, text(ignores.source), text(''), text('g')))
       : key;
+    const [keys, values] = [entries.map(([known]) => known), entries.map(([, value]) => value)];
     const found =
-      entries.length > 0 ? call('list_extract', values, call('list_position', keys, sought)) : literal(null, type);
+      entries.length > 0
+        ? call('list_extract', listOf(values, type), call('list_position', listOf(keys, key.type), sought))
+        : literal(null, type);
     const fallbacks = [
       ...(otherwise ? [otherwise(key)] : []),
       ...(refusal

@@ -3,6 +3,7 @@
  * `pg_class c JOIN pg_attribute a ON a.attrelid = c.oid WHERE c.relname = 'sales'`, the filter leaves one `oid`, and the
  * join then leaves the columns of one table. So no other table's files are looked at.
  */
+import { getOrCreate } from '../../common/collections.js';
 import type { Column, Expr } from '../../expr/expr.js';
 import { columnsOf } from '../../expr/properties.js';
 import type { Join, Plan, Scan } from '../../plan/operators.js';
@@ -131,10 +132,11 @@ export class Reduction<C extends Candidate> {
 
   private requiredBy(conjunct: Expr): Requirement[] {
     const [column, ...others] = columnsOf(conjunct);
-    if (column && others.length === 0)
-      return this.mayHold(conjunct, () => null)
-        ? []
-        : [{ column, test: (value) => this.mayHold(conjunct, () => value) }];
+    if (column && others.length === 0) {
+      const outcomes = new Map<Value, boolean>();
+      const test = (value: Value): boolean => getOrCreate(outcomes, value, () => this.mayHold(conjunct, () => value));
+      return test(null) ? [] : [{ column, test }];
+    }
     if (conjunct.kind !== 'comparison' || conjunct.operator !== '=') return [];
     const { left, right } = conjunct;
     if (left.kind !== 'column' || right.kind !== 'column') return [];

@@ -152,8 +152,6 @@ function typeNames({ name, sqlName, element }: CatalogType, { database }: Direct
 function columnRow(attribute: Attribute, directory: Directory): Row {
   const { name, number, type, isNotNull } = attribute;
   return {
-    ...typeNames(type, directory),
-    ...precisionOf(attribute),
     column_name: name,
     ordinal_position: number,
     is_nullable: isNotNull ? 'NO' : 'YES',
@@ -163,6 +161,8 @@ function columnRow(attribute: Attribute, directory: Directory): Row {
     identity_cycle: 'NO',
     is_generated: 'NEVER',
     is_updatable: 'NO',
+    ...typeNames(type, directory),
+    ...precisionOf(attribute),
   };
 }
 
