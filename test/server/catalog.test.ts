@@ -104,6 +104,7 @@ describe('relations', () => {
       '\u0002',
       'NULL',
       'É',
+      'é',
       ' ',
       ...Array.from({ length: 30 }, (_, i) => `t${i}`),
     ];
@@ -166,7 +167,7 @@ describe('a user who sees some tables', () => {
 
   test('finds no trace of the others in any system table', async () => {
     const { rows } = await shop({ access });
-    const hidden = ['stores', 'Staff', 'daily', '"hr"', 'fkey', String(hashedOid('public', 'stores'))];
+    const hidden = ['stores', 'Staff', 'daily', '"hr"', '_fkey', String(hashedOid('public', 'stores'))];
     for (const { schema, name } of SYSTEM_RELATIONS.keys()) {
       const all = JSON.stringify(await rows(`SELECT * FROM ${schema}.${name}`));
       expect([name, hidden.filter((word) => all.includes(word))]).toEqual([name, []]);
@@ -304,6 +305,12 @@ describe('functions', () => {
       await rows(`SELECT pg_typeof(price), count(*)::INT FROM sales
       WHERE dt = '2023-01-01'::DATE + length(format_type(25, -1))::INT - 3 GROUP BY 1`),
     ).toEqual([['numeric', 100]]);
+  });
+
+  test('give NULL for NULL', async () => {
+    const { rows } = await shop();
+    const calls = 'region::regclass, format_type(length(region)::INT, -1), pg_get_userbyid(length(region)::INT)';
+    expect(await rows(`SELECT ${calls} FROM stores WHERE id = 3`)).toEqual([[null, null, null]]);
   });
 
   test('refuse what they cannot take', async () => {

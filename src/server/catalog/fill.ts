@@ -2,18 +2,17 @@
 import pMap from 'p-map';
 import { memoize } from '../../common/collections.js';
 import { bug } from '../../common/errors.js';
-import { literal } from '../../expr/build.js';
-import { evaluate } from '../../expr/evaluate.js';
 import type { Column, Expr } from '../../expr/expr.js';
 import { someExpr, transformUp } from '../../expr/traverse.js';
 import type { Plan, Result, Scan } from '../../plan/operators.js';
 import { expressionsOf, findAll, mapExpressions, operatorsOf, transformPlan } from '../../plan/traverse.js';
 import type { Listing } from '../../session/front-end.js';
-import { isValue, type Outcome, type Value } from '../../types/value.js';
+import type { Value } from '../../types/value.js';
 import type { Client } from '../client.js';
 import { attributesOf } from './attributes.js';
 import { isList, relationOf, valueAs } from './constants.js';
 import { Directory, type Relation } from './directory.js';
+import { evaluatorFor } from './evaluator.js';
 import { Answers, asLookup } from './lookups.js';
 import { withOidForName } from './object-names.js';
 import { type Candidate, Reduction } from './reduce.js';
@@ -38,7 +37,7 @@ export async function fillSystemTables(planned: Result, client: Client, listing:
   const reduction = new Reduction(
     root,
     new Map(scans.map((scan) => [scan, candidatesOf(scan, directory)])),
-    (expr, valueOf) => evaluateFor(expr, valueOf, answers, listing.timeZone),
+    evaluatorFor(answers, listing.timeZone),
   );
   reduction.run();
   const attributes = memoize((relation: Relation) => attributesOf(relation, listing));
@@ -69,22 +68,6 @@ function readsCatalog(plan: Plan): boolean {
 function rewriteExpressions(root: Result, rewrite: (expr: Expr) => Expr): Result {
   const input = transformPlan(root.input, (plan) => mapExpressions(plan, (expr) => transformUp(expr, rewrite)));
   return { ...root, input };
-}
-
-function evaluateFor(expr: Expr, valueOf: Candidate['valueOf'], answers: Answers, timeZone: string): Outcome {
-  const outcomeOf = (part: Expr): Outcome => {
-    if (part.kind === 'column') return valueOf(part);
-    const found = asLookup(part);
-    const key = found && evaluate(found.key, timeZone);
-    const value = found && isValue(key) ? answers.valueFor(found.lookup, key) : undefined;
-    // The engine must raise the error, if the row gets that far.
-    return value === null && found?.lookup.refusal ? undefined : value;
-  };
-  const withValues = transformUp(expr, (part) => {
-    const outcome = outcomeOf(part);
-    return isValue(outcome) ? literal(outcome, part.type) : part;
-  });
-  return evaluate(withValues, timeZone);
 }
 
 /** The name and the fallback of each column that a scan reads. */

@@ -3,15 +3,22 @@
  * answer. So it may stand wherever an expression may, and a plan that is kept holds nothing that could go out of date.
  */
 import { memoize } from '../../common/collections.js';
+import { foldCase } from '../../common/names.js';
 import { call, cast, literal, text } from '../../expr/build.js';
 import type { Call, Expr } from '../../expr/expr.js';
 import { evaluate } from '../../expr/evaluate.js';
 import type { SqlFunction } from '../../functions/definition.js';
 import { INTEGER, type SqlType, VARCHAR } from '../../types/type.js';
 import { isValue, type Outcome, type Scalar, type Value } from '../../types/value.js';
-import type { ServerError } from '../errors.js';
+import { ServerError } from '../errors.js';
 import { listOf } from './constants.js';
 import type { Directory } from './directory.js';
+
+export interface Refusal {
+  /** What the key should have named, such as `relation`. */
+  readonly noun: string;
+  readonly sqlState: string;
+}
 
 export interface Lookup {
   readonly name: string;
@@ -23,7 +30,7 @@ export interface Lookup {
   /** The value for a key that has no entry. The default is NULL. */
   readonly otherwise?: (key: Expr) => Expr;
   /** The error for a key that would give NULL. */
-  readonly refusal?: (key: string) => ServerError;
+  readonly refusal?: Refusal;
 }
 
 const lookupsByFunction = new WeakMap<SqlFunction, Lookup>();
@@ -77,36 +84,41 @@ export class Answers {
     const key = evaluate(written, this.directory.listing.timeZone);
     if (!isValue(key)) return undefined;
     const value = this.valueFor(lookup, key);
-    if (value === null && typeof key === 'string' && lookup.refusal) throw lookup.refusal(key);
+    const { refusal } = lookup;
+    if (refusal && value === null && typeof key === 'string')
+      throw new ServerError(refusal.sqlState, `${refusal.noun} "${key}" does not exist`);
     return isValue(value) ? literal(value, lookup.type) : undefined;
   }
 
   /** An expression with which the engine finds the value. It need only know `possibleKeys`, where those are given. */
   searchFor(lookup: Lookup, key: Expr, possibleKeys: ReadonlySet<Value> | undefined): Expr {
-    const { ignores, otherwise, refusal, type } = lookup;
+    const { otherwise, refusal, type } = lookup;
     const wanted =
       possibleKeys && new Set([...possibleKeys].map((value) => value !== null && canonical(value, lookup)));
     const entries = [...this.entriesOf(lookup)].filter(
       ([known, value]) => value !== null && (wanted?.has(known) ?? true),
     );
-    const sought = ignores
-      ? call('lower', call('regexp_replace', key, text(ignores.source), text(''), text('g')))
-      : key;
+    const fallbacks = [...(otherwise ? [otherwise(key)] : []), ...(refusal ? [cast(raising(refusal, key), type)] : [])];
+    if (entries.length === 0) return call('coalesce', literal(null, type), ...fallbacks);
     const [keys, values] = [entries.map(([known]) => known), entries.map(([, value]) => value)];
-    const found =
-      entries.length > 0
-        ? call('list_extract', listOf(values, type), call('list_position', listOf(keys, key.type), sought))
-        : literal(null, type);
-    const fallbacks = [
-      ...(otherwise ? [otherwise(key)] : []),
-      ...(refusal
-        ? [cast(call('error', call('replace', text(refusal('\uFFFC').message), text('\uFFFC'), key)), type)]
-        : []),
-    ];
-    return fallbacks.length > 0 ? call('coalesce', found, ...fallbacks) : found;
+    const position = call('list_position', listOf(keys, key.type), canonicalInEngine(key, lookup));
+    return call('coalesce', call('list_extract', listOf(values, type), position), ...fallbacks);
   }
 }
 
 function canonical(key: Scalar, { ignores }: Lookup): Scalar {
-  return ignores && typeof key === 'string' ? key.replaceAll(ignores, '').toLowerCase() : key;
+  return ignores && typeof key === 'string' ? foldCase(key.replaceAll(ignores, '')) : key;
+}
+
+const LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ';
+
+function canonicalInEngine(key: Expr, { ignores }: Lookup): Expr {
+  if (!ignores) return key;
+  const kept = call('regexp_replace', key, text(ignores.source), text(''), text('g'));
+  return call('translate', kept, text(LETTERS), text(foldCase(LETTERS)));
+}
+
+/** It is NULL for a key that is NULL. */
+function raising({ noun }: Refusal, key: Expr): Expr {
+  return call('error', call('printf', text(`${noun} "%s" does not exist`), key));
 }

@@ -1,12 +1,12 @@
 /** `regclass` and its kin: from an object's OID to its name, and back. */
-import { call, caseWhen, cast, comparison, integer, text } from '../../expr/build.js';
+import { caseWhen, cast, comparison, integer, text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import { INTEGER, isInteger, VARCHAR } from '../../types/type.js';
-import { ServerError, SqlState } from '../errors.js';
+import { SqlState } from '../errors.js';
 import { quoteIdentifier } from '../sql/keywords.js';
 import { shortestName } from './definitions.js';
 import type { Class, Directory, Named } from './directory.js';
-import { asLookup, type Lookup, lookUp } from './lookups.js';
+import { asLookup, type Lookup, lookUp, type Refusal } from './lookups.js';
 import { markedType, markOf } from './marked-types.js';
 import { PG_CATALOG } from './relations.js';
 import { functionOid } from './rows/pg-catalog.js';
@@ -18,9 +18,7 @@ interface Spelled {
   readonly spellings: readonly string[];
 }
 
-interface ObjectKind {
-  readonly noun: string;
-  readonly sqlState: string;
+interface ObjectKind extends Refusal {
   readonly objects: (directory: Directory) => Spelled[];
   readonly ignores?: RegExp;
 }
@@ -50,7 +48,7 @@ function objectNames(typeName: string, { noun, sqlState, objects, ignores = /"/g
       name: `${typeName}in`,
       entries: (directory) => [...find.entries(directory), [NO_OBJECT, 0n]],
       otherwise: (name) => cast(name, INTEGER, true),
-      refusal: (name) => new ServerError(sqlState, `${noun} "${name}" does not exist`),
+      refusal: { noun, sqlState },
     },
     nameOf: {
       name: `${typeName}out`,

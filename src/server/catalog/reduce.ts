@@ -81,11 +81,13 @@ export class Reduction<C extends Candidate> {
   }
 
   private reduce(plan: Plan, required: readonly Requirement[]): void {
-    if (plan.kind === 'Scan') return this.reduceScan(plan, required);
-    if (plan.kind === 'Join') return this.reduceJoin(plan, required);
-    const [input, ...others] = 'input' in plan ? [plan.input, ...childrenOf(plan)] : [undefined, ...childrenOf(plan)];
-    for (const child of others) if (child !== input) this.reduce(child, []);
-    if (input) this.reduce(input, this.requiredOfInput(plan, required));
+    if (plan.kind === 'Scan') this.reduceScan(plan, required);
+    else if (plan.kind === 'Join') this.reduceJoin(plan, required);
+    else {
+      const input = 'input' in plan ? plan.input : undefined;
+      for (const child of childrenOf(plan))
+        this.reduce(child, child === input ? this.requiredOfInput(plan, required) : []);
+    }
   }
 
   private reduceScan(scan: Scan, required: readonly Requirement[]): void {
