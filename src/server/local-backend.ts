@@ -50,7 +50,7 @@ class LocalBackend implements Backend {
   ): Promise<StatementDescription> {
     try {
       const first = await this.prepare({ sql, parameterOids: given }, client, signal);
-      const parameterOids = withInferred(given, first.statement);
+      const parameterOids = withInferred(given, first);
       const isAsGiven = parameterOids.every((oid, i) => oid === given[i] || oid === SCALARS.text.oid);
       const prepared = isAsGiven ? first : await this.prepare({ sql, parameterOids }, client, signal);
       const description = { parameterOids, fields: fieldsFor(prepared.statement, prepared.frontEnd, parameterOids) };
@@ -153,7 +153,7 @@ function keyOf({ sql, parameterOids }: Statement, { user, database, processId, t
   return JSON.stringify([user, database, processId, timeZone, settings, parameterOids, sql]);
 }
 
-function withInferred(given: readonly number[], { parameters }: Prepared['statement']): number[] {
+function withInferred(given: readonly number[], { statement: { parameters }, frontEnd }: Prepared): number[] {
   const named = parameters.find(({ name }) => !/^\d/.test(name));
   if (named)
     throw new ServerError(SqlState.undefinedParameter, `There is no parameter $${named.name}. Number them: $1, $2.`);
@@ -161,7 +161,7 @@ function withInferred(given: readonly number[], { parameters }: Prepared['statem
     const oid = given[i] ?? 0;
     if (parameterTypeOf(oid)) return oid;
     const type = typeNamed(parameters[i]?.type ?? 'VARCHAR');
-    const inferred = postgresTypeOf(type);
+    const inferred = frontEnd.catalogTypes.parameters.get(i) ?? postgresTypeOf(type);
     // A struct is sent as JSON, and read from DuckDB's own text.
     return inferred === SCALARS.json && type.kind !== 'JSON' ? SCALARS.text.oid : inferred.oid;
   });
@@ -173,7 +173,11 @@ function fieldsFor(
   frontEnd: PostgresFrontEnd,
   parameterOids: readonly number[],
 ): Field[] {
-  const fields = fieldsOf(frontEnd.relabel(columns).map(({ name, type }) => ({ name, type: typeNamed(type) })));
+  const fields = fieldsOf(
+    frontEnd
+      .relabel(columns)
+      .map(({ name, type }, i) => ({ name, type: typeNamed(type), sentAs: frontEnd.catalogTypes.columns[i] })),
+  );
   const hasNumeric = parameterOids.some((oid) => oid === SCALARS.numeric.oid || oid === SCALARS.numeric.arrayOid);
   return hasNumeric ? fields.map((field) => ({ ...field, modifier: -1 })) : fields;
 }

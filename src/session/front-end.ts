@@ -6,6 +6,7 @@ import type { Catalog } from '../planner/catalog.js';
 import type { Query } from '../planner/query.js';
 import type { TableNames } from '../sources/source.js';
 import type { Statement } from '../syntax/statement.js';
+import type { SqlType } from '../types/type.js';
 import type { Tables } from './tables.js';
 
 export interface FrontEnd {
@@ -14,6 +15,8 @@ export interface FrontEnd {
   readonly extension: BinderExtension;
   /** They stand in the place of the session's `information_schema`. */
   readonly systemTables: SystemTables;
+  /** Hears the types of the result's columns whenever the statement is bound, with all that the extension put on them. */
+  noteResult(types: readonly SqlType[]): void;
   /** Whether EXPLAIN must keep to the query as it is written. */
   readonly isRestricted: boolean;
   /** The statement, with the qualified names of all the tables that it may read. `known` has those that need no loading. */

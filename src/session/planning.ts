@@ -184,6 +184,7 @@ export class Planning {
       await snapshots.requireAllColumns();
       throw error;
     }
+    if (!options.isExplained) options.frontEnd?.noteResult(result.bound.written.columns.map(({ type }) => type));
     if (result.bound.hasUncertainNames) await snapshots.requireAllColumns();
     return result;
   }

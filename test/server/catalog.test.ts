@@ -323,3 +323,12 @@ describe('functions', () => {
     );
   });
 });
+
+test("a client is told of the catalog's own types, unless it casts them away", async () => {
+  const { client } = await (await served()).logIn();
+  const text = `SELECT oid, typname, typtype, typname::text, typtype::text, oid::int, [oid], [typname], oid::regtype
+    FROM pg_type WHERE oid = ANY ($1::oid[])`;
+  const { fields, rows } = await client.query({ text, values: [[23]], rowMode: 'array' });
+  expect(fields.map(({ dataTypeID }) => dataTypeID)).toEqual([26, 19, 18, 25, 25, 23, 1028, 1003, 25]);
+  expect(rows).toEqual([[23, 'int4', 'b', 'int4', 'b', 23, [23], '{int4}', 'integer']]);
+});

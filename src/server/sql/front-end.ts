@@ -19,9 +19,10 @@ import { isExplain } from '../../syntax/session-statement.js';
 import { parseStatementAt, type Statement } from '../../syntax/statement.js';
 import type { SqlType } from '../../types/type.js';
 import type { Assignment } from '../backend.js';
-import { markedAs } from '../catalog/marked-types.js';
+import { markedAs, sentTypeOf } from '../catalog/marked-types.js';
 import { SystemCatalog } from '../catalog/system-catalog.js';
 import type { Client } from '../client.js';
+import type { PostgresType } from '../values/types.js';
 import { bindWithArrayLiteral } from './array-literals.js';
 import { bindCast } from './casts.js';
 import { ConnectionFunctions } from './connection-functions.js';
@@ -51,6 +52,11 @@ export class PostgresFrontEnd implements FrontEnd {
     bindExpr: (expr, context) =>
       (isClients(expr.at) ? this.bindClients(expr, context) : undefined) ?? bindByKind(expr, context),
     bindFrom: (table, env) => this.bindTable(table, env),
+  };
+  /** Where they are the catalog's own, such as `oid`: the types of the columns, and of the parameters by position. */
+  readonly catalogTypes = {
+    columns: new Array<PostgresType | undefined>(),
+    parameters: new Map<number, PostgresType>(),
   };
   private readonly cursor: ClientCursor;
   private readonly statement: Statement;
@@ -95,6 +101,10 @@ export class PostgresFrontEnd implements FrontEnd {
     };
   }
 
+  noteResult(types: readonly SqlType[]): void {
+    this.catalogTypes.columns = types.map(sentTypeOf);
+  }
+
   relabel<Column extends { name: string }>(columns: readonly Column[]): Column[] {
     const labels = withinStack(() => labelsOf(this.statement.query, this.cursor.quotedNames));
     return columns.map((column) => ({ ...column, name: labels.get(column.name) ?? column.name }));
@@ -112,12 +122,20 @@ export class PostgresFrontEnd implements FrontEnd {
       case 'call':
         return this.bindCall(expr, context);
       case 'cast':
-        return expr.dialect === 'duckdb' ? markedAs(expr.type, bindCast(expr, context)) : undefined;
+        return expr.dialect === 'duckdb' ? this.bindCast(expr, context) : undefined;
       case 'collate':
         return DEFAULT_COLLATIONS.has(expr.collation) ? this.extension.bindExpr(expr.input, context) : undefined;
       default:
         return undefined;
     }
+  }
+
+  private bindCast(written: ast.Cast, context: Context): Expr {
+    const { input, type } = written;
+    const bound = markedAs(type, bindCast(written, context));
+    const sent = sentTypeOf(bound.type);
+    if (sent && input.kind === 'parameter') this.catalogTypes.parameters.set(Number(input.text) - 1, sent);
+    return bound;
   }
 
   /** A column that is called `user` comes first. */

@@ -1,6 +1,7 @@
 /** The binary form of each type of result. */
 import type { RowValue } from '../../types/row.js';
 import type { SqlType } from '../../types/type.js';
+import { ServerError, SqlState } from '../errors.js';
 import { bytesOfBlob } from './bytea.js';
 import { writeDate, writeTime, writeTimestamp, writeTimeWithZone } from './datetime-output.js';
 import { writeInterval } from './interval-output.js';
@@ -25,6 +26,14 @@ const SCALAR_ENCODERS: Readonly<Record<string, Encoder>> = {
   },
   int4(out, value) {
     out.int32(Number(asNumber(value)));
+  },
+  oid(out, value) {
+    const oid = Number(asNumber(value));
+    if (oid < 0 || oid >= 2 ** 32) throw new ServerError(SqlState.numericValueOutOfRange, 'OID out of range');
+    out.int32(oid | 0);
+  },
+  char(out, value) {
+    out.text(asText(value) || '\0');
   },
   int8(out, value) {
     out.int64(asNumber(value));

@@ -19,12 +19,14 @@ export function typeNamed(name: string): t.SqlType {
   return resolveTypeName(parseWholeType(name));
 }
 
-export function fieldsOf(columns: readonly { readonly name: string; readonly type: t.SqlType }[]): Field[] {
+export function fieldsOf(
+  columns: readonly { readonly name: string; readonly type: t.SqlType; readonly sentAs?: PostgresType | undefined }[],
+): Field[] {
   if (columns.length > MAX_COLUMNS) {
     throw new ServerError(SqlState.programLimitExceeded, `a result can have at most ${MAX_COLUMNS} columns`);
   }
-  return columns.map(({ name, type }) => {
-    const { oid, size } = postgresTypeOf(type);
+  return columns.map(({ name, type, sentAs }) => {
+    const { oid, size } = sentAs ?? postgresTypeOf(type);
     return { name, oid, size, modifier: modifierOf(type) };
   });
 }
@@ -90,6 +92,7 @@ const INTEGER_LIMITS: ReadonlyMap<PostgresType, number> = new Map([
 function holds(target: PostgresType, type: t.SqlType): boolean {
   if (type.kind === 'NULL' || postgresTypeOf(type).oid === target.oid) return true;
   if (type.kind === 'LIST') return target.element ? holds(target.element, type.element) : target === SCALARS.json;
-  if (t.isInteger(type)) return type.max < (INTEGER_LIMITS.get(target) ?? 0);
+  if (target === SCALARS.name || target === SCALARS.char) return type.kind === 'VARCHAR';
+  if (t.isInteger(type)) return target === SCALARS.oid || type.max < (INTEGER_LIMITS.get(target) ?? 0);
   return type.kind === 'FLOAT' && target === SCALARS.float8;
 }

@@ -26,6 +26,7 @@ export function printerOf(type: SqlType, target: PostgresType, settings: Setting
     case SCALARS.int2:
     case SCALARS.int4:
     case SCALARS.int8:
+    case SCALARS.oid:
     case SCALARS.numeric:
       return numericText;
     case SCALARS.float4:
