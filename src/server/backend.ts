@@ -8,7 +8,7 @@ export interface Backend {
   /** The zone in which a connection starts, and all that it can be set to. */
   timeZones(): Promise<{ readonly initial: string; readonly known: readonly string[] }>;
   describe(statement: Statement, client: Client, signal: AbortSignal): Promise<StatementDescription>;
-  /** Resolves once the query is planned. It runs as its batches are read, and stops when the signal aborts. */
+  /** Resolves once the query has its first rows. It goes on as its batches are read, and stops when the signal aborts. */
   execute(execution: Execution, client: Client, signal: AbortSignal): Promise<Results>;
   close(): Promise<void>;
 }

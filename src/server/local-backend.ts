@@ -2,9 +2,10 @@
 import QuickLRU from 'quick-lru';
 import { sum, zip } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
+import type { TypedStatement } from '../session/front-end.js';
 import { LocalSession } from '../session/local-session.js';
 import type { QueryOptions, SessionOptions } from '../session/options.js';
-import type { Cursor, PreparedStatement } from '../session/session.js';
+import type { Cursor } from '../session/session.js';
 import type { Backend, Execution, Field, Results, Statement, StatementDescription } from './backend.js';
 import type { Client } from './client.js';
 import { ServerError, SqlState } from './errors.js';
@@ -16,11 +17,11 @@ import { changedResultType, encodeResults, fieldsOf, typeNamed } from './values/
 import { postgresTypeOf, SCALARS } from './values/types.js';
 
 /** Each holds plans, and so the lists of files that those were made on. One that is dropped is prepared again. */
-const MAX_PREPARED = 100;
+const MAX_PREPARED = 200;
 
 interface Prepared {
   readonly frontEnd: PostgresFrontEnd;
-  readonly statement: Pick<PreparedStatement, 'parameters' | 'columns' | 'cursor'>;
+  readonly statement: TypedStatement;
 }
 
 export function openLocalBackend(options: SessionOptions): Backend {
@@ -51,13 +52,9 @@ class LocalBackend implements Backend {
     try {
       const first = await this.prepare({ sql, parameterOids: given }, client, signal);
       const parameterOids = withInferred(given, first);
-      const isAsGiven = parameterOids.every((oid, i) => oid === given[i] || oid === SCALARS.text.oid);
-      const prepared = isAsGiven ? first : await this.prepare({ sql, parameterOids }, client, signal);
-      const description = { parameterOids, fields: fieldsFor(prepared.statement, prepared.frontEnd, parameterOids) };
-      // An earlier one has its plans already.
-      const key = keyOf({ sql, parameterOids }, client);
-      if (!this.prepared.has(key)) this.prepared.set(key, prepared);
-      return description;
+      const isAsGiven = parameterOids.every((oid, i) => oid === given[i]);
+      const { statement, frontEnd } = isAsGiven ? first : await this.prepare({ sql, parameterOids }, client, signal);
+      return { parameterOids, fields: fieldsFor(statement, frontEnd, parameterOids) };
     } catch (error) {
       throw this.failure(error, sql, client);
     }
@@ -96,32 +93,28 @@ class LocalBackend implements Backend {
     const statement = { sql, parameterOids: described?.parameterOids ?? [] };
     const params = zip(statement.parameterOids, values).map(([oid, value]) => decodeParameter(oid, value));
     const options = { ...optionsFor(client, signal), params };
-    const prepared = described && (await this.preparedFor(statement, client, signal));
+    const kept = this.prepared.get(keyOf(statement, client));
+    const prepared = described && (kept ?? (await this.prepare(statement, client, signal)));
     if (prepared && !prepared.frontEnd.changesSettings)
-      return { frontEnd: prepared.frontEnd, cursor: await prepared.statement.cursor(options) };
+      return { frontEnd: prepared.frontEnd, cursor: await prepared.statement.start(options) };
     const frontEnd = this.frontEndFor(statement, client);
-    return { frontEnd, cursor: await this.session.cursor(sql, options, frontEnd) };
+    return { frontEnd, cursor: await this.session.statementFor(frontEnd, sql).start(options) };
   }
 
-  private async preparedFor(statement: Statement, client: Client, signal: AbortSignal): Promise<Prepared> {
-    const key = keyOf(statement, client);
-    const prepared = this.prepared.get(key) ?? (await this.prepare(statement, client, signal));
-    this.prepared.set(key, prepared);
-    return prepared;
-  }
-
-  private async prepare(statement: Statement, client: Client, signal: AbortSignal): Promise<Prepared> {
-    const frontEnd = this.frontEndFor(statement, client);
-    const { sql } = statement;
-    try {
-      return { frontEnd, statement: await this.session.prepare(sql, { signal }, frontEnd) };
-    } catch (error) {
+  /** A statement that was prepared before keeps its plans, unless its tables have changed. */
+  private async prepare(written: Statement, client: Client, signal: AbortSignal): Promise<Prepared> {
+    const key = keyOf(written, client);
+    const earlier = this.prepared.get(key);
+    const frontEnd = earlier?.frontEnd ?? this.frontEndFor(written, client);
+    const untyped = earlier?.statement ?? this.session.statementFor(frontEnd, written.sql);
+    const statement = await untyped.prepare({ signal }).catch(async (error: unknown) => {
       if (!(error instanceof CoppiceError && error.code === 'unsupported') || frontEnd.hasParameters) throw error;
       // Some drivers prepare every query. A PIVOT that lists no values has its columns only once it is planned.
-      const cursor = (options?: QueryOptions): Promise<Cursor> => this.session.cursor(sql, options, frontEnd);
-      const { columns } = await cursor(optionsFor(client, signal));
-      return { frontEnd, statement: { parameters: [], columns, cursor } };
-    }
+      const { columns } = await untyped.plan(optionsFor(client, signal));
+      return { ...untyped, parameters: [], columns };
+    });
+    this.prepared.set(key, { frontEnd, statement });
+    return { frontEnd, statement };
   }
 
   private frontEndFor({ sql, parameterOids }: Statement, client: Client): PostgresFrontEnd {

@@ -25,7 +25,7 @@ export interface ServerOptions<Context = unknown> extends Omit<SessionOptions<Co
   /** The only users who may log in, by name. */
   readonly users?: Readonly<Record<string, User>> | undefined;
   /** The values of the row filters' parameters, on a server without `users`. */
-  readonly filterParams?: Access['filterParams'];
+  readonly filterParams?: Access['filterParams'] | undefined;
   /** A certificate, followed by its chain, and its key, both in PEM. */
   readonly tls?: { readonly cert: string | Buffer; readonly key: string | Buffer } | undefined;
   /** Limits on clients, in the place of their defaults. */
@@ -65,7 +65,10 @@ export async function serve<Context = unknown>(options: ServerOptions<Context> =
 /** A session's options may be passed on whole. */
 function checkUntrusted({ allowPaths, fallback }: SessionOptions): void {
   if (allowPaths || fallback)
-    throw new CoppiceError('guard', 'A server has neither allowPaths nor fallback, with which a client could read any file');
+    throw new CoppiceError(
+      'guard',
+      'A server has neither allowPaths nor fallback, with which a client could read any file',
+    );
 }
 
 function accountsFor(options: Pick<ServerOptions, 'password' | 'users' | 'filterParams' | 'rowFilters'>): Accounts {
@@ -73,10 +76,17 @@ function accountsFor(options: Pick<ServerOptions, 'password' | 'users' | 'filter
   if (users && password !== undefined)
     throw new CoppiceError('bind', 'Give either one password or users. The password would open every table.');
   if (users && filterParams) throw new CoppiceError('bind', "With users, give the row filters' values for each user");
-  const accounts = users ? accountsOf(users) : sharedAccount(password ?? process.env.COPPICE_PASSWORD, { filterParams });
-  const hasValues = [options, ...Object.values(users ?? {})].some((given) => Object.keys(given.filterParams ?? {}).length > 0);
+  const accounts = users
+    ? accountsOf(users)
+    : sharedAccount(password ?? process.env.COPPICE_PASSWORD, { filterParams });
+  const hasValues = [options, ...Object.values(users ?? {})].some(
+    (given) => Object.keys(given.filterParams ?? {}).length > 0,
+  );
   if (hasValues && Object.keys(rowFilters).length === 0)
-    throw new CoppiceError('guard', 'There are values for row filters, but no row filter, so every row would be served');
+    throw new CoppiceError(
+      'guard',
+      'There are values for row filters, but no row filter, so every row would be served',
+    );
   return accounts;
 }
 
@@ -87,7 +97,10 @@ async function addressOf(host: string, accounts: Accounts): Promise<string> {
     throw new CoppiceError('bind', `Cannot find the host "${host}": ${messageOf(cause)}`, { cause });
   });
   if (isLoopback(address) || accounts.find('').verifier) return address;
-  throw new CoppiceError('guard', `Other machines can reach ${host}, so it needs a password. Set COPPICE_PASSWORD, or give users.`);
+  throw new CoppiceError(
+    'guard',
+    `Other machines can reach ${host}, so it needs a password. Set COPPICE_PASSWORD, or give users.`,
+  );
 }
 
 async function openBackend({ isolate = true, ...options }: SessionOptions): Promise<Backend> {

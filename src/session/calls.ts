@@ -20,7 +20,7 @@ interface Call {
 }
 
 export class Calls {
-  private readonly open = new Set<AbortController>();
+  private readonly unfinished = new Set<AbortController>();
   private readonly working = new Set<Promise<unknown>>();
   private isClosed = false;
 
@@ -29,37 +29,63 @@ export class Calls {
 
   async run<T>(deadline: Deadline, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { signal, end, abort } = this.begin(deadline);
-    const working = Promise.resolve(signal).then(work);
-    this.working.add(working);
     try {
-      return await working;
+      return await this.awaited(Promise.resolve(signal).then(work));
     } catch (error) {
       // Requests that ran beside the one that failed would otherwise go on.
       abort();
       throw this.screen(error);
     } finally {
-      this.working.delete(working);
       end();
+    }
+  }
+
+  /** For work whose batches go on under its own signal. */
+  async open<T extends { batches: AsyncIterable<unknown> }>(
+    deadline: Deadline,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const { signal, abort } = this.begin(deadline);
+    try {
+      const opened = await this.awaited(work(signal));
+      return Object.assign(opened, { batches: this.screened(opened.batches, abort) });
+    } catch (error) {
+      abort();
+      throw this.screen(error);
     }
   }
 
   /** `close` does not wait for a stream, as its reader may never come back. */
   async *stream<T>(deadline: Deadline, work: (signal: AbortSignal) => AsyncIterable<T>): AsyncIterable<T> {
     const { signal, end } = this.begin(deadline);
-    try {
-      yield* work(signal);
-    } catch (error) {
-      throw this.screen(error);
-    } finally {
-      end();
-    }
+    yield* this.screened(work(signal), end);
   }
 
   /** Cancels every call, and resolves when they have stopped. */
   async close(): Promise<void> {
     this.isClosed = true;
-    for (const call of this.open) call.abort(sessionClosed());
+    for (const call of this.unfinished) call.abort(sessionClosed());
     await Promise.allSettled(this.working);
+  }
+
+  /** `close` waits for it. */
+  private async awaited<T>(working: Promise<T>): Promise<T> {
+    this.working.add(working);
+    try {
+      return await working;
+    } finally {
+      this.working.delete(working);
+    }
+  }
+
+  private async *screened<T>(batches: AsyncIterable<T>, end: () => void): AsyncIterable<T> {
+    try {
+      yield* batches;
+    } catch (error) {
+      throw this.screen(error);
+    } finally {
+      end();
+    }
   }
 
   /** `AbortSignal.any` will not do: on Node 20 it leaks beside a long-lived signal, and may lose a timeout. */
@@ -81,12 +107,12 @@ export class Calls {
     const end = (): void => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', follow);
-      this.open.delete(call);
+      this.unfinished.delete(call);
     };
     setMaxListeners(Infinity, call.signal, signal ?? call.signal);
     signal?.addEventListener('abort', follow);
     call.signal.addEventListener('abort', end);
-    this.open.add(call);
+    this.unfinished.add(call);
     return { signal: call.signal, end, abort };
   }
 }

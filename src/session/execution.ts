@@ -21,12 +21,16 @@ export interface Runnable {
   readonly query: Query;
   /** The job's rows, for a caller that reads them later. */
   readonly stream: (signal: AbortSignal) => AsyncIterable<Row[]>;
+  /** The same, once the first have come. */
+  readonly start: (signal: AbortSignal) => Promise<AsyncIterable<Row[]>>;
 }
 
 /** What to do with a plan. It must show its effects to nobody, as they may yet be discarded. */
 export type Run<T> = (runnable: Runnable, signal: AbortSignal) => Promise<T>;
 
 export const fetchRows: Run<Row[]> = ({ engine, job }, signal) => engine.run(job, signal);
+
+export const startRows: Run<AsyncIterable<Row[]>> = ({ start }, signal) => start(signal);
 
 /** With a limit, the rows come as a stream, so that not even the engine holds all of too many. */
 export function fetchRowsWithin(maxBytes: number | undefined): Run<Row[]> {
@@ -76,20 +80,21 @@ export class Execution implements Runtime {
     const signal = this.signal ? AbortSignal.any([this.signal, outdated.signal]) : outdated.signal;
     const running = this.engines[on]().then((engine) => {
       const stream = (reading: AbortSignal): AsyncIterable<Row[]> => this.stream(engine, job, reading);
-      return run({ engine, job, query, stream }, signal);
+      const start = (reading: AbortSignal): Promise<AsyncIterable<Row[]>> => this.start(engine, job, reading);
+      return run({ engine, job, query, stream, start }, signal);
     });
     const ended = Promise.allSettled([running]);
     try {
       await this.snapshots.requireFilesOf(findAll(reaching, 'Scan'));
       await this.snapshots.confirmGuesses();
+      const value = await running.catch((error: unknown) => this.blame(error, job));
+      await this.checkUnchanged(job);
+      return value;
     } catch (error) {
       outdated.abort();
       await ended;
       throw error;
     }
-    const value = await running.catch((error: unknown) => this.blame(error, job));
-    await this.checkUnchanged(job);
-    return value;
   }
 
   /** For a plan whose files are known to be all that it can reach. */
@@ -111,6 +116,31 @@ export class Execution implements Runtime {
       }
     } catch (error) {
       return await this.blame(error, job);
+    }
+    await this.checkUnchanged(job);
+  }
+
+  /** Most results are one batch. Such a job has ended before `runAndCheck` checks its files, so that is the only check. */
+  private async start(engine: Engine, job: Job, signal: AbortSignal): Promise<AsyncIterable<Row[]>> {
+    const rest = engine.stream(job, signal)[Symbol.asyncIterator]();
+    const first: Row[][] = [];
+    while (first.length < 2) {
+      const next = await rest.next();
+      if (next.done) return this.resume(first, undefined, job);
+      first.push(next.value);
+    }
+    return this.resume(first, rest, job);
+  }
+
+  private async *resume(first: Row[][], rest: AsyncIterator<Row[]> | undefined, job: Job): AsyncIterable<Row[]> {
+    try {
+      yield* first.splice(0);
+      if (!rest) return;
+      yield* { [Symbol.asyncIterator]: () => rest };
+    } catch (error) {
+      return await this.blame(error, job);
+    } finally {
+      await rest?.return?.();
     }
     await this.checkUnchanged(job);
   }

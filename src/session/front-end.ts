@@ -3,10 +3,13 @@ import type { BinderExtension } from '../bind/context.js';
 import type { Definitions } from '../catalog/definitions.js';
 import type { Result } from '../plan/operators.js';
 import type { Catalog } from '../planner/catalog.js';
+import type { Signature } from '../planner/prepared/signature.js';
 import type { Query } from '../planner/query.js';
 import type { TableNames } from '../sources/source.js';
 import type { Statement } from '../syntax/statement.js';
 import type { SqlType } from '../types/type.js';
+import type { QueryOptions } from './options.js';
+import type { CallOptions, Cursor } from './session.js';
 import type { Tables } from './tables.js';
 
 export interface FrontEnd {
@@ -22,6 +25,17 @@ export interface FrontEnd {
   /** The statement, with the qualified names of all the tables that it may read. `known` has those that need no loading. */
   statementOver(known: Definitions): Statement;
 }
+
+/** A text that a session runs for a front end. */
+export interface FrontEndStatement {
+  /** The same statement, typed as the tables now are, for runs that reuse its plans. */
+  prepare(options: CallOptions): Promise<TypedStatement>;
+  plan(options: QueryOptions): Promise<Query>;
+  /** A cursor whose query has begun. The caller must read it to its end, leave its loop or abort the signal. */
+  start(options: QueryOptions): Promise<Cursor>;
+}
+
+export interface TypedStatement extends FrontEndStatement, Signature {}
 
 /** Tables that describe the others. They are planned empty, and each scan then gives way to its rows. */
 export interface SystemTables {

@@ -10,8 +10,8 @@ import { analyzeTables } from './analyze.js';
 import { Calls, type Deadline } from './calls.js';
 import { Engines } from '../engines/open.js';
 import { batchesWithin, collectWithin } from '../engines/result-size.js';
-import { fetchRowsWithin } from './execution.js';
-import type { FrontEnd } from './front-end.js';
+import { fetchRowsWithin, startRows } from './execution.js';
+import type { FrontEnd, FrontEndStatement } from './front-end.js';
 import { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, runQuery } from './loop.js';
 import { type Materialized, Materializer, type StoredDescription } from './materialize.js';
@@ -94,9 +94,9 @@ export class LocalSession<Context = unknown> implements Session<Context> {
     return this.fetched({ sql }, options);
   }
 
-  async prepare(sql: string, options: CallOptions = {}, frontEnd?: FrontEnd): Promise<PreparedStatement<Context>> {
-    const prepared = await this.call(options, (signal) => prepare(this.requestFor({ sql, frontEnd }, {}, signal)));
-    const statement = { sql, frontEnd, preparation: prepared instanceof Preparation ? prepared : undefined };
+  async prepare(sql: string, options: CallOptions = {}): Promise<PreparedStatement<Context>> {
+    const prepared = await this.call(options, (signal) => prepare(this.request(sql, {}, signal)));
+    const statement = { sql, preparation: prepared instanceof Preparation ? prepared : undefined };
     return {
       get parameters() {
         return prepared.signature.parameters;
@@ -124,8 +124,8 @@ export class LocalSession<Context = unknown> implements Session<Context> {
     return this.streamed({ sql }, options);
   }
 
-  cursor(sql: string, options: QueryOptions<Context> = {}, frontEnd?: FrontEnd): Promise<Cursor> {
-    return this.opened({ sql, frontEnd }, options);
+  cursor(sql: string, options: QueryOptions<Context> = {}): Promise<Cursor> {
+    return this.opened({ sql }, options);
   }
 
   save(sql: string, path: string, options: SaveOptions<Context> = {}): Promise<SavedResult> {
@@ -198,6 +198,19 @@ export class LocalSession<Context = unknown> implements Session<Context> {
       .then(() => this.storages.close()));
   }
 
+  statementFor(frontEnd: FrontEnd, sql: string, preparation?: Preparation): FrontEndStatement {
+    const statement = { sql, frontEnd, preparation };
+    return {
+      plan: (options) => this.planned(statement, options),
+      start: (options) => this.started(statement, options),
+      prepare: async (options) => {
+        const prepared = await this.call(options, (signal) => prepare(this.requestFor(statement, {}, signal)));
+        const kept = prepared instanceof Preparation ? prepared : undefined;
+        return { ...prepared.signature, ...this.statementFor(frontEnd, sql, kept) };
+      },
+    };
+  }
+
   /** The names that a front end may give as its `timeZone`. */
   timeZones(options: CallOptions = {}): Promise<string[]> {
     return this.call(options, (signal) => this.zones.names(signal));
@@ -260,6 +273,14 @@ export class LocalSession<Context = unknown> implements Session<Context> {
     });
   }
 
+  /** Unlike a cursor's, its engine starts while the folders are checked, and starts again if a file changes before the first row. */
+  private started(statement: Statement, options: QueryOptions): Promise<Cursor> {
+    return this.calls.open(this.deadlineOf(options), async (signal) => {
+      const outcome = await runQuery(await toRun(this.requestFor(statement, options, signal)), startRows);
+      return Object.assign(descriptionOf(outcome), { batches: this.bounded(outcome.value) });
+    });
+  }
+
   private bounded(batches: AsyncIterable<Row[]>): AsyncIterable<Row[]> {
     const { maxResultBytes } = this.options;
     return maxResultBytes === undefined ? batches : batchesWithin(batches, maxResultBytes);
@@ -268,7 +289,9 @@ export class LocalSession<Context = unknown> implements Session<Context> {
   private async fallenBack(refusal: unknown, request: SessionRequest): Promise<QueryResult> {
     const result = await fallBack(refusal, request);
     const { maxResultBytes } = this.options;
-    return maxResultBytes === undefined ? result : new QueryResult(result, await collectWithin([result.rows], maxResultBytes));
+    return maxResultBytes === undefined
+      ? result
+      : new QueryResult(result, await collectWithin([result.rows], maxResultBytes));
   }
 
   private async carryOut(statement: SessionStatement, options: ExecuteOptions, signal: AbortSignal): Promise<Executed> {

@@ -118,6 +118,7 @@ export class Planning {
   async prepare(own: Catalog, snapshots: Snapshots): Promise<Preparation> {
     const { statement, options, now } = this;
     const catalog = await this.catalogFrom(own, snapshots);
+    if (options.preparation?.isTypedOn(catalog)) return options.preparation;
     const typing = await this.binding(catalog, snapshots, () => typeStatement(statement, catalog, { ...options, now }));
     return new Preparation(statement, typing);
   }

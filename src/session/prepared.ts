@@ -39,6 +39,10 @@ export class Preparation {
     return this.typingOn(this.latest).signature;
   }
 
+  isTypedOn(catalog: Catalog): boolean {
+    return this.typing.bound.catalog === catalog && this.latest === catalog;
+  }
+
   /** Few statements have any, so the others are typed again only when somebody asks for their signature. */
   textTypesOn(catalog: Catalog): Typing['textTypes'] {
     return (this.typing.textTypes.size > 0 ? this.typingOn(catalog) : this.typing).textTypes;

@@ -5,11 +5,10 @@ import { DEFAULT_SCHEMA, isView, qualifiedName } from '../catalog/definitions.js
 import { type TableColumn, tableColumn } from '../catalog/table.js';
 import { at, zip } from '../common/collections.js';
 import { bug, CoppiceError } from '../common/errors.js';
-import { didYouMean, quoteName, sameName } from '../common/names.js';
+import { didYouMean, sameName } from '../common/names.js';
 import { type Engine, type Job, jobOf } from '../engines/engine.js';
 import { emptyRelation } from '../plan/build.js';
 import { definitionsIn } from '../planner/catalog.js';
-import { parse } from '../planner/pipeline.js';
 import type { Query, ScanDescription } from '../planner/query.js';
 import { parseRowFilters } from '../planner/row-filters.js';
 import type { Create, Drop, ObjectKind } from '../syntax/session-statement.js';
@@ -20,7 +19,8 @@ import type { QueryOptions } from './options.js';
 import type { SessionRequest } from './requests.js';
 import { baseCatalog } from './snapshots.js';
 import type { Tables } from './tables.js';
-import type { TemporaryObject, TemporaryView } from './temporary.js';
+import type { TemporaryObject } from './temporary.js';
+import { temporaryView } from './temporary-view.js';
 import { checkView } from './view-check.js';
 
 /** What `execute` takes. */
@@ -107,20 +107,10 @@ function checkNotReserved(name: string, { tables, options }: Request): void {
     throw new CoppiceError('guard', `A row filter or a guard may read "${name}". Choose another name.`);
 }
 
-async function createView({ name, columns, query }: Create, request: Request): Promise<Executed> {
-  const statement = parse(query, { dialect: request.options.dialect });
-  const list = columns.length > 0 ? ` (${columns.map(quoteName).join(', ')})` : '';
-  const relation = {
-    schema: DEFAULT_SCHEMA,
-    name,
-    columns,
-    query: statement.query,
-    tableNames: statement.tableNames,
-    text: `CREATE VIEW ${quoteName(name)}${list} AS ${query}`,
-  };
-  const view: TemporaryView = { kind: 'view', relation, statement };
+async function createView(statement: Create, request: Request): Promise<Executed> {
+  const view = temporaryView(statement, request.options.dialect);
   await checkView(view, request);
-  request.tables.temporary.set(name, view);
+  request.tables.temporary.set(statement.name, view);
   return NOTHING_READ;
 }
 

@@ -28,7 +28,7 @@ export function openAsClient(options = {}, overrides = {}) {
   const client = clientOf(overrides);
   const query = async (sql, params = []) => {
     const frontEnd = new PostgresFrontEnd({ sql, dialect: options.dialect }, client);
-    const { columns, batches } = await session.cursor(sql, { ...client.access, params }, frontEnd);
+    const { columns, batches } = await session.statementFor(frontEnd, sql).start({ ...client.access, params });
     const rows = [];
     for await (const batch of batches) rows.push(...batch.map((row) => row.map(toJsonValue)));
     return { labels: frontEnd.relabel(columns).map(({ name }) => name), rows };

@@ -8,8 +8,7 @@ import type { Listing } from '../../session/front-end.js';
 import { INFORMATION_SCHEMA } from '../../session/information-schema/definitions.js';
 import { listRelationsInOrder } from '../../session/listed-relations.js';
 import type { Client } from '../client.js';
-import { searchPathOf } from '../sql/table-names.js';
-import { isVisible, PUBLIC_SCHEMA, schemaNameOf } from '../sql/visibility.js';
+import { isVisible, PUBLIC_SCHEMA, schemaNameOf, searchPathOf } from '../sql/visibility.js';
 import { hashedOid, KNOWN_OIDS, OidSpace } from './oids.js';
 import { PG_CATALOG, SYSTEM_DEFINITIONS, SYSTEM_RELATIONS, type SystemRelation } from './relations.js';
 

@@ -17,10 +17,10 @@ export interface QueryLogEntry {
   readonly milliseconds: number;
   /** How many rows the client took. */
   readonly rows: number;
-  /** How many files were left to read after pruning. */
-  readonly files: number;
+  /** How many files were left to read after pruning. A query that stopped before its first row has neither figure. */
+  readonly files?: number | undefined;
   /** The bytes to read in those files. */
-  readonly bytes: number;
+  readonly bytes?: number | undefined;
   /** `closed` means that the client did not ask for all rows. `cancelled` includes timeouts and clients that left. */
   readonly outcome: 'ok' | 'closed' | 'cancelled' | 'failed';
   /** Of a query that failed or was cancelled. */

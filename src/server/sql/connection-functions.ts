@@ -12,7 +12,7 @@ import type { Assignment } from '../backend.js';
 import type { Client } from '../client.js';
 import { ServerError, SqlState } from '../errors.js';
 import type { Form } from './functions.js';
-import { searchPathOf } from './table-names.js';
+import { searchPathOf } from './visibility.js';
 
 export class ConnectionFunctions {
   /** Those that are written without parentheses. */

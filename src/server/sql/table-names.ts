@@ -12,16 +12,9 @@ import type * as ast from '../../syntax/ast.js';
 import { SYSTEM_SCHEMAS, SystemCatalog } from '../catalog/system-catalog.js';
 import type { Client } from '../client.js';
 import { isClients } from './cursor.js';
-import { isVisible, PUBLIC_SCHEMA, schemaNameOf } from './visibility.js';
+import { isVisible, PUBLIC_SCHEMA, schemaNameOf, searchPathOf } from './visibility.js';
 
 type Parts = readonly string[];
-
-/** The schemas of `search_path`, which need not exist. */
-export function searchPathOf({ settings }: Client): string[] {
-  const written = (settings.search_path ?? PUBLIC_SCHEMA).match(/"(?:[^"]|"")*"|[^\s,]+/g) ?? [];
-  const schemas = written.map((name) => (name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name));
-  return schemas.filter((schema) => schema !== '' && schema !== '$user');
-}
 
 export function isSystemSchema(schema: string | undefined): boolean {
   return SYSTEM_SCHEMAS.some((system) => sameName(system, schema ?? ''));

@@ -1,7 +1,7 @@
 /** How tables are named to a client, and which of them it may see. */
 import { DEFAULT_SCHEMA, type Entry } from '../../catalog/definitions.js';
 import { sameName } from '../../common/names.js';
-import type { Access } from '../client.js';
+import type { Access, Client } from '../client.js';
 
 export const PUBLIC_SCHEMA = 'public';
 
@@ -27,4 +27,11 @@ export function isVisible(entry: Pick<Entry, 'schema' | 'name'>, { tables }: Acc
 export function entryOf(granted: string): Entry {
   const dot = granted.lastIndexOf('.');
   return { schema: dot < 0 ? DEFAULT_SCHEMA : granted.slice(0, dot), name: granted.slice(dot + 1) };
+}
+
+/** The schemas of `search_path`, which need not exist. */
+export function searchPathOf({ settings }: Client): string[] {
+  const written = (settings.search_path ?? PUBLIC_SCHEMA).match(/"(?:[^"]|"")*"|[^\s,]+/g) ?? [];
+  const schemas = written.map((name) => (name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name));
+  return schemas.filter((schema) => schema !== '' && schema !== '$user');
 }

@@ -18,7 +18,7 @@ export class BackendQuery implements Rows {
   private readonly client: Client;
   private readonly controller = new AbortController();
   private readonly startTime = performance.now();
-  private read: Results['read'] = { files: 0, bytes: 0 };
+  private read: Results['read'] | undefined;
   private assignments: readonly Assignment[] = [];
   private batches: AsyncIterator<EncodedRows> | undefined;
   private batch: Batch | undefined;
@@ -128,8 +128,7 @@ export class BackendQuery implements Rows {
       sql: this.command.query.sql,
       milliseconds: performance.now() - this.startTime,
       rows: this.position,
-      files: this.read.files,
-      bytes: this.read.bytes,
+      ...this.read,
       outcome,
       ...(error && { sqlState: error.sqlState, withheld: error.details.withheld }),
     });

@@ -43,6 +43,8 @@ export function launch({ entry, heapBytes, cwd, env }: Launch): Launched {
     execArgv: [`--max-old-space-size=${Math.ceil(heapBytes / 2 ** 20)}`],
     cwd: existsSync(cwd) ? cwd : undefined,
     env: {
+      // Each running query holds a thread. With Node's four, three slow ones would keep all others waiting.
+      UV_THREADPOOL_SIZE: '16',
       ...env,
       NODE_OPTIONS: env.NODE_OPTIONS?.replace(/(^|\s)--inspect\S*/g, ''),
       // The parent emits them, once for all children.
