@@ -1,8 +1,17 @@
 import { readFile } from 'node:fs/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import type { LogEntry } from '../server/protocol/log.js';
 import type { Server, ServerOptions } from '../server/serve.js';
 import { unreadable } from './input.js';
-import { type CommonOptions, examples, parseCount, parseSeconds, parseSize, withPlanOptions, withRunOptions } from './options.js';
+import {
+  type CommonOptions,
+  examples,
+  parseCount,
+  parseSeconds,
+  parseSize,
+  withPlanOptions,
+  withRunOptions,
+} from './options.js';
 import { note } from './output.js';
 import { logLine } from './server-log.js';
 import { sessionOptionsOf } from './session.js';
@@ -28,14 +37,21 @@ const STOPPING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 export const serveCommand = withRunOptions(withPlanOptions(new Command('serve')))
   .description("serve the tables over PostgreSQL's protocol, to psql, drivers and dashboards")
   .optionsGroup('Server:')
-  .option('--host <address>', 'where to listen; any but loopback needs COPPICE_PASSWORD or --users (default: 127.0.0.1)')
+  .option(
+    '--host <address>',
+    'where to listen; any but loopback needs COPPICE_PASSWORD or --users (default: 127.0.0.1)',
+  )
   .option('--port <number>', 'the port, or 0 for any that is free (default: 5432)', parsePort)
   .option('--users <file>', 'a JSON file of the users, with their verifiers and what each may see')
   .option('--tls-cert <file>', 'a certificate and its chain, in PEM')
   .option('--tls-key <file>', "the certificate's key, in PEM")
   .option('--limit <name=number>', 'a limit in the place of its default, as in connections=500 (repeatable)', addLimit)
   .option('--max-result-bytes <size>', 'fail a query that would send more than this, such as 1GB', parseSize)
-  .option('--processes <count>', 'the child processes that plan and run queries (default: 2 to 4, by the cores)', parseCount)
+  .option(
+    '--processes <count>',
+    'the child processes that plan and run queries (default: 2 to 4, by the cores)',
+    parseCount,
+  )
   .option('--module <file>', 'a module whose default export has rules, functions, a cost model or a catalog')
   .addOption(new Option('--no-isolate', "run queries in the server's own process").conflicts(['processes', 'module']))
   .option('--drain-timeout <seconds>', 'how long running queries may go on after SIGTERM (default: 10)', parseSeconds)
@@ -76,7 +92,12 @@ async function serverOptionsOf(flags: ServeFlags): Promise<ServerOptions> {
   const { host, port, limit: limits, maxResultBytes, processes, module, param: filterParams } = flags;
   if (flags.listSkipped) throw new Error('--list-skipped is not for a server. Give it to "coppice query".');
   const { readUsers } = await import('./users-file.js');
-  const ofSession = { ...(await sessionOptionsOf(flags)), allowPaths: false, onProgress: undefined, onFetch: undefined };
+  const ofSession = {
+    ...(await sessionOptionsOf(flags)),
+    allowPaths: false,
+    onProgress: undefined,
+    onFetch: undefined,
+  };
   return {
     ...ofSession,
     host,
@@ -88,8 +109,13 @@ async function serverOptionsOf(flags: ServeFlags): Promise<ServerOptions> {
     limits,
     maxResultBytes,
     isolate: flags.isolate && { processes, module },
-    log: (entry) => void process.stderr.write(`${logLine(entry, new Date())}\n`),
+    log: writeLog,
   };
+}
+
+/** The client's answer goes first. */
+function writeLog(entry: LogEntry): void {
+  setImmediate(() => process.stderr.write(`${logLine(entry, new Date())}\n`));
 }
 
 async function readCertificate({ tlsCert, tlsKey }: ServeFlags): Promise<ServerOptions['tls']> {

@@ -4,7 +4,8 @@ import { hasRows } from '../catalog/table.js';
 import { CoppiceError } from '../common/errors.js';
 import { type Engine, isQueryFailure, type Job, jobOf } from '../engines/engine.js';
 import type { Engines } from '../engines/open.js';
-import { collectWithin } from '../engines/result-size.js';
+import { batchesWithin, collectWithin } from '../engines/result-size.js';
+import { mostRowsOf } from '../engines/row-bound.js';
 import type { Result } from '../plan/operators.js';
 import { findAll } from '../plan/traverse.js';
 import type { Query } from '../planner/query.js';
@@ -30,7 +31,20 @@ export type Run<T> = (runnable: Runnable, signal: AbortSignal) => Promise<T>;
 
 export const fetchRows: Run<Row[]> = ({ engine, job }, signal) => engine.run(job, signal);
 
-export const startRows: Run<AsyncIterable<Row[]>> = ({ start }, signal) => start(signal);
+/** DuckDB takes half a millisecond longer to stream a result than to give it whole. */
+const MAX_ROWS_AT_ONCE = 10_000;
+
+/** With a limit on bytes, even few rows come as a stream, which measures them before they are read. */
+export function startRowsWithin(maxBytes: number | undefined): Run<AsyncIterable<Row[]>> {
+  return async ({ engine, job, start }, signal) => {
+    if (maxBytes !== undefined) return batchesWithin(await start(signal), maxBytes);
+    return mostRowsOf(job) > MAX_ROWS_AT_ONCE ? start(signal) : asBatch(await engine.run(job, signal));
+  };
+}
+
+export async function* asBatch(rows: Row[]): AsyncIterable<Row[]> {
+  if (rows.length > 0) yield Promise.resolve(rows);
+}
 
 /** With a limit, the rows come as a stream, so that not even the engine holds all of too many. */
 export function fetchRowsWithin(maxBytes: number | undefined): Run<Row[]> {

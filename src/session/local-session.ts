@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import type { SkippedStatement } from '../catalog/definitions.js';
 import type { TableStatistics } from '../catalog/statistics.js';
 import type { VersionDescription } from '../catalog/versions.js';
@@ -10,7 +9,7 @@ import { analyzeTables } from './analyze.js';
 import { Calls, type Deadline } from './calls.js';
 import { Engines } from '../engines/open.js';
 import { batchesWithin, collectWithin } from '../engines/result-size.js';
-import { fetchRowsWithin, startRows } from './execution.js';
+import { asBatch, fetchRowsWithin, startRowsWithin } from './execution.js';
 import type { FrontEnd, FrontEndStatement } from './front-end.js';
 import { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, runQuery } from './loop.js';
@@ -268,7 +267,7 @@ export class LocalSession<Context = unknown> implements Session<Context> {
         return Object.assign(descriptionOf(outcome), { batches });
       } catch (error) {
         const { columns, scans, hints, fallback, rows } = await this.fallenBack(error, request);
-        return { columns, scans, hints, fallback, batches: Readable.from(rows.length > 0 ? [rows] : []) };
+        return { columns, scans, hints, fallback, batches: asBatch(rows) };
       }
     });
   }
@@ -276,8 +275,9 @@ export class LocalSession<Context = unknown> implements Session<Context> {
   /** Unlike a cursor's, its engine starts while the folders are checked, and starts again if a file changes before the first row. */
   private started(statement: Statement, options: QueryOptions): Promise<Cursor> {
     return this.calls.open(this.deadlineOf(options), async (signal) => {
-      const outcome = await runQuery(await toRun(this.requestFor(statement, options, signal)), startRows);
-      return Object.assign(descriptionOf(outcome), { batches: this.bounded(outcome.value) });
+      const request = await toRun(this.requestFor(statement, options, signal));
+      const outcome = await runQuery(request, startRowsWithin(this.options.maxResultBytes));
+      return Object.assign(descriptionOf(outcome), { batches: outcome.value });
     });
   }
 

@@ -23,6 +23,7 @@ export function isClientsCall(expr: ast.Expr): expr is ast.Call {
   return expr.kind === 'call' && isClients(expr.at) && foldCase(expr.at.text) === expr.name;
 }
 
+const MARK = { isClients: true } as const;
 const FUNCTION_SCHEMAS = words('pg_catalog information_schema public');
 /** Inside OPERATOR(..) they would all bind alike. */
 const ARITHMETIC = words('+ - * / % ^');
@@ -30,7 +31,7 @@ const ARITHMETIC = words('+ - * / % ^');
 class ClientLexer extends Lexer {
   override tokenAt(from: number): ClientToken {
     const token = super.tokenAt(from);
-    return { ...(this.qualifiedFunction(token) ?? this.qualifiedOperator(token) ?? token), isClients: true };
+    return Object.assign(this.qualifiedFunction(token) ?? this.qualifiedOperator(token) ?? token, MARK);
   }
 
   /** The `f` of `pg_catalog.f(`. */

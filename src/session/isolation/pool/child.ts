@@ -59,8 +59,8 @@ export class Child implements Runner {
   ) {
     const packed = this.callbacks.pack(setup, 'options');
     ({ subprocess: this.subprocess, exited: this.exited } = launch(how));
-    this.subprocess.on('message', (message: ToParent) => {
-      if (this.state !== 'gone') this.receive(message);
+    this.subprocess.on('message', (messages: readonly ToParent[]) => {
+      for (const message of messages) if (this.state !== 'gone') this.receive(message);
     });
     void this.exited.then(({ error, wasKilled }) => {
       this.lose(wasKilled ? 'killed' : 'crashed', error);
@@ -167,7 +167,9 @@ export class Child implements Runner {
   private sendCall(call: Call): void {
     const { id, method, options } = call;
     try {
-      const input = options.hasCallbacks ? this.callbacks.pack(call.input, 'options') : { data: call.input, functions: [] };
+      const input = options.hasCallbacks
+        ? this.callbacks.pack(call.input, 'options')
+        : { data: call.input, functions: [] };
       this.send({ kind: 'call', id, method, input, credit: call.begin() });
       this.inputs.set(id, input);
     } catch (cause) {
@@ -193,7 +195,12 @@ export class Child implements Runner {
   private lose(reason: Loss['reason'], error: unknown): void {
     if (this.state === 'gone') return;
     const calls = [...this.calls.values()];
-    const loss: Loss = { calls, error, suspectCount: this.load, reason: this.state === 'ready' ? reason : 'did not start' };
+    const loss: Loss = {
+      calls,
+      error,
+      suspectCount: this.load,
+      reason: this.state === 'ready' ? reason : 'did not start',
+    };
     this.stopListening();
     this.subprocess.kill('SIGKILL');
     for (const call of calls) call.runner = undefined;

@@ -42,9 +42,17 @@ export function serveParent<Setup>(open: (setup: Setup) => Promise<Service>): vo
   });
 }
 
+let outbox: ToParent[] = [];
+
+/** A short result's head, batch and end go in one write, as each write wakes the parent. */
 function send(message: ToParent): void {
-  // A write fails only if the parent has gone.
-  if (process.connected) process.send?.(message, undefined, undefined, () => undefined);
+  if (outbox.push(message) > 1) return;
+  process.nextTick(() => {
+    const messages = outbox;
+    outbox = [];
+    // A write fails only if the parent has gone.
+    if (process.connected) process.send?.(messages, undefined, undefined, () => undefined);
+  });
 }
 
 class Host<Setup> {
