@@ -18,9 +18,19 @@ export async function startPostgres() {
 
   const [port] = await freePorts([0]);
   const args = ['-D', 'data', '-F', '-h', HOST, '-p', port, '-k', '', '-c', 'timezone=UTC'];
-  const { whenReady, stop } = startServer(`${bin}/postgres`, args, { home, user: NOBODY, stderr: 'ignore', stopSignal: 'SIGQUIT' });
+  const { whenReady, stop } = startServer(`${bin}/postgres`, args, {
+    home,
+    user: NOBODY,
+    stderr: 'ignore',
+    stopSignal: 'SIGQUIT',
+  });
   const client = (program, flags, input = '') =>
-    execFileSync(`${bin}/${program}`, ['-h', HOST, '-p', port, '-U', 'postgres', ...flags], { input, encoding: 'utf8', stdio: 'pipe', maxBuffer: Infinity });
+    execFileSync(`${bin}/${program}`, ['-h', HOST, '-p', port, '-U', 'postgres', ...flags], {
+      input,
+      encoding: 'utf8',
+      stdio: 'pipe',
+      maxBuffer: Infinity,
+    });
   const sql = (script) => client('psql', ['-qAtX', '-F', '\t', '-v', 'ON_ERROR_STOP=1'], script);
   await whenReady(() => sql('SELECT 1'));
   return { port, client, sql, stop };

@@ -15,7 +15,9 @@ const STATEMENTS = { SELECT: 'SELECT * FROM sales', COPY: 'COPY sales TO STDOUT 
 
 /** A hash of all that psql prints. */
 async function printedBy(port, sql) {
-  const psql = spawn('psql', ['-XAt', '-h', HOST, '-p', port, '-U', 'postgres', '-c', sql], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const psql = spawn('psql', ['-XAt', '-h', HOST, '-p', port, '-U', 'postgres', '-c', sql], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   const ended = once(psql, 'close');
   const hash = createHash('sha1');
   for await (const chunk of psql.stdout) hash.update(chunk);
@@ -30,8 +32,14 @@ export async function millionRows() {
   postgres.sql(`CREATE TABLE sales AS ${ROWS}; VACUUM sales`);
   for (const [name, sql] of Object.entries(STATEMENTS)) {
     assert.equal(await printedBy(coppice.port, sql), await printedBy(postgres.port, sql));
-    const [ours, theirs] = await race(ROUNDS, () => printedBy(coppice.port, sql), () => printedBy(postgres.port, sql));
-    console.log(`A million rows by ${name}, the server's time over PostgreSQL's: ${times(ours / theirs)} (${Math.round(ours)} ms)`);
+    const [ours, theirs] = await race(
+      ROUNDS,
+      () => printedBy(coppice.port, sql),
+      () => printedBy(postgres.port, sql),
+    );
+    console.log(
+      `A million rows by ${name}, the server's time over PostgreSQL's: ${times(ours / theirs)} (${Math.round(ours)} ms)`,
+    );
   }
   await Promise.all([coppice.stop(), postgres.stop()]);
 }

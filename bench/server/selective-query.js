@@ -29,7 +29,11 @@ export async function selectiveQuery() {
     for (const [way, [inSession, throughServer]] of Object.entries(ways)) {
       for (let round = 0; round < WARM_UP; round++)
         assert.equal(String((await throughServer(dayOf(round))).rows), String((await inSession(dayOf(round))).rows));
-      const [own, through] = await race(ROUNDS, (round) => inSession(dayOf(round)), (round) => throughServer(dayOf(round)));
+      const [own, through] = await race(
+        ROUNDS,
+        (round) => inSession(dayOf(round)),
+        (round) => throughServer(dayOf(round)),
+      );
       figures.push(`${way} ${times(through / own)} (${through.toFixed(1)} ms)`);
     }
     console.log(`A selective query ${name}, the server's time over a session's: ${figures.join(', ')}`);

@@ -26,7 +26,10 @@ export async function startCoppice(tables) {
     /** Of the server and its children together, in kB. */
     residentMemory() {
       const sizes = execFileSync('ps', ['-o', 'rss=', '--pid', String(child.pid), '--ppid', String(child.pid)]);
-      return String(sizes).trim().split(/\s+/).reduce((total, size) => total + Number(size), 0);
+      return String(sizes)
+        .trim()
+        .split(/\s+/)
+        .reduce((total, size) => total + Number(size), 0);
     },
     stop: () => child.kill() && once(child, 'close'),
   };

@@ -14,5 +14,7 @@ export function logLine({ kind, ...fields }: LogEntry, time: Date): string {
 function quoted(value: string | number): string {
   if (typeof value === 'number') return String(Math.round(value));
   if (/^[\w.:-]{1,100}$/.test(value)) return value;
-  return escapeControls(JSON.stringify(value.length > MAX_VALUE_LENGTH ? `${value.slice(0, MAX_VALUE_LENGTH)}…` : value));
+  return escapeControls(
+    JSON.stringify(value.length > MAX_VALUE_LENGTH ? `${value.slice(0, MAX_VALUE_LENGTH)}…` : value),
+  );
 }

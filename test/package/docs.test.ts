@@ -15,7 +15,8 @@ beforeAll(() => install(folder));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 // What needs a server, or the writers of Iceberg and Delta tables, is run by the engines' tests.
-const withoutServers = (code) => (/\/\/127.0.0.1|^coppice serve|^psql|s3:\/\/|example-lake\/(iceberg|delta)/.test(code) ? '' : code);
+const withoutServers = (code) =>
+  /\/\/127.0.0.1|^coppice serve|^psql|s3:\/\/|example-lake\/(iceberg|delta)/.test(code) ? '' : code;
 
 test.each(having('ts'))('the TypeScript of %s runs', (page) => {
   expect(() => runProgram(page, folder, withoutServers)).not.toThrow();

@@ -16,7 +16,9 @@ describe('logging in', () => {
   });
 
   test('an unknown user is refused as a wrong password is', async () => {
-    const { logIn } = await served({ users: { ada: { verifier: VERIFIER }, bob: { verifier: createVerifier('other') } } });
+    const { logIn } = await served({
+      users: { ada: { verifier: VERIFIER }, bob: { verifier: createVerifier('other') } },
+    });
     await logIn('ada');
     for (const user of ['bob', 'eve', 'ADA', 'constructor'])
       await expect(logIn(user)).rejects.toMatchObject({
@@ -86,7 +88,9 @@ describe('a user with row filters', () => {
   test('may choose a time zone, where no filter depends on it', async () => {
     const { rows } = await (await open("country = $country AND dt > '2023-01-01'")).logIn('us');
     await rows("SET TimeZone = 'Asia/Tokyo'");
-    expect(await rows("SELECT count(*), min(ts AT TIME ZONE 'UTC')::text FROM sales")).toEqual([['68', '2023-01-02 09:00:00+09']]);
+    expect(await rows("SELECT count(*), min(ts AT TIME ZONE 'UTC')::text FROM sales")).toEqual([
+      ['68', '2023-01-02 09:00:00+09'],
+    ]);
   });
 
   test.each([
@@ -99,7 +103,10 @@ describe('a user with row filters', () => {
     const sql = 'SELECT count(*) FROM sales WHERE id > $1';
     const before = await rows(sql, [0]);
     await rows("SET TimeZone = 'Asia/Tokyo'");
-    expect(await failure(sql, [0])).toMatchObject({ code: '42501', message: expect.stringContaining("TimeZone = 'UTC'") });
+    expect(await failure(sql, [0])).toMatchObject({
+      code: '42501',
+      message: expect.stringContaining("TimeZone = 'UTC'"),
+    });
     expect(await rows('SELECT count(*) FROM stores')).toEqual([['4']]);
     await rows('RESET TimeZone');
     expect(await rows(sql, [0])).toEqual(before);
@@ -117,45 +124,83 @@ describe('a user with a list of tables', () => {
   async function open() {
     const shop = await writeShop();
     const { stores, sales } = shop.tables;
-    const tables = { stores, secret_sales: sales, 'hr.staff': stores, 'open.one': stores, lost: join(shop.root, 'lost') };
+    const tables = {
+      stores,
+      secret_sales: sales,
+      'hr.staff': stores,
+      'open.one': stores,
+      lost: join(shop.root, 'lost'),
+    };
     const users = { ada: { verifier: VERIFIER, tables: ['public.stores', 'totals', 'broken', 'open.*'] } };
     return (await served({ tables, users, ddl: DDL })).logIn('ada');
   }
 
   test('reads those, and through their views', async () => {
     const { rows } = await open();
-    expect(await rows('SELECT count(*), sum(n) FROM stores JOIN totals ON id = store_id JOIN one USING (id)')).toEqual([['4', '300']]);
+    expect(await rows('SELECT count(*), sum(n) FROM stores JOIN totals ON id = store_id JOIN one USING (id)')).toEqual([
+      ['4', '300'],
+    ]);
   });
 
   test('cannot tell a hidden table from one that does not exist', async () => {
     const { rows, failure } = await open();
     await rows('SET search_path = hr, public');
-    const forms = ['FROM #', 'FROM public.#', 'FROM main.#', 'FROM lake.main.#', 'FROM memory.#', "FROM '#'", 'FROM hr.#',
-      'DESCRIBE #', 'SUMMARIZE #', 'EXPLAIN FROM #', 'TABLE #', 'COPY # TO STDOUT', 'SELECT same((SELECT count(*) FROM #))',
-      'WITH c AS (FROM #) FROM c', 'FROM stores WHERE EXISTS (FROM #)', 'PIVOT # ON id', 'FROM # AT (VERSION => 1)', "SELECT '#'::regclass"];
+    const forms = [
+      'FROM #',
+      'FROM public.#',
+      'FROM main.#',
+      'FROM lake.main.#',
+      'FROM memory.#',
+      "FROM '#'",
+      'FROM hr.#',
+      'DESCRIBE #',
+      'SUMMARIZE #',
+      'EXPLAIN FROM #',
+      'TABLE #',
+      'COPY # TO STDOUT',
+      'SELECT same((SELECT count(*) FROM #))',
+      'WITH c AS (FROM #) FROM c',
+      'FROM stores WHERE EXISTS (FROM #)',
+      'PIVOT # ON id',
+      'FROM # AT (VERSION => 1)',
+      "SELECT '#'::regclass",
+    ];
     for (const form of forms) {
-      for (const [hidden, absent] of [['secret_sales', 'secret_sails'], ['staff', 'stuff'], ['lost', 'lxst']]) {
+      for (const [hidden, absent] of [
+        ['secret_sales', 'secret_sails'],
+        ['staff', 'stuff'],
+        ['lost', 'lxst'],
+      ]) {
         const told = JSON.stringify(await failure(form.replace('#', hidden))).replaceAll(hidden, absent);
         expect(told, form).toBe(JSON.stringify(await failure(form.replace('#', absent))));
       }
     }
   });
 
-  test.each(['SELECT how_many()', 'FROM all_sales()', 'FROM broken', 'EXPLAIN FROM totals', 'EXPLAIN SELECT how_many()'])(
-    'learns no hidden name from %s',
-    async (sql) => {
-      expect(JSON.stringify(await (await open()).failure(sql))).not.toContain('secret');
-    },
-  );
+  test.each([
+    'SELECT how_many()',
+    'FROM all_sales()',
+    'FROM broken',
+    'EXPLAIN FROM totals',
+    'EXPLAIN SELECT how_many()',
+  ])('learns no hidden name from %s', async (sql) => {
+    expect(JSON.stringify(await (await open()).failure(sql))).not.toContain('secret');
+  });
 });
 
 test("a rule gets the user's context, and EXPLAIN does not show what it did", async () => {
   const { tables } = await writeShop();
   const ownRegion = logicalScan()
-    .thenApply(({ root, context, parseExpression }) => filter([parseExpression('region = $1', root, [context.region])], root))
+    .thenApply(({ root, context, parseExpression }) =>
+      filter([parseExpression('region = $1', root, [context.region])], root),
+    )
     .toRule('OwnRegion');
   const rules = [{ name: 'Regions', rules: [ownRegion], order: 'bottom-up', repeat: 'once' }];
-  const { logIn } = await served({ tables, rules, users: { ada: { verifier: VERIFIER, context: { region: 'east' } } } });
+  const { logIn } = await served({
+    tables,
+    rules,
+    users: { ada: { verifier: VERIFIER, context: { region: 'east' } } },
+  });
   const { rows } = await logIn('ada');
   expect(await rows('SELECT id FROM stores WHERE id > $1', [0])).toEqual([[2]]);
   expect(String(await rows('EXPLAIN SELECT id FROM stores'))).not.toContain('east');

@@ -39,7 +39,9 @@ test('a crash, a full heap, a timeout and a cancellation each have their SQLSTAT
   const backend = await openIsolated({ isolate: { module: await mischief(), heapBytes: 100e6 } });
   await expect(run(backend, DEEP_JSON)).rejects.toMatchObject({ sqlState: 'XX000' });
   await expect(run(backend, 'SELECT swell(0)')).rejects.toMatchObject({ sqlState: '53200' });
-  await expect(run(backend, ENDLESS, { signal: AbortSignal.timeout(300) })).rejects.toMatchObject({ sqlState: '57014' });
+  await expect(run(backend, ENDLESS, { signal: AbortSignal.timeout(300) })).rejects.toMatchObject({
+    sqlState: '57014',
+  });
   expect((await run(backend, 'SELECT 1')).rows).toHaveLength(1);
 
   const timed = await openIsolated({ timeout: 1000, isolate: { module: await mischief() } });

@@ -1,5 +1,12 @@
 /** Measures a chunk's rows in DuckDB's memory, as one list or a chunk of long texts could fill the heap once it is read. */
-import { type DuckDBDataChunk, DuckDBLogicalType, type DuckDBType, DuckDBTypeId, STRUCT, UTINYINT } from '@duckdb/node-api';
+import {
+  type DuckDBDataChunk,
+  DuckDBLogicalType,
+  type DuckDBType,
+  DuckDBTypeId,
+  STRUCT,
+  UTINYINT,
+} from '@duckdb/node-api';
 import duckdb, { type Vector } from '@duckdb/node-bindings';
 import type { Row } from '../../types/row.js';
 import { runsWithin, VALUE_BYTES } from '../result-size.js';

@@ -33,7 +33,8 @@ export function sharedAccount(password: string | undefined, access: Access = {})
 
 export function checkUsers(users: unknown): asserts users is Readonly<Record<string, User>> {
   const entries = typeof users === 'object' && users && !Array.isArray(users) ? Object.entries(users) : [];
-  if (entries.length === 0) throw new CoppiceError('bind', 'users must be an object with an entry for each user, by name');
+  if (entries.length === 0)
+    throw new CoppiceError('bind', 'users must be an object with an entry for each user, by name');
   for (const [name, user] of entries) checkShape(user, USER_SHAPE, `users.${name}`);
 }
 

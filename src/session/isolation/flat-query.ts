@@ -55,7 +55,8 @@ export function reviveQuery({ sql, texts, trees, lineage, ...described }: FlatQu
       if (!answer) throw new CoppiceError('unsupported', `SQL for "${target}" is not supported`);
       return valueOf(answer);
     },
-    explain: (options) => [chosen(texts, options), ...(options?.views ? described.views.map(verdictText) : [])].join('\n'),
+    explain: (options) =>
+      [chosen(texts, options), ...(options?.views ? described.views.map(verdictText) : [])].join('\n'),
     explainJson: (options) => chosen(trees, options),
     lineage: () => valueOf(lineage),
   };

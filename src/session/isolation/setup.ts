@@ -64,9 +64,11 @@ function defaultProcesses({ freshness }: SessionOptions): number {
 function settingsOf(isolate: SessionOptions['isolate'] = true): IsolateOptions {
   if (typeof isolate === 'boolean') return {};
   const names = ISOLATE_OPTIONS.join(', ');
-  if (!isPlainObject(isolate)) throw new CoppiceError('bind', `isolate must be true, false, or an object with ${names}`);
+  if (!isPlainObject(isolate))
+    throw new CoppiceError('bind', `isolate must be true, false, or an object with ${names}`);
   const unknown = Object.keys(isolate).find((name) => !ISOLATE_OPTIONS.includes(name));
-  if (unknown !== undefined) throw new CoppiceError('bind', `isolate has no option "${unknown}". Choose from ${names}.`);
+  if (unknown !== undefined)
+    throw new CoppiceError('bind', `isolate has no option "${unknown}". Choose from ${names}.`);
   return isolate;
 }
 

@@ -150,9 +150,14 @@ test.each([
   await expect(connect({ isolate: true, ...options })).rejects.toThrow(message);
 });
 
-test.each(['export const rules = [];', 'export default { rule: [] };'])('connect refuses the module %s', async (code) => {
-  await expect(connect({ isolate: { module: await moduleOf(code) } })).rejects.toThrow('must be an object with any of');
-});
+test.each(['export const rules = [];', 'export default { rule: [] };'])(
+  'connect refuses the module %s',
+  async (code) => {
+    await expect(connect({ isolate: { module: await moduleOf(code) } })).rejects.toThrow(
+      'must be an object with any of',
+    );
+  },
+);
 
 test('queries one after another stay in one child, also with fallback', async () => {
   const session = await open({ fallback: true, isolate: { module: await mischief() } });

@@ -7,7 +7,13 @@ import type { FlatError } from './flat-error.js';
 
 export type ToChild<Setup = unknown> =
   | { readonly kind: 'start'; readonly setup: Packed<Setup> }
-  | { readonly kind: 'call'; readonly id: number; readonly method: string; readonly input: Packed; readonly credit: number }
+  | {
+      readonly kind: 'call';
+      readonly id: number;
+      readonly method: string;
+      readonly input: Packed;
+      readonly credit: number;
+    }
   /** A call without a reply. */
   | { readonly kind: 'notice'; readonly method: string; readonly input: unknown }
   | { readonly kind: 'credit'; readonly id: number; readonly credit: number }
