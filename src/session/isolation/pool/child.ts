@@ -5,7 +5,7 @@ import type { Call, Runner } from './call.js';
 import { Callbacks, type Packed } from './callbacks.js';
 import { revive } from './flat-error.js';
 import { type Exit, launch, type Launch } from './launch.js';
-import { HEARTBEAT_MS, type ReplyPart, type ToChild, type ToParent } from './messages.js';
+import { decode, HEARTBEAT_MS, type ReplyPart, type ToChild, type ToParent } from './messages.js';
 
 /** How long a child may take to confirm a cancellation, or to close. */
 const GRACE_MS = 1000;
@@ -59,8 +59,13 @@ export class Child implements Runner {
   ) {
     const packed = this.callbacks.pack(setup, 'options');
     ({ subprocess: this.subprocess, exited: this.exited } = launch(how));
-    this.subprocess.on('message', (messages: readonly ToParent[]) => {
-      for (const message of messages) if (this.state !== 'gone') this.receive(message);
+    this.subprocess.on('message', (messages: readonly Uint8Array[]) => {
+      try {
+        for (const message of messages) if (this.state !== 'gone') this.receive(decode(message));
+      } catch (error) {
+        // There is no telling whose message it was.
+        this.lose('crashed', error);
+      }
     });
     void this.exited.then(({ error, wasKilled }) => {
       this.lose(wasKilled ? 'killed' : 'crashed', error);

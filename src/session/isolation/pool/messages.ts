@@ -2,6 +2,8 @@
  * What a parent and a child say to each other. A call is answered by a head, any number of batches, and an end.
  * Each batch uses up one credit, and a child without credit waits, so a slow reader holds its query back.
  */
+import { deserialize, serialize } from 'node:v8';
+import { CoppiceError, messageOf } from '../../../common/errors.js';
 import type { Packed } from './callbacks.js';
 import type { FlatError } from './flat-error.js';
 
@@ -50,3 +52,28 @@ export type CallbackAnswer =
 
 /** How often a child at work shows that its event loop is free. */
 export const HEARTBEAT_MS = 100;
+
+/**
+ * Node would do this by itself, but where nothing can catch a failure. A value may be nested too deeply to be written,
+ * or only to be read, which would end the parent.
+ */
+export function encode(message: ToParent): Uint8Array {
+  try {
+    return serialize(message);
+  } catch (cause) {
+    throw unsendable(cause);
+  }
+}
+
+export function decode(bytes: Uint8Array): ToParent {
+  const read: (encoded: Uint8Array) => ToParent = deserialize;
+  try {
+    return read(bytes);
+  } catch (cause) {
+    throw unsendable(cause);
+  }
+}
+
+function unsendable(cause: unknown): CoppiceError {
+  return new CoppiceError('engine', `The answer cannot be sent from its child process: ${messageOf(cause)}`, { cause });
+}

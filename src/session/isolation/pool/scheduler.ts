@@ -132,10 +132,12 @@ export class Scheduler implements Supervisor {
     return runningApart === 0 ? this.children.findLast(({ load }) => load === 0) : undefined;
   }
 
-  private recover(call: Call, { reason, error, suspectCount }: Loss): void {
+  private recover(call: Call, { calls, reason, error, suspectCount }: Loss): void {
     call.losses++;
     const isBlamed = reason === 'crashed' || (reason === 'killed' && call.losses > 1);
-    const isCulprit = isBlamed && call.isWorking && suspectCount === 1;
+    // A waiting cursor may be at fault too: it holds memory, and DuckDB computes its next rows meanwhile.
+    const wasAlone = suspectCount === 1 && (calls.length === 1 || call.runsApart);
+    const isCulprit = isBlamed && call.isWorking && wasAlone;
     if (reason === 'did not start' || isCulprit || !call.canRunAgain || call.losses >= MAX_RUNS) {
       call.fail(error);
       return;

@@ -7,14 +7,15 @@ import { bug } from '../../../common/errors.js';
 import { packageFile } from '../../../storage/package-files.js';
 import { Stubs } from './callbacks.js';
 import { flatten } from './flat-error.js';
-import { HEARTBEAT_MS, type ToChild, type ToParent } from './messages.js';
+import { encode, HEARTBEAT_MS, type ToChild, type ToParent } from './messages.js';
 import type { AnyMethod, Service } from './service.js';
 import { vanish } from './vanish.js';
 
 /** The user's module may hold sockets or timers, which would keep a closed child alive. */
 const LINGER_MS = 200;
 
-export function serveParent<Setup>(open: (setup: Setup) => Promise<Service>): void {
+/** Only `open` knows the type of the setup that its pool sends. */
+export function serveParent(open: (setup: never) => Promise<Service>): void {
   const argv = process.argv.slice(2);
   const [, temporaryFolder = bug('a child was started without its arguments')] = argv;
   new Worker(packageFile('dist/session/isolation/pool/watchdog-main.js'), { argv, execArgv: [] }).unref();
@@ -24,7 +25,7 @@ export function serveParent<Setup>(open: (setup: Setup) => Promise<Service>): vo
     send({ kind: 'warning', name, message });
   });
 
-  const host = new Host(async (setup: Setup) => {
+  const host = new Host(async (setup: never) => {
     // Few queries need the folder, and those say so if it is missing.
     await mkdir(temporaryFolder, { mode: 0o700 }).catch(() => undefined);
     return open(setup);
@@ -32,7 +33,7 @@ export function serveParent<Setup>(open: (setup: Setup) => Promise<Service>): vo
   const end = (): void => {
     vanish(temporaryFolder);
   };
-  process.on('message', (message: ToChild<Setup>) => {
+  process.on('message', (message: ToChild<never>) => {
     host.receive(message);
   });
   process.on('disconnect', () => {
@@ -42,11 +43,11 @@ export function serveParent<Setup>(open: (setup: Setup) => Promise<Service>): vo
   });
 }
 
-let outbox: ToParent[] = [];
+let outbox: Uint8Array[] = [];
 
 /** A short result's head, batch and end go in one write, as each write wakes the parent. */
 function send(message: ToParent): void {
-  if (outbox.push(message) > 1) return;
+  if (outbox.push(encode(message)) > 1) return;
   process.nextTick(() => {
     const messages = outbox;
     outbox = [];
@@ -55,18 +56,18 @@ function send(message: ToParent): void {
   });
 }
 
-class Host<Setup> {
+class Host {
   private service: Service | undefined;
   private readonly stubs = new Stubs(send);
   private readonly running = new Map<number, Running>();
 
-  constructor(private readonly open: (setup: Setup) => Promise<Service>) {
+  constructor(private readonly open: (setup: never) => Promise<Service>) {
     setInterval(() => {
       if ([...this.running.values()].some(({ isPaused }) => !isPaused)) send({ kind: 'heartbeat' });
     }, HEARTBEAT_MS).unref();
   }
 
-  receive(message: ToChild<Setup>): void {
+  receive(message: ToChild<never>): void {
     switch (message.kind) {
       case 'start':
         void this.start(this.stubs.unpack(message.setup));
@@ -94,7 +95,7 @@ class Host<Setup> {
     await this.service?.close();
   }
 
-  private async start(setup: Setup): Promise<void> {
+  private async start(setup: never): Promise<void> {
     try {
       this.service = await this.open(setup);
       // Its warnings go first.
@@ -117,6 +118,8 @@ class Host<Setup> {
       }
       send({ kind: 'end', id });
     } catch (error) {
+      // A query may have started whose batches will never be read.
+      running.cancel();
       send({ kind: 'end', id, error: flatten(error) });
     } finally {
       this.running.delete(id);
