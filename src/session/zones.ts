@@ -4,6 +4,7 @@
  * all three from one zone when it starts.
  */
 import QuickLRU from 'quick-lru';
+import { getOrCreate } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
 import { didYouMean, sameName } from '../common/names.js';
 import type { Engines } from '../engines/open.js';
@@ -30,6 +31,8 @@ export class Zones {
   /** The one that the session began in. */
   readonly home: Zone;
   private readonly others = new QuickLRU<string, Zone>({ maxSize: MAX_OTHER_ZONES });
+  /** Those of a dropped zone stay, as a query may still run on them. */
+  private readonly otherEngines = new Map<string, Engines>();
   private readonly temporary = new TemporaryObjects();
   private readonly lookedUpPaths = new Set<string>();
   /** Hidden from `console.log`, as they may hold secrets. */
@@ -78,14 +81,15 @@ export class Zones {
     const kept = this.others.get(timeZone);
     if (kept) return kept;
     checkOptions({ timeZone });
-    const zone = this.assemble(timeZone, this.home.engines.inZone(timeZone));
+    const engines = getOrCreate(this.otherEngines, timeZone, () => this.home.engines.inZone(timeZone));
+    const zone = this.assemble(timeZone, engines);
     this.others.set(timeZone, zone);
     return zone;
   }
 
   /** The others use the DuckDB of the first. */
   async close(): Promise<void> {
-    for (const { engines } of this.all.reverse()) await engines.close();
+    for (const engines of [...this.otherEngines.values(), this.home.engines]) await engines.close();
   }
 
   private assemble(timeZone: string, engines: Engines): Zone {
