@@ -12,6 +12,7 @@ export function mostRowsOf({ plan: root, splitsOf }: Job): number {
       case 'Values':
         return plan.rows.length;
       case 'Limit':
+      case 'TopN':
         return Math.min(Number(plan.count ?? Infinity), boundOf(plan.input));
       case 'Aggregate':
         return (plan.groupingSets?.length ?? 1) * (plan.keys.length === 0 ? 1 : Math.max(1, boundOf(plan.input)));

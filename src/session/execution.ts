@@ -31,8 +31,11 @@ export type Run<T> = (runnable: Runnable, signal: AbortSignal) => Promise<T>;
 
 export const fetchRows: Run<Row[]> = ({ engine, job }, signal) => engine.run(job, signal);
 
-/** DuckDB takes half a millisecond longer to stream a result than to give it whole. */
-const MAX_ROWS_AT_ONCE = 10_000;
+/**
+ * DuckDB takes half a millisecond longer to stream a result than to give it whole. A row may be of any size, so this is
+ * no more than the two batches that a stream starts with.
+ */
+const MAX_ROWS_AT_ONCE = 4096;
 
 /** With a limit on bytes, even few rows come as a stream, which measures them before they are read. */
 export function startRowsWithin(maxBytes: number | undefined): Run<AsyncIterable<Row[]>> {

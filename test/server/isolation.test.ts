@@ -1,8 +1,13 @@
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ServerError } from '../../src/server/errors.js';
 import { isolatedBackend } from '../../src/server/isolation/isolated-backend.js';
 import { openLocalBackend } from '../../src/server/local-backend.js';
 import { DEEP_JSON, ENDLESS, mischief } from '../session/isolation/support.js';
+import { duckdb, makeLake } from '../support/fixtures.js';
+import { icebergTable } from '../support/iceberg.js';
+import { openS3 } from '../support/s3.js';
+import { served } from './served.js';
 
 const CLIENT = { user: 'ann', database: 'lake', processId: 1, settings: {}, timeZone: 'UTC', access: {} };
 const NEVER = new AbortController().signal;
@@ -50,4 +55,24 @@ test('a crash, a full heap, a timeout and a cancellation each have their SQLSTAT
 
 test('a bad option fails at the start', async () => {
   await expect(isolatedBackend({ threads: 0 })).rejects.toMatchObject({ code: 'bind' });
+});
+
+test('several children share S3, an Iceberg table and a DuckDB file', async () => {
+  const ids = 'SELECT range::INT AS id FROM range(10000)';
+  const [s3, iceberg, folder] = [await openS3(), await icebergTable({ id: 'int' }), await makeLake()];
+  await iceberg.append(ids);
+  const database = join(folder, 'shop.duckdb');
+  await duckdb(`ATTACH '${database}' AS shop; CREATE TABLE shop.stored AS ${ids}; DETACH shop`);
+  const { logIn } = await served({
+    tables: { remote: s3.upload(await makeLake({ 'a.parquet': ids, 'b.parquet': ids }), 'remote'), ice: iceberg.root },
+    database,
+    s3: s3.options,
+    cache: join(folder, 'cache'),
+    isolate: { processes: 3, module: await mischief() },
+  });
+  const clients = await Promise.all(Array.from({ length: 6 }, () => logIn()));
+  const sql = 'SELECT pid(0), sum(id)::INT FROM remote JOIN ice USING (id) JOIN stored USING (id)';
+  const answers = (await Promise.all(clients.map(({ rows }) => rows(sql)))).flat();
+  expect(answers.map(([, total]) => total)).toEqual(clients.map(() => 99_990_000));
+  expect(new Set(answers.map(([pid]) => pid)).size).toBeGreaterThan(1);
 });
