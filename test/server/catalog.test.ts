@@ -197,7 +197,15 @@ describe('a user who sees some tables', () => {
     const sql = "SELECT pg_get_viewdef('dear'::regclass), definition FROM pg_views WHERE viewname = 'dear'";
     expect(await (await shop({ access })).rows(sql)).toEqual([[null, null]]);
     expect(await (await shop()).rows(sql)).toEqual([Array(2).fill(' SELECT id, price FROM sales WHERE price > 10;')]);
-    for (const source of ["read_parquet('/data/a.parquet')", "'/data/a.parquet'"])
+    const sources = [
+      "read_parquet('data')",
+      "'data/a'",
+      "table_macro('/data/a')",
+      "table_macro('a.csv')",
+      "sales WHERE filename LIKE 's3://data%'",
+      '/* a copy of ../data/a */ sales',
+    ];
+    for (const source of sources)
       expect(await openAsClient({ ddl: `CREATE VIEW dear AS FROM ${source}` }).rows(sql)).toEqual([[null, null]]);
   });
 });

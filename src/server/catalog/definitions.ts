@@ -30,10 +30,12 @@ export function indexDefinition({ index, table, columns }: Key, tableName = full
 
 /** A call such as `read_parquet(..)` or `delta_scan(..)`. */
 const READER = /\b(read_\w+|\w+_scan)\W*\(/i;
+/** An absolute path, a URL or a data file, such as in a macro's argument, a test of `filename` or a comment. */
+const PATH = /[\s"'(=%][.~]*\/[^\s/]+\/|\w:\/\/|\b[a-z]:\\|\.(parquet|csv|json)['"]/i;
 
 /** There is none for a user who sees only some tables, as it may name others, and none that holds a path. */
 export function viewDefinition({ definition }: Relation, { client }: Directory): string | null {
   if (!isView(definition) || definition.sql === undefined || client.access.tables !== undefined) return null;
   const namesPath = definition.tableNames?.some((parts) => /[./\\]/.test(parts.at(-1) ?? ''));
-  return namesPath || READER.test(definition.sql) ? null : ` ${definition.sql.trim()};`;
+  return namesPath || READER.test(definition.sql) || PATH.test(definition.sql) ? null : ` ${definition.sql.trim()};`;
 }
