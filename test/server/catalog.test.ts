@@ -332,6 +332,11 @@ describe('functions', () => {
   });
 });
 
+test('an unknown name that is cast to regclass has its position', async () => {
+  const { failure } = await (await served()).logIn();
+  expect(await failure("SELECT 1, 'nothing'::regclass")).toMatchObject({ code: '42P01', position: '11' });
+});
+
 test("a client is told of the catalog's own types, unless it casts them away", async () => {
   const { client } = await (await served()).logIn();
   const text = `SELECT oid, typname, typtype, typname::text, typtype::text, oid::int, [oid], [typname], oid::regtype

@@ -54,6 +54,7 @@ export const CATALOG_TABLES = {
   pg_inherits: [2611, `inhrelid:oid inhparent:oid inhseqno:int4 inhdetachpending:bool`],
   pg_language: [2612, `oid:oid lanname:name lanowner:oid lanispl:bool lanpltrusted:bool lanplcallfoid:oid
     laninline:oid lanvalidator:oid lanacl:text[]`],
+  pg_largeobject_metadata: [2995, `oid:oid lomowner:oid lomacl:text[]`],
   pg_namespace: [2615, `oid:oid nspname:name nspowner:oid nspacl:text[]`],
   pg_opclass: [2616, `oid:oid opcmethod:oid opcname:name opcnamespace:oid opcowner:oid opcfamily:oid opcintype:oid
     opcdefault:bool opckeytype:oid`],
@@ -85,10 +86,18 @@ export const CATALOG_TABLES = {
   pg_shdescription: [2396, `objoid:oid classoid:oid description`],
   pg_statistic_ext: [3381, `oid:oid stxrelid:oid stxname:name stxnamespace:oid stxowner:oid stxstattarget:int4
     stxkeys:int2vector stxkind:char[] stxexprs`],
+  pg_subscription: [6100, `oid:oid subdbid:oid subskiplsn subname:name subowner:oid subenabled:bool subbinary:bool
+    substream:bool subtwophasestate:char subdisableonerr:bool subconninfo subslotname:name subsynccommit
+    subpublications:text[]`],
   pg_tablespace: [1213, `oid:oid spcname:name spcowner:oid spcacl:text[] spcoptions:text[]`],
   pg_trigger: [2620, `oid:oid tgrelid:oid tgparentid:oid tgname:name tgfoid:oid tgtype:int2 tgenabled:char
     tgisinternal:bool tgconstrrelid:oid tgconstrindid:oid tgconstraint:oid tgdeferrable:bool tginitdeferred:bool
     tgnargs:int2 tgattr:int2vector tgargs:bytea tgqual tgoldtable:name tgnewtable:name`],
+  pg_ts_config: [3602, `oid:oid cfgname:name cfgnamespace:oid cfgowner:oid cfgparser:oid`],
+  pg_ts_dict: [3600, `oid:oid dictname:name dictnamespace:oid dictowner:oid dicttemplate:oid dictinitoption`],
+  pg_ts_parser: [3601, `oid:oid prsname:name prsnamespace:oid prsstart:regproc prstoken:regproc prsend:regproc
+    prsheadline:regproc prslextype:regproc`],
+  pg_ts_template: [3764, `oid:oid tmplname:name tmplnamespace:oid tmplinit:regproc tmpllexize:regproc`],
   pg_type: [1247, `oid:oid typname:name typnamespace:oid typowner:oid typlen:int2 typbyval:bool typtype:char
     typcategory:char typispreferred:bool typisdefined:bool typdelim:char typrelid:oid typsubscript:regproc typelem:oid
     typarray:oid typinput:regproc typoutput:regproc typreceive:regproc typsend:regproc typmodin:regproc

@@ -13,7 +13,7 @@ import { attributesOf } from './attributes.js';
 import { isList, relationOf, valueAs } from './constants.js';
 import { Directory, type Relation } from './directory.js';
 import { evaluatorFor } from './evaluator.js';
-import { Answers, asLookup } from './lookups.js';
+import { Answers, asLookup, type TextOffsets } from './lookups.js';
 import { withOidForName } from './object-names.js';
 import { type Candidate, Reduction } from './reduce.js';
 import { PG_CATALOG, SYSTEM_RELATIONS } from './relations.js';
@@ -24,10 +24,15 @@ import { type Cell, PendingRows, type Row, type RowSources } from './rows/row.js
 /** How many tables are asked for their columns at once. */
 const CONCURRENCY = 8;
 
-export async function fillSystemTables(planned: Result, client: Client, listing: Listing): Promise<Result> {
+export async function fillSystemTables(
+  planned: Result,
+  client: Client,
+  listing: Listing,
+  offsets: TextOffsets,
+): Promise<Result> {
   if (![...operatorsOf(planned)].some(readsCatalog)) return planned;
   const directory = await Directory.of(client, listing);
-  const answers = new Answers(directory);
+  const answers = new Answers(directory, offsets);
   const root = rewriteExpressions(rewriteExpressions(planned, withOidForName), (expr) => {
     const found = asLookup(expr);
     return (found && answers.constantFor(found.lookup, found.key)) ?? expr;

@@ -208,7 +208,8 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<s
   // All such objects are in `pg_catalog`.
   ...constants(
     `pg_function_is_visible pg_collation_is_visible pg_opclass_is_visible pg_opfamily_is_visible pg_operator_is_visible
-    pg_conversion_is_visible pg_statistics_obj_is_visible`,
+    pg_conversion_is_visible pg_statistics_obj_is_visible pg_ts_config_is_visible pg_ts_dict_is_visible
+    pg_ts_parser_is_visible pg_ts_template_is_visible`,
     literal(true, BOOLEAN),
   ),
   ...constants('pg_relation_is_publishable pg_column_is_updatable row_security_active', FALSE),

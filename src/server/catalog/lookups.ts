@@ -61,9 +61,15 @@ export function asLookup(expr: Expr): { lookup: Lookup; key: Expr } | undefined 
   return lookup && key ? { lookup, key } : undefined;
 }
 
+/** Where each string literal is in the client's statement. A plan no longer tells. */
+export type TextOffsets = ReadonlyMap<string, number>;
+
 /** Answers look-ups from one directory. */
 export class Answers {
-  constructor(private readonly directory: Directory) {}
+  constructor(
+    private readonly directory: Directory,
+    private readonly offsets: TextOffsets,
+  ) {}
 
   private readonly entriesOf = memoize((lookup: Lookup): ReadonlyMap<Scalar, Value> => {
     const entries = [...lookup.entries(this.directory)];
@@ -86,7 +92,9 @@ export class Answers {
     const value = this.valueFor(lookup, key);
     const { refusal } = lookup;
     if (refusal && value === null && typeof key === 'string')
-      throw new ServerError(refusal.sqlState, `${refusal.noun} "${key}" does not exist`);
+      throw new ServerError(refusal.sqlState, `${refusal.noun} "${key}" does not exist`, {
+        offset: this.offsets.get(key),
+      });
     return isValue(value) ? literal(value, lookup.type) : undefined;
   }
 

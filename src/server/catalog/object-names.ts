@@ -1,11 +1,12 @@
 /** `regclass` and its kin: from an object's OID to its name, and back. */
+import { quoteName } from '../../common/names.js';
 import { caseWhen, cast, comparison, integer, text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import { INTEGER, isInteger, VARCHAR } from '../../types/type.js';
 import { SqlState } from '../errors.js';
 import { quoteIdentifier } from '../sql/keywords.js';
 import { shortestName } from './definitions.js';
-import type { Class, Directory, Named } from './directory.js';
+import type { Class, Directory, Named, Relation } from './directory.js';
 import { asLookup, type Lookup, lookUp, type Refusal } from './lookups.js';
 import { markedType, markOf } from './marked-types.js';
 import { PG_CATALOG } from './relations.js';
@@ -71,6 +72,18 @@ function qualified(object: Class, directory: Directory): Spelled {
   return { oid, printed, spellings: directory.isOnSearchPath(object) ? [name, ...spellings] : spellings };
 }
 
+/** A type's quotes cannot be ignored, as `"char"` is not `char`. So each part is spelt with them and without. */
+function rowType(relation: Relation, directory: Directory): Spelled {
+  const [schemas, names] = [withQuotes(relation.schema.name), withQuotes(relation.name)];
+  const full = schemas.flatMap((schema) => names.map((name) => `${schema}.${name}`));
+  const spellings = directory.isOnSearchPath(relation) ? [...names, ...full] : full;
+  return { oid: relation.rowTypeOid, printed: shortestName(relation, directory), spellings };
+}
+
+function withQuotes(name: string): string[] {
+  return [name, quoteName(name)];
+}
+
 export const CLASSES = objectNames('regclass', {
   noun: 'relation',
   sqlState: SqlState.undefinedTable,
@@ -82,7 +95,7 @@ export const TYPES = objectNames('regtype', {
   sqlState: SqlState.undefinedObject,
   ignores: /\s|\([^)]*\)|"?pg_catalog"?\./g,
   objects: (directory) => [
-    ...directory.userRelations.map((relation) => ({ ...qualified(relation, directory), oid: relation.rowTypeOid })),
+    ...directory.userRelations.map((relation) => rowType(relation, directory)),
     ...CATALOG_TYPES.map((type) => ({ oid: type.oid, printed: type.sqlName, spellings: spellingsOf(type) })),
   ],
 });

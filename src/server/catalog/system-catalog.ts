@@ -1,7 +1,8 @@
 /** PostgreSQL's `pg_catalog` and `information_schema`, with the functions and casts that read them, as one client sees them. */
 import type { Context, Environment, Source } from '../../bind/context.js';
-import { bindExpr, clauseContext } from '../../bind/expression.js';
+import { bindByKind, bindExpr, clauseContext } from '../../bind/expression.js';
 import { bindFrom } from '../../bind/from.js';
+import { findName } from '../../bind/name.js';
 import { Definitions } from '../../catalog/definitions.js';
 import { memoize } from '../../common/collections.js';
 import { memberAt } from '../../common/json.js';
@@ -18,6 +19,7 @@ import { enumType } from '../../types/type.js';
 import type { Client } from '../client.js';
 import { fillSystemTables } from './fill.js';
 import { bindCatalogCall, CATALOG_FUNCTIONS } from './functions.js';
+import { markOf } from './marked-types.js';
 import { asObjectName, OBJECT_NAMES } from './object-names.js';
 import { PG_CATALOG, SYSTEM_DEFINITIONS } from './relations.js';
 import { bindCatalogTableFunction, TABLES_AS_FUNCTIONS } from './table-functions.js';
@@ -39,6 +41,8 @@ export class SystemCatalog implements SystemTables {
 
   /** The binder takes `unnest(x)` apart itself where it is a whole item of a select list, and asks only about the `x`. */
   private readonly unnested: ReadonlySet<unknown>;
+  /** Of the literals that are cast to `regclass` or its kin, for the error if one names no object. */
+  private readonly offsets = new Map<string, number>();
 
   constructor(
     private readonly client: Client,
@@ -65,14 +69,18 @@ export class SystemCatalog implements SystemTables {
   }
 
   fill(plan: Result, listing: Listing): Promise<Result> {
-    return fillSystemTables(plan, this.client, listing);
+    return fillSystemTables(plan, this.client, listing, this.offsets);
   }
 
   bindExpr(expr: ast.Expr, context: Context): Expr | undefined {
     const overLists = this.unnested.has(expr) ? asList(expr, context) : withVectorsAsLists(expr, context);
     if (overLists) return bindExpr(overLists, context);
-    if (expr.kind === 'cast') return bindCastToObjectName(expr, context);
-    return expr.kind === 'call' ? bindCatalogCall(expr, context) : undefined;
+    if (expr.kind === 'call') return bindCatalogCall(expr, context);
+    if (expr.kind === 'inList') return bindNamesInList(expr, context);
+    if (expr.kind !== 'cast') return undefined;
+    const name = bindCastToObjectName(expr, context);
+    if (name && expr.input.kind === 'string') this.offsets.set(expr.input.text, expr.input.at.offset);
+    return name;
   }
 
   bindFrom(ref: ast.TableFunction, env: Environment): Source | undefined {
@@ -98,4 +106,19 @@ function bindCastToObjectName(written: ast.Cast, context: Context): Expr | undef
     nodes.call(at, 'list_transform', texts, { kind: 'lambda', at, parameters: ['element'], body }),
     context,
   );
+}
+
+/** In `atttypid::regtype IN ('int4', 'int8')` each text is a `regtype` too, and so equals `integer` or `bigint`. */
+function bindNamesInList(written: ast.InList, context: Context): Expr | undefined {
+  const type = objectTypeOf(written.input, context);
+  if (type === undefined || !OBJECT_NAMES.has(type)) return undefined;
+  const items = written.items.map((item) => (item.kind === 'string' ? nodes.cast(item, type) : item));
+  return bindByKind({ ...written, items }, context);
+}
+
+function objectTypeOf(expr: ast.Expr, context: Context): string | undefined {
+  if (expr.kind === 'cast') return expr.type.kind === 'named' ? expr.type.name : undefined;
+  if (expr.kind === 'call') return expr.name === 'pg_typeof' ? 'regtype' : expr.name.replace(/^to_/, '');
+  const found = expr.kind === 'name' && findName(expr, context);
+  return found ? markOf(found.type) : undefined;
 }

@@ -1,7 +1,11 @@
-/** The same DDL is given to PostgreSQL and to Coppice. Debian's psql must then print the same for both. */
+/** The same DDL is given to PostgreSQL and to Coppice. Debian's psql and JDBC driver must then print the same for both. */
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer } from 'node:net';
+import { fileURLToPath } from 'node:url';
+import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { SYSTEM_RELATIONS } from '../../../src/server/catalog/relations.js';
 import { type Server as Coppice, serve } from '../../../src/server/index.js';
 import { type Server, startPostgres } from '../dumps/servers.js';
@@ -59,6 +63,7 @@ test.each([
     '\\ddp',
     '\\dP',
   ],
+  ...['\\dF none', '\\dFd none', '\\dFp none', '\\dFt none', '\\dRs', '\\dl'],
 ])('psql %s', expectSame);
 
 test.each([
@@ -83,6 +88,11 @@ test.each([
     to_regtype('absent'), to_regclass('x.y'), 0::regclass, 99::regclass, 'pg_class'::regclass::int, regclass('sales'),
     format_type(1015, 14), format_type(1231, 589830), format_type(5, -1), format_type(NULL, 1), pg_typeof(now()),
     pg_typeof('sales'::regclass), pg_get_userbyid(5)`,
+  `SELECT 'hr."Staff"'::regtype, '"public".sales'::regtype, '"sales"'::regtype, pg_typeof(1) IN ('int4', 'int8')`,
+  "SELECT relname FROM pg_class WHERE oid::regclass IN ('sales', 'public.stores') ORDER BY 1",
+  `SELECT attname FROM (SELECT attname, atttypid::regtype AS type FROM pg_attribute WHERE attrelid = 'sales'::regclass
+    AND attnum > 0) a WHERE type NOT IN ('int4', 'int8') ORDER BY 1`,
+  "SELECT relname FROM pg_class WHERE oid::regclass::text IN ('sales', 'public.stores', 'nothing')",
   "SELECT conrelid::regclass, count(*) FROM pg_constraint WHERE conname LIKE 'stores%' GROUP BY conrelid::regclass",
   `SELECT indkey, indkey[0], (indkey::int2[])[1], array_lower(indkey, 1), array_upper(indkey, 1), 2 = ANY (indkey),
     array_position(indkey, 1::int2), array_to_string(indkey, '/'), pg_get_indexdef(indexrelid, 1, true) FROM ${STAFF_KEY}`,
@@ -98,4 +108,30 @@ test('each system relation has the columns that it has in PostgreSQL', () => {
   );
   const ours = listed.map(({ columns }) => columns.map(({ name }) => name).join(' '));
   expect(ours).toEqual(postgres.sql(script.join('\n')).trim().split('\n'));
+});
+
+async function askJdbc(port: number): Promise<string[]> {
+  const program = fileURLToPath(new URL('Jdbc.java', import.meta.url));
+  const { stdout } = await promisify(execFile)('java', [
+    '-cp',
+    '/usr/share/java/postgresql.jar',
+    program,
+    String(port),
+  ]);
+  return stdout.split('\n\n');
+}
+
+/** The driver speaks only TCP, and PostgreSQL listens only on its socket. */
+async function portOfPostgres(): Promise<number> {
+  const folder = postgres.sql('SHOW unix_socket_directories').trim();
+  const relay = createServer((client) => pipeline(client, connect(`${folder}/.s.PGSQL.5432`), client, () => undefined));
+  onTestFinished(() => void relay.close());
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  return (relay.address() as AddressInfo).port;
+}
+
+test("JDBC's metadata calls and prepared statements", async () => {
+  const expected = await askJdbc(await portOfPostgres());
+  expect(expected.filter((answer) => answer.includes('FAILED'))).toEqual([]);
+  expect(await askJdbc(coppice.port)).toEqual(expected);
 });
