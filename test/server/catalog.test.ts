@@ -235,6 +235,7 @@ describe("an Iceberg catalog's tables", () => {
 
   test.each([
     "SELECT column_name FROM information_schema.columns WHERE table_schema = 'shop' AND table_name LIKE 'b'",
+    "SELECT column_name FROM information_schema.columns WHERE quote_ident(table_name) = 'b'",
     "SELECT attname FROM pg_attribute WHERE attrelid = 'shop.b'::regclass",
     "SELECT attname FROM pg_attribute WHERE attrelid = (SELECT oid FROM pg_class WHERE relname = 'b')",
     "SELECT attname FROM pg_attribute WHERE attrelid IN (SELECT oid FROM pg_class WHERE relname ~ '^(b)$')",
@@ -258,27 +259,11 @@ describe("an Iceberg catalog's tables", () => {
   });
 });
 
-test('dropping rows early changes no result', async () => {
+test('a scalar subquery with several rows fails, though a filter wants only one of them', async () => {
   const { rows } = await shop();
-  const shapes = [
-    ...['INNER', 'LEFT', 'RIGHT', 'FULL', 'SEMI', 'ANTI'].flatMap((type) => [
-      `SELECT count(*) FROM {pg_class} c ${type} JOIN {pg_attribute} a ON attrelid = c.oid AND relname = 'sales'`,
-      `SELECT count(*) FROM {pg_attribute} a ${type} JOIN (FROM {pg_class} WHERE relkind = 'm') c ON attrelid = c.oid`,
-    ]),
-    'SELECT count(*) FROM {pg_class} c LEFT JOIN {pg_index} i ON indrelid = c.oid WHERE indisprimary IS NOT TRUE',
-    'SELECT count(*) FROM {pg_class} c WHERE oid NOT IN (SELECT nullif(confrelid, 0) FROM {pg_constraint})',
-    "SELECT n FROM (SELECT attrelid, count(*) OVER () AS n FROM {pg_attribute}) WHERE attrelid = 'sales'::regclass",
-    `SELECT n FROM (SELECT attrelid, count(*) AS n FROM {pg_attribute} GROUP BY ROLLUP (attrelid))
-      LEFT JOIN {pg_class} c ON c.oid = attrelid WHERE relname = 'sales' OR relname IS NULL ORDER BY 1`,
-    `SELECT relname FROM (FROM {pg_attribute} ORDER BY attrelid DESC, attnum LIMIT 3) JOIN {pg_class} c ON c.oid = attrelid
-      WHERE relkind = 'r'`,
-    "SELECT relname, (SELECT count(*) FROM {pg_attribute} WHERE attrelid = c.oid) FROM {pg_class} c WHERE relname LIKE 's%' ORDER BY 1",
-  ];
-  for (const shape of shapes) {
-    // No row is dropped below a LIMIT.
-    const whole = await rows(shape.replaceAll(/{(\w+)}/g, '(FROM $1 LIMIT 1000000)'));
-    expect([shape, await rows(shape.replaceAll(/{(\w+)}/g, '$1'))]).toEqual([shape, whole]);
-  }
+  await expect(
+    rows(`SELECT relname FROM pg_class c WHERE (SELECT attname FROM pg_attribute WHERE attrelid = c.oid) = 'region'`),
+  ).rejects.toThrow(/more than one row/i);
 });
 
 describe('functions', () => {

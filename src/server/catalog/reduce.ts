@@ -99,11 +99,15 @@ export class Reduction<C extends Candidate> {
     }
   }
 
-  /** A join's own condition says nothing of a side whose rows it keeps without a match. */
+  /**
+   * A join's own condition says nothing of a side whose rows it keeps without a match. A scalar subquery needs all its
+   * matches, as a second one is an error.
+   */
   private reduceJoin({ type, left, right, conjuncts }: Join, required: readonly Requirement[]): void {
     const own = (): Requirement[] => conjuncts.flatMap((conjunct) => this.requiredBy(conjunct));
     this.reduce(left, ['inner', 'right', 'semi'].includes(type) ? [...required, ...own()] : required);
-    this.reduce(right, ['right', 'full'].includes(type) ? required : [...required, ...own()]);
+    if (type === 'single') this.reduce(right, own());
+    else this.reduce(right, ['right', 'full'].includes(type) ? required : [...required, ...own()]);
   }
 
   private requiredOfInput(plan: Plan, required: readonly Requirement[]): readonly Requirement[] {
