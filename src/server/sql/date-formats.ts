@@ -5,6 +5,7 @@ import { at } from '../../common/collections.js';
 import { quoteText } from '../../common/names.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
+import { atom } from '../../syntax/nodes.js';
 import { isDatelike } from '../../types/type.js';
 import { constantText, expand } from './template.js';
 
@@ -33,21 +34,21 @@ const SPECIFIERS = new Map([
 /** SSSS is the seconds since midnight, and not SS twice. */
 const PIECE = new RegExp(`"([^"\\\\]*)"|([^A-Za-z"\\\\])|SSSS|ssss|${[...SPECIFIERS.keys()].join('|')}|.`, 'gs');
 
-function specifiersOf(call: ast.Call, context: Context): string {
+function withSpecifiers(call: ast.Call, context: Context): ast.Call {
   const format = constantText(call, 1, context);
   const translate = (piece: string, quoted?: string, sign?: string): string =>
     (quoted ?? sign)?.replaceAll('%', '%%') ??
     SPECIFIERS.get(piece) ??
     unsupported(call.at, `The format ${quoteText(format)} of ${call.name}`);
-  return quoteText(format.replace(PIECE, translate));
+  return { ...call, args: [at(call.args, 0), atom(call.at, 'string', format.replace(PIECE, translate))] };
 }
 
 export function bindToChar(call: ast.Call, context: Context): Expr {
   const { type } = bindExpr(at(call.args, 0), context);
   if (!isDatelike(type) && type.kind !== 'NULL') unsupported(call.at, `to_char of ${type.name}`);
-  return expand(`strftime(_1::TIMESTAMP, ${specifiersOf(call, context)})`, call, context);
+  return expand('strftime(_1::TIMESTAMP, _2)', withSpecifiers(call, context), context);
 }
 
 export function parsingAs(type: 'DATE' | 'TIMESTAMPTZ'): (call: ast.Call, context: Context) => Expr {
-  return (call, context) => expand(`strptime(_1, ${specifiersOf(call, context)})::${type}`, call, context);
+  return (call, context) => expand(`strptime(_1, _2)::${type}`, withSpecifiers(call, context), context);
 }

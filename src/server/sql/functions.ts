@@ -1,9 +1,11 @@
 /** The functions of PostgreSQL that need neither the catalog nor the connection, by name and number of arguments. */
+import { applyFunction } from '../../bind/coerce.js';
 import { type Context, fail } from '../../bind/context.js';
+import { bindByKind } from '../../bind/expression.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import { bindToChar, parsingAs } from './date-formats.js';
-import { expand, placeholdersOf } from './template.js';
+import { expand } from './template.js';
 import { bindFormat, quotedIdentifier, quotedLiteral } from './text-functions.js';
 
 export type Form = (call: ast.Call, context: Context) => Expr;
@@ -58,7 +60,7 @@ const TEMPLATES = {
 };
 
 function sameAs(name: string): Form {
-  return (call, context) => expand(`${name}(${placeholdersOf(call).join(', ')})`, call, context);
+  return (call, context) => bindByKind({ ...call, name }, context);
 }
 
 /** Its clauses go to `list`, which takes ORDER BY and is NULL without rows. */
@@ -80,13 +82,13 @@ const INTERVAL_FIELDS = new Map(
 );
 
 const makeInterval: Form = (call, context) => {
-  const terms = placeholdersOf(call).map((amount, i) => {
-    const unit = INTERVAL_FIELDS.get(call.argNames?.[i]?.toLowerCase() ?? [...INTERVAL_FIELDS.keys()][i] ?? '');
-    return unit
-      ? `to_${unit}s(${amount})`
-      : fail(call.at, `make_interval takes ${[...INTERVAL_FIELDS.keys()].join(', ')}`);
-  });
-  return expand(['to_days(0)', ...terms].join(' + '), call, context);
+  const fields = [...INTERVAL_FIELDS.keys()];
+  const add = (sum: Expr, amount: ast.Expr, i: number): Expr => {
+    const unit = INTERVAL_FIELDS.get(call.argNames?.[i]?.toLowerCase() ?? fields[i] ?? '');
+    if (!unit) return fail(call.at, `make_interval takes ${fields.join(', ')}`);
+    return applyFunction('+', [sum, expand(`to_${unit}s(_1)`, { ...call, args: [amount] }, context)], call.at);
+  };
+  return call.args.reduce(add, expand('to_days(0)', call, context));
 };
 
 /** Those without a number take any. */

@@ -7,7 +7,10 @@ import type { Expr } from '../../expr/expr.js';
 import { reasonIn } from '../../session/own-sql.js';
 import type * as ast from '../../syntax/ast.js';
 
-/** Binds a call as DuckDB's SQL in which `_1`, `_2` .. stand for its arguments. An error points at the call. */
+/**
+ * Binds a call as DuckDB's SQL in which `_1`, `_2` .. stand for its arguments. An error points at the call.
+ * Each template is kept for good, so none may be made from a client's text.
+ */
 export function expand(template: string, call: ast.Call, context: Context): Expr {
   try {
     return expandShorthand(template, call, context);
@@ -23,8 +26,4 @@ export function expand(template: string, call: ast.Call, context: Context): Expr
 export function constantText({ name, args, at }: ast.Call, index: number, context: Context): string {
   const value = constantOf(bindExpr(args[index] ?? fail(at, `${name} needs more arguments`), context));
   return typeof value === 'string' ? value : unsupported(at, `${name} with a format that is no constant text`);
-}
-
-export function placeholdersOf({ args }: ast.Call): string[] {
-  return args.map((_, i) => `_${i + 1}`);
 }

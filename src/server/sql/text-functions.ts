@@ -1,10 +1,11 @@
 /** PostgreSQL's functions that quote and format. */
+import { applyFunction } from '../../bind/coerce.js';
 import { type Context, fail, unsupported } from '../../bind/context.js';
-import { quoteText } from '../../common/names.js';
+import { text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import { PLAIN_IDENTIFIER, QUOTED_KEYWORDS } from './keywords.js';
-import { constantText, expand, placeholdersOf } from './template.js';
+import { constantText, expand } from './template.js';
 
 export function quotedIdentifier(value: string): string {
   const name = `${value}::VARCHAR`;
@@ -18,24 +19,24 @@ export function quotedLiteral(value: string): string {
   return `if(contains(${text}, '\\'), 'E''', '''') || replace(replace(${text}, '\\', '\\\\'), '''', '''''') || ''''`;
 }
 
-const CONVERSIONS: Readonly<Record<string, (value: string) => string>> = {
-  s: (value) => `${value}::VARCHAR`,
-  I: (value) => `coalesce(${quotedIdentifier(value)}, error('NULL cannot be formatted as an identifier'))`,
-  L: (value) => `coalesce(${quotedLiteral(value)}, 'NULL')`,
+const CONVERSIONS: Readonly<Record<string, string>> = {
+  s: '_1::VARCHAR',
+  I: `coalesce(${quotedIdentifier('_1')}, error('NULL cannot be formatted as an identifier'))`,
+  L: `coalesce(${quotedLiteral('_1')}, 'NULL')`,
 };
 
 export function bindFormat(call: ast.Call, context: Context): Expr {
-  const values = placeholdersOf(call);
-  const parts = ["''"];
+  const parts: Expr[] = [text('')];
   let last = 0;
   for (const [piece, position, letter] of constantText(call, 0, context).matchAll(/[^%]+|%(?:([1-9]\d*)\$)?(.?)/gs)) {
     if (letter === undefined || piece === '%%') {
-      parts.push(quoteText(piece === '%%' ? '%' : piece));
+      parts.push(text(piece === '%%' ? '%' : piece));
       continue;
     }
-    const convert = CONVERSIONS[letter] ?? unsupported(call.at, `${piece} in format, which takes %s, %I and %L,`);
+    const template = CONVERSIONS[letter] ?? unsupported(call.at, `${piece} in format, which takes %s, %I and %L,`);
     last = position ? Number(position) : last + 1;
-    parts.push(convert(values[last] ?? fail(call.at, 'format needs more arguments')));
+    const value = call.args[last] ?? fail(call.at, 'format needs more arguments');
+    parts.push(expand(template, { ...call, args: [value] }, context));
   }
-  return expand(`concat(${parts.join(', ')})`, call, context);
+  return applyFunction('concat', parts, call.at);
 }
