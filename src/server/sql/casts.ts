@@ -1,16 +1,17 @@
 /** The casts that DuckDB lacks, and those whose type has the same name there and holds less. */
-import { castTo, constantOf } from '../../bind/coerce.js';
+import { applyFunction, castTo, constantOf, membersOf } from '../../bind/coerce.js';
 import type { Context } from '../../bind/context.js';
 import { bindByKind, bindExpr, bindType } from '../../bind/expression.js';
 import { bindNumber } from '../../bind/literal.js';
-import { cast } from '../../expr/build.js';
+import type { Located } from '../../common/errors.js';
+import { cast, isLiteral } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import * as t from '../../types/type.js';
 import { asList } from './array-literals.js';
 
 /** For a number without a declared precision, where nothing tells how many digits it needs. */
-export const WIDE_DECIMAL = t.decimalType(t.MAX_DECIMAL_WIDTH, 15);
+const WIDE_DECIMAL = t.decimalType(t.MAX_DECIMAL_WIDTH, 15);
 
 const DUCKDB_NAMES = new Map(
   Object.entries({
@@ -31,7 +32,8 @@ export function bindCast(written: ast.Cast, context: Context): Expr {
   const type = inDuckDb(written.type);
   if (type.kind === 'list') {
     const list = asList(bindExpr(input, context), at);
-    const target = isAnyNumeric(type.element) ? t.listType(WIDE_DECIMAL) : bindType(type, context.env);
+    if (isAnyNumeric(type.element)) return listWithAllDigits(list, at, isTry);
+    const target = bindType(type, context.env);
     return isTry ? cast(list, target, true) : castTo(list, target);
   }
   if (isAnyNumeric(type)) return withAllDigits(bindExpr(input, context), isTry);
@@ -55,8 +57,22 @@ export function withAllDigits(value: Expr, isTry = false): Expr {
   const { type } = value;
   if (type.kind === 'DECIMAL') return value;
   if (t.isInteger(type)) return cast(value, t.decimalType(Math.min(type.digits, t.MAX_DECIMAL_WIDTH), 0), isTry);
+  // A direct cast would make 0.1 into 0.100000001490116.
+  if (t.isFloating(type)) return cast(cast(value, t.VARCHAR), WIDE_DECIMAL, isTry);
   const written = type.kind === 'VARCHAR' ? constantOf(value) : undefined;
-  const digits = typeof written === 'string' && /^-?\d+(\.\d*)?$/.test(written) ? written : undefined;
+  const digits = typeof written === 'string' && /^-?(\d+\.?\d*|\.\d+)$/.test(written) ? written : undefined;
   const exact = digits === undefined ? undefined : bindNumber(digits.includes('.') ? digits : `${digits}.`);
   return exact?.type.kind === 'DECIMAL' ? exact : cast(value, WIDE_DECIMAL, isTry);
+}
+
+export function listWithAllDigits(list: Expr, at: Located, isTry = false): Expr {
+  const { type } = list;
+  // A NULL must not widen the others.
+  const numbers = membersOf(list, 'list_value')?.map((member) =>
+    isLiteral(member, null) ? castTo(member, t.decimalType(1, 0)) : withAllDigits(member, isTry),
+  );
+  if (numbers?.length) return applyFunction('list_value', numbers, at);
+  if (type.kind === 'LIST' && type.element.kind === 'DECIMAL') return list;
+  const hasFloats = type.kind === 'LIST' && t.isFloating(type.element);
+  return cast(hasFloats ? cast(list, t.listType(t.VARCHAR)) : list, t.listType(WIDE_DECIMAL), isTry);
 }
