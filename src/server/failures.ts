@@ -10,6 +10,8 @@ export interface Audience {
   readonly access: Access;
   /** Whether some tables or rows are hidden from it. */
   readonly hasSecrets: boolean;
+  /** Whether its expressions may have met a hidden row, which the engine would quote. Only a row filter prevents that. */
+  readonly mayMeetHiddenRows: boolean;
 }
 
 type StateByMessage = readonly (readonly [RegExp, string])[];
@@ -51,7 +53,8 @@ export function failureFor(error: unknown, audience: Audience): ServerError {
       return withheld(SqlState.ioError, "A table's data cannot be read", error);
     case 'engine': {
       const state = stateOf(error, OF_ENGINE) ?? SqlState.dataException;
-      if (MAY_NAME_A_FILE.test(error.message)) return withheld(state, 'The engine could not run the query', error);
+      if (audience.mayMeetHiddenRows || MAY_NAME_A_FILE.test(error.message))
+        return withheld(state, 'The engine could not run the query', error);
       return new ServerError(state, error.message);
     }
     case 'guard':

@@ -2,7 +2,7 @@
 import QuickLRU from 'quick-lru';
 import { sum, zip } from '../common/collections.js';
 import { CoppiceError } from '../common/errors.js';
-import type { TypedStatement } from '../session/front-end.js';
+import type { FrontEndStatement, TypedStatement } from '../session/front-end.js';
 import { LocalSession } from '../session/local-session.js';
 import type { QueryOptions, SessionOptions } from '../session/options.js';
 import type { Cursor } from '../session/session.js';
@@ -19,9 +19,9 @@ import { postgresTypeOf, SCALARS } from './values/types.js';
 /** Each holds plans, and so the lists of files that those were made on. One that is dropped is prepared again. */
 const MAX_PREPARED = 200;
 
-interface Prepared {
+interface Prepared<Kind extends FrontEndStatement = TypedStatement> {
   readonly frontEnd: PostgresFrontEnd;
-  readonly statement: TypedStatement;
+  readonly statement: Kind;
 }
 
 export function openLocalBackend(options: SessionOptions): Backend {
@@ -61,9 +61,14 @@ class LocalBackend implements Backend {
   }
 
   async execute(execution: Execution, client: Client, signal: AbortSignal): Promise<Results> {
-    const { sql, described, output } = execution;
+    const { sql, described, values, output } = execution;
+    const { frontEnd, statement } = await this.toRun(execution, client, signal).catch((error: unknown) => {
+      throw this.failure(error, sql, client);
+    });
+    const failure = (error: unknown): ServerError => this.failure(error, sql, client, frontEnd);
     try {
-      const { frontEnd, cursor } = await this.open(execution, client, signal);
+      const params = zip(described?.parameterOids ?? [], values).map(([oid, value]) => decodeParameter(oid, value));
+      const cursor = await statement.start({ ...optionsFor(client, signal), params });
       const types = cursor.columns.map(({ type }) => typeNamed(type));
       const current = fieldsFor(cursor, frontEnd, []);
       const fields = described?.fields ?? current;
@@ -74,10 +79,10 @@ class LocalBackend implements Backend {
         fields,
         read: { files: sum(scans.map(({ files }) => files.length)), bytes: sum(scans.map(({ bytes }) => bytes)) },
         assignments: frontEnd.assignments,
-        batches: this.reporting(batches, sql, client),
+        batches: reporting(batches, failure),
       };
     } catch (error) {
-      throw this.failure(error, sql, client);
+      throw failure(error);
     }
   }
 
@@ -85,20 +90,17 @@ class LocalBackend implements Backend {
     return this.session.close();
   }
 
-  private async open(
-    { sql, described, values }: Execution,
+  private async toRun(
+    { sql, described }: Execution,
     client: Client,
     signal: AbortSignal,
-  ): Promise<{ frontEnd: PostgresFrontEnd; cursor: Cursor }> {
+  ): Promise<Prepared<FrontEndStatement>> {
     const statement = { sql, parameterOids: described?.parameterOids ?? [] };
-    const params = zip(statement.parameterOids, values).map(([oid, value]) => decodeParameter(oid, value));
-    const options = { ...optionsFor(client, signal), params };
     const kept = this.prepared.get(keyOf(statement, client));
     const prepared = described && (kept ?? (await this.prepare(statement, client, signal)));
-    if (prepared && !prepared.frontEnd.changesSettings)
-      return { frontEnd: prepared.frontEnd, cursor: await prepared.statement.start(options) };
+    if (prepared && !prepared.frontEnd.changesSettings) return prepared;
     const frontEnd = this.frontEndFor(statement, client);
-    return { frontEnd, cursor: await this.session.statementFor(frontEnd, sql).start(options) };
+    return { frontEnd, statement: this.session.statementFor(frontEnd, sql) };
   }
 
   /** A statement that was prepared before keeps its plans, unless its tables have changed. */
@@ -122,17 +124,18 @@ class LocalBackend implements Backend {
     return new PostgresFrontEnd({ sql, dialect: this.options.dialect, parameterTypes }, client);
   }
 
-  private async *reporting<T>(batches: AsyncIterable<T>, sql: string, client: Client): AsyncIterable<T> {
-    try {
-      yield* batches;
-    } catch (error) {
-      throw this.failure(error, sql, client);
-    }
-  }
-
-  private failure(error: unknown, sql: string, { access }: Client): ServerError {
+  private failure(error: unknown, sql: string, { access }: Client, frontEnd?: PostgresFrontEnd): ServerError {
     const hasSecrets = isRestricted(access) || Object.keys(this.options.rowFilters ?? {}).length > 0;
-    return failureFor(error, { sql, access, hasSecrets });
+    const mayMeetHiddenRows = access.context !== undefined || (frontEnd?.readsHiddenTables ?? isRestricted(access));
+    return failureFor(error, { sql, access, hasSecrets, mayMeetHiddenRows });
+  }
+}
+
+async function* reporting<T>(batches: AsyncIterable<T>, failure: (error: unknown) => ServerError): AsyncIterable<T> {
+  try {
+    yield* batches;
+  } catch (error) {
+    throw failure(error);
   }
 }
 

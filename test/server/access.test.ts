@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { filter, logicalScan } from '../../src/index.js';
 import { createVerifier, serve } from '../../src/server/index.js';
+import { openCatalog } from '../support/catalog.js';
 import { writeFile } from '../support/fixtures.js';
+import { icebergTable } from '../support/iceberg.js';
 import { served, VERIFIER } from './served.js';
 import { writeShop } from './shop.js';
 
@@ -116,6 +118,8 @@ describe('a user with row filters', () => {
 describe('a user with a list of tables', () => {
   const DDL = `
     CREATE VIEW totals AS SELECT store_id, count(*) AS n FROM secret_sales GROUP BY 1;
+    CREATE VIEW northern AS SELECT s.* FROM secret_sales s JOIN stores ON md5(stores.id::text) = md5(store_id::text)
+      WHERE region = 'north';
     CREATE VIEW broken AS SELECT secret_column FROM secret_sales;
     CREATE MACRO how_many() AS (SELECT count(*) FROM secret_sales);
     CREATE MACRO all_sales() AS TABLE FROM secret_sales;
@@ -131,7 +135,7 @@ describe('a user with a list of tables', () => {
       'open.one': stores,
       lost: join(shop.root, 'lost'),
     };
-    const users = { ada: { verifier: VERIFIER, tables: ['public.stores', 'totals', 'broken', 'open.*'] } };
+    const users = { ada: { verifier: VERIFIER, tables: ['public.stores', 'totals', 'northern', 'broken', 'open.*'] } };
     return (await served({ tables, users, ddl: DDL })).logIn('ada');
   }
 
@@ -140,6 +144,14 @@ describe('a user with a list of tables', () => {
     expect(await rows('SELECT count(*), sum(n) FROM stores JOIN totals ON id = store_id JOIN one USING (id)')).toEqual([
       ['4', '300'],
     ]);
+  });
+
+  test('is not quoted a row that their view leaves out', async () => {
+    const { failure } = await open();
+    const sql = 'FROM northern WHERE if(id = #, error(ts::text), true)';
+    for (const told of [await failure(sql.replace('#', '101')), await failure(sql.replace('#', '$$1'), [101])])
+      expect(told).toMatchObject({ code: '22000', message: 'The engine could not run the query' });
+    expect((await failure('SELECT region::int FROM stores')).message).toContain('north');
   });
 
   test('cannot tell a hidden table from one that does not exist', async () => {
@@ -188,6 +200,27 @@ describe('a user with a list of tables', () => {
   });
 });
 
+test('an Iceberg catalog is not asked for a hidden table, and keeps its place on the search path', async () => {
+  const [catalog, { metadata }, { tables }] = [
+    await openCatalog(),
+    await icebergTable({ id: 'int' }),
+    await writeShop(),
+  ];
+  const loaded = new Set();
+  for (const name of ['stores', 'secret'])
+    catalog.add(['shop'], name, () => {
+      loaded.add(name);
+      return { metadata };
+    });
+  const users = { ada: { verifier: VERIFIER, tables: ['stores', 'shop.stores'] } };
+  const { rows, failure } = await (await served({ tables, users, icebergCatalog: catalog.url })).logIn('ada');
+  await rows('SET search_path = shop, public');
+  expect(await rows('SELECT count(*) FROM stores')).toEqual([['0']]);
+  for (const name of ['secret', 'shop.secret', 'lake.shop.SECRET'])
+    expect(await failure(`FROM ${name}`)).toMatchObject({ code: '42P01' });
+  expect([...loaded]).toEqual(['stores']);
+});
+
 test("a rule gets the user's context, and EXPLAIN does not show what it did", async () => {
   const { tables } = await writeShop();
   const ownRegion = logicalScan()
@@ -201,7 +234,8 @@ test("a rule gets the user's context, and EXPLAIN does not show what it did", as
     rules,
     users: { ada: { verifier: VERIFIER, context: { region: 'east' } } },
   });
-  const { rows } = await logIn('ada');
+  const { rows, failure } = await logIn('ada');
+  expect((await failure('SELECT region::int FROM stores')).message).toBe('The engine could not run the query');
   expect(await rows('SELECT id FROM stores WHERE id > $1', [0])).toEqual([[2]]);
   expect(String(await rows('EXPLAIN SELECT id FROM stores'))).not.toContain('east');
 });

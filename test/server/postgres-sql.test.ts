@@ -24,6 +24,10 @@ describe("PostgreSQL's forms", () => {
     ["'{1,2}'::pg_catalog.int2[]", [1, 2]],
     ["'1.23456'::numeric", '1.23456'],
     ['1.23456::numeric', '1.23456'],
+    ["'.1234567890123456789'::numeric", '.1234567890123456789'],
+    ['123456.789::float8::numeric', '123456.789000000000000'],
+    ['(SELECT x::numeric[] FROM (SELECT [0.1::real] AS x))', ['0.100000000000000']],
+    ["'{0.1234567890123456789,NULL}'::numeric[]", ['0.1234567890123456789', null]],
     ['16777217::float', 16777217],
     ["'x'::name", 'x'],
     ['7 / 2', 3.5],
@@ -134,6 +138,14 @@ test('a table that is looked up is found in public, and no system table is asked
   const { rows } = open({ lookUp });
   expect(await rows('SELECT count(*) FROM public.found, stores, pg_catalog.pg_database')).toEqual([['16']]);
   expect(asked.sort()).toEqual(['found', 'public.found']);
+});
+
+test('a table that is looked up keeps its place on the search path, and a macro may read one', async () => {
+  const lookUp = (name) => (['a.stores', 'found'].includes(name) ? tables.sales : undefined);
+  const ddl = 'CREATE MACRO how_many() AS (SELECT count(*) FROM found)';
+  const { rows } = open({ lookUp, ddl }, { settings: { search_path: 'a, public' } });
+  expect(await rows('SELECT count(*) FROM stores')).toEqual([['300']]);
+  expect(await rows('SELECT how_many()')).toEqual([['300']]);
 });
 
 test("under another dialect a query has that dialect's meaning, and a driver's query on the catalog does not", async () => {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { duckdb, writeParquet } from '../support/fixtures.js';
+import { duckdb, makeLake, writeParquet } from '../support/fixtures.js';
 import { served } from './served.js';
 import { writeShop } from './shop.js';
 
@@ -57,6 +57,22 @@ test('a parameter prunes, and the log tells how far', async () => {
     ['ada', 1],
     ['ada', 1],
   ]);
+});
+
+test.each([
+  ['x = $1', '0.1'],
+  ['x = ANY ($1)', ['0.1', '7']],
+])('a real in %s prunes', async (condition, value) => {
+  const root = await makeLake({ 'a.parquet': 'SELECT 0.1::REAL AS x', 'b.parquet': 'SELECT 0.2::REAL AS x' });
+  const { logIn, log } = await served({ tables: { t: root } });
+  expect(await (await logIn()).rows(`FROM t WHERE ${condition}`, [value])).toEqual([[0.1]]);
+  expect(log).toMatchObject([{ files: 1 }]);
+});
+
+test.each(['EXPLAIN', 'DESCRIBE'])('%s of set_config sets nothing', async (word) => {
+  const { rows } = await open();
+  await rows(`${word} SELECT set_config('application_name', 'mine', false)`);
+  expect(await rows('SHOW application_name')).toEqual([['']]);
 });
 
 test('a named statement sees new files, and fails rather than send another column', async () => {

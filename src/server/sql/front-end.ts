@@ -7,6 +7,7 @@ import { bindByKind } from '../../bind/expression.js';
 import { bindTableRef } from '../../bind/from.js';
 import { findName } from '../../bind/name.js';
 import type { Definitions } from '../../catalog/definitions.js';
+import { missingNames } from '../../catalog/missing-names.js';
 import { words } from '../../common/collections.js';
 import { CoppiceError } from '../../common/errors.js';
 import { checkText, withinStack } from '../../common/limits.js';
@@ -88,8 +89,13 @@ export class PostgresFrontEnd implements FrontEnd {
     return this.statement.parameters.length > 0;
   }
 
+  /** EXPLAIN and DESCRIBE bind their query, and do not run it. */
   get assignments(): Assignment[] {
-    return this.connection.assignments;
+    return ['explain', 'describe'].includes(this.statement.query.body.kind) ? [] : this.connection.assignments;
+  }
+
+  get readsHiddenTables(): boolean {
+    return this.names.readsHidden;
   }
 
   statementOver(known: Definitions): Statement {
@@ -97,7 +103,7 @@ export class PostgresFrontEnd implements FrontEnd {
     return {
       ...this.statement,
       paths: [],
-      tableNames: [...named, ...this.systemTables.tablesNeededBy(this.cursor.words)],
+      tableNames: [...named, ...this.tablesOfMacros(known), ...this.systemTables.tablesNeededBy(this.cursor.words)],
     };
   }
 
@@ -108,6 +114,13 @@ export class PostgresFrontEnd implements FrontEnd {
   relabel<Column extends { name: string }>(columns: readonly Column[]): Column[] {
     const labels = withinStack(() => labelsOf(this.statement.query, this.cursor.quotedNames));
     return columns.map((column) => ({ ...column, name: labels.get(column.name) ?? column.name }));
+  }
+
+  /** Those that `lookUp` has yet to be asked for. Any word of the text may call a macro. */
+  private tablesOfMacros(definitions: Definitions): string[][] {
+    const syntax = Array.from(this.cursor.words, (word) => call(this.statement.query.at, word));
+    const names = missingNames({ syntax, names: [] }, { definitions, absent: new Set(), guarded: [] });
+    return names.map((name) => name.split('.'));
   }
 
   private bindClients(expr: ast.Expr, context: Context): Expr | undefined {

@@ -20,7 +20,14 @@ export function isSystemSchema(schema: string | undefined): boolean {
   return SYSTEM_SCHEMAS.some((system) => sameName(system, schema ?? ''));
 }
 
+function entrySpelt(parts: Parts): Entry {
+  return { schema: parts.slice(0, -1).join('.'), name: at(parts, -1) };
+}
+
 export class TableNames {
+  /** Whether a view has read a table that the client may not name. */
+  readsHidden = false;
+
   constructor(
     private readonly client: Client,
     private readonly isExplained: boolean,
@@ -28,16 +35,14 @@ export class TableNames {
 
   /**
    * What the session must load before the name is bound. A hidden table is not among it, as even an error in reading it
-   * would show that it exists. `known` spares an external catalog the question for a table that the session has.
+   * would show that it exists. Nobody is asked about the schemas from the first in which `known` has the table.
    */
   toLoad(parts: Parts, known: Definitions): Parts[] {
     const found = this.resolve(parts, known);
-    if (found && this.spellingsOf(parts).some((spelling) => known.relations.find(spelling) === found))
-      return [[found.schema, found.name]];
-    const spellings = this.spellingsOf(parts).filter((spelling) =>
-      this.mayName({ schema: spelling.slice(0, -1).join('.'), name: at(spelling, -1) }),
-    );
-    return found ? [...spellings, [found.schema, found.name]] : spellings;
+    const spellings = this.spellingsOf(parts).filter((spelling) => this.mayName(entrySpelt(spelling)));
+    if (!found) return spellings;
+    const place = spellings.findIndex((spelling) => sameName(schemaNameOf(entrySpelt(spelling)), schemaNameOf(found)));
+    return [...(place < 0 ? spellings : spellings.slice(0, place)), [found.schema, found.name]];
   }
 
   bind(table: ast.TableName, env: Environment): Source {
@@ -45,10 +50,12 @@ export class TableNames {
     const isCte = parts.length === 1 && cteNames(env).some((name) => sameName(name, at(parts, 0)));
     if (isCte) return bindTableRef(table, env);
     // A view reads what its author could. A macro has no rights of its own, as its caller can redefine its names.
-    if (!isClients(table.at) && env.expanding.some((definition) => 'query' in definition))
+    if (!isClients(table.at) && env.expanding.some((definition) => 'query' in definition)) {
+      this.readsHidden ||= !this.resolveInDefinition(parts, env);
       return bindTableRef(table, env);
+    }
 
-    const relation = isClients(table.at) ? this.resolve(parts, env.definitions) : this.resolveInMacro(parts, env);
+    const relation = isClients(table.at) ? this.resolve(parts, env.definitions) : this.resolveInDefinition(parts, env);
     if (!relation)
       throw new NoSuchObject(table.at, `There is no table "${parts.join('.')}".${this.advice(parts, env)}`);
     if (this.isExplained && isView(relation) && this.client.access.tables && !isSystemSchema(relation.schema))
@@ -68,7 +75,7 @@ export class TableNames {
     return namesakes.length === 1 ? namesakes[0] : undefined;
   }
 
-  private resolveInMacro(parts: Parts, { definitions, schema }: Environment): Table | View | undefined {
+  private resolveInDefinition(parts: Parts, { definitions, schema }: Environment): Table | View | undefined {
     const relation = definitions.relationNamed(parts, schema);
     return relation && this.mayName(relation) ? relation : undefined;
   }
