@@ -80,8 +80,9 @@ type Layout = ReadonlyMap<Column, { readonly name: string; readonly fallback: Va
 
 function candidatesOf({ table, columns }: Scan, directory: Directory): ScannedRow[] {
   const system = SYSTEM_RELATIONS.get(table) ?? bug(`${table.name} is no system table`);
+  const described = [...system.columns, ...system.hiddenColumns];
   const layout = new Map(
-    columns.map(({ column, source }) => [column, system.columns[source.id] ?? bug('A column is missing')]),
+    columns.map(({ column, source }) => [column, described[source.id] ?? bug('A column is missing')]),
   );
   const sources: RowSources<string> = table.schema === PG_CATALOG ? CATALOG_ROWS : INFORMATION_ROWS;
   return (sources[table.name]?.(directory) ?? []).map((row) => new ScannedRow(row, layout));

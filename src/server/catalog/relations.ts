@@ -19,6 +19,8 @@ export interface SystemColumn {
 export interface SystemRelation {
   readonly table: Table;
   readonly columns: readonly SystemColumn[];
+  /** `tableoid` and `xmin`, which a view lacks. */
+  readonly hiddenColumns: readonly SystemColumn[];
   /** Only a table of `pg_catalog` has a fixed one. The others are views. */
   readonly oid?: number;
   readonly isListed: boolean;
@@ -35,6 +37,9 @@ const ZEROS: Readonly<Record<string, Value>> = {
   regproc: '-',
 };
 
+/** The `xmin` of a row that is older than any transaction. */
+const FROZEN_TRANSACTION = 2;
+
 export function parseColumns(list: string): { name: string; type: CatalogType }[] {
   return [...words(list)].map((column) => {
     const [name = column, type = 'text'] = column.split(':');
@@ -49,7 +54,14 @@ function systemRelation(schema: string, name: string, list: string, oid?: number
   }));
   const planned = columns.map((column, i) => tableColumn(i, column.name, sqlTypeOf(column.type), true));
   const table = { schema, name, needsSchema: true, columns: planned, keys: [] };
-  return { table, columns, oid, isListed: !(name in SHOW_VIEWS) };
+  const hiddenColumns =
+    oid === undefined
+      ? []
+      : [
+          { name: 'tableoid', type: typeNamed('oid'), fallback: oid },
+          { name: 'xmin', type: typeNamed('oid'), fallback: FROZEN_TRANSACTION },
+        ];
+  return { table, columns, hiddenColumns, oid, isListed: !(name in SHOW_VIEWS) };
 }
 
 export const SYSTEM_RELATIONS: ReadonlyMap<Table, SystemRelation> = new Map(

@@ -24,6 +24,8 @@ const HAS_DIMENSION = '_2 = 1 AND len(_1) > 0';
 /** In DuckDB's SQL, where `_1`, `_2` .. stand for the arguments. */
 const TEMPLATES = {
   'quote_ident/1': quotedIdentifier('_1'),
+  'parse_ident/1': `list_transform(regexp_extract_all(_1, '("[^"]*")+|[^".\\s]+'),
+    lambda _part: if(_part[1] = '"', replace(_part[2:-2], '""', '"'), lower(_part)))`,
   'quote_literal/1': quotedLiteral('_1'),
   'quote_nullable/1': `coalesce(${quotedLiteral('_1')}, 'NULL')`,
   'btrim/1': 'trim(_1)',

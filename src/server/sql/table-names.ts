@@ -10,6 +10,7 @@ import { CoppiceError } from '../../common/errors.js';
 import { didYouMean, sameName } from '../../common/names.js';
 import type * as ast from '../../syntax/ast.js';
 import { SYSTEM_SCHEMAS, SystemCatalog } from '../catalog/system-catalog.js';
+import { withSystemColumns } from '../catalog/system-columns.js';
 import type { Client } from '../client.js';
 import { isClients } from './cursor.js';
 import { isVisible, PUBLIC_SCHEMA, schemaNameOf, searchPathOf } from './visibility.js';
@@ -63,7 +64,10 @@ export class TableNames {
     const { plan, scope } = bindTableRef({ ...table, parts: [relation.schema, relation.name] }, env);
     const schema = sameName(parts.at(-2) ?? '', DEFAULT_SCHEMA) ? DEFAULT_SCHEMA : schemaNameOf(relation);
     // `filename` would show the server's paths.
-    return { plan, scope: Scope.of({ ...at(scope.tables, 0), schema, virtualFields: undefined }) };
+    return withSystemColumns(
+      { plan, scope: Scope.of({ ...at(scope.tables, 0), schema, virtualFields: undefined }) },
+      env,
+    );
   }
 
   private resolve(parts: Parts, { relations }: Definitions): Table | View | undefined {

@@ -63,7 +63,7 @@ test.each([
     '\\ddp',
     '\\dP',
   ],
-  ...['\\dF none', '\\dFd none', '\\dFp none', '\\dFt none', '\\dRs', '\\dl'],
+  ...['\\dF none', '\\dFd none', '\\dFp none', '\\dFt none', '\\dRs', '\\dd', '\\dL none', '\\dl'],
 ])('psql %s', expectSame);
 
 test.each([
@@ -93,9 +93,12 @@ test.each([
   `SELECT attname FROM (SELECT attname, atttypid::regtype AS type FROM pg_attribute WHERE attrelid = 'sales'::regclass
     AND attnum > 0) a WHERE type NOT IN ('int4', 'int8') ORDER BY 1`,
   "SELECT relname FROM pg_class WHERE oid::regclass::text IN ('sales', 'public.stores', 'nothing')",
+  `SELECT relname, c.tableoid::regclass, i.tableoid, c.xmin::text <> '' FROM pg_class c
+    LEFT JOIN pg_index i ON indexrelid = c.oid WHERE relname LIKE 'stores%' ORDER BY 1`,
   "SELECT conrelid::regclass, count(*) FROM pg_constraint WHERE conname LIKE 'stores%' GROUP BY conrelid::regclass",
   `SELECT indkey, indkey[0], (indkey::int2[])[1], array_lower(indkey, 1), array_upper(indkey, 1), 2 = ANY (indkey),
     array_position(indkey, 1::int2), array_to_string(indkey, '/'), pg_get_indexdef(indexrelid, 1, true) FROM ${STAFF_KEY}`,
+  `SELECT parse_ident('Sales'), parse_ident('hr . "St.a""ff"'), (parse_ident('a.b'))[2], parse_ident(NULL)`,
   `SELECT unnest(indkey), generate_subscripts(indkey, 1) FROM ${STAFF_KEY}`,
   `SELECT k.* FROM (SELECT * FROM ${STAFF_KEY}) i, unnest(indkey, indoption) WITH ORDINALITY k(a, b, n) ORDER BY n`,
 ])('%s', expectSame);
