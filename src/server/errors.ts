@@ -8,6 +8,7 @@ export const SqlState = {
   invalidBinaryRepresentation: '22P03',
   invalidParameterValue: '22023',
   numericValueOutOfRange: '22003',
+  invalidDatetimeFormat: '22007',
   datetimeFieldOverflow: '22008',
   divisionByZero: '22012',
   characterNotInRepertoire: '22021',

@@ -1,7 +1,6 @@
 /** PostgreSQL's errors for a value that cannot be read or sent. */
 import { ServerError, SqlState } from '../errors.js';
 
-const INVALID_DATETIME_FORMAT = '22007';
 const MAX_QUOTED_LENGTH = 100;
 
 function quoted(text: string): string {
@@ -15,7 +14,7 @@ export function invalidText(typeName: string, text: string): ServerError {
 
 export function invalidDatetime(typeName: string, text: string, hint?: string): ServerError {
   const message = `invalid input syntax for type ${typeName}: ${quoted(text)}`;
-  return new ServerError(INVALID_DATETIME_FORMAT, message, { hint });
+  return new ServerError(SqlState.invalidDatetimeFormat, message, { hint });
 }
 
 export function malformedArray(text: string): ServerError {
