@@ -46,7 +46,8 @@ test('Flush gets the answers so far', async () => {
 test.each([
   ['25006', ['INSERT INTO stores VALUES (1)', 'DROP TABLE stores', 'VACUUM', 'GRANT ALL ON stores TO x']],
   ['25006', ['COPY stores FROM STDIN', "COPY stores TO 'out.csv'", 'COPY (DELETE FROM stores RETURNING id) TO STDOUT']],
-  ['0A000', ['PREPARE a AS SELECT 1', 'LISTEN a', 'DECLARE c SCROLL CURSOR FOR SELECT 1', "COMMIT PREPARED 'a'"]],
+  ['25006', ['PREPARE a AS DELETE FROM stores', 'PREPARE a (int) AS INSERT INTO stores VALUES ($1)']],
+  ['0A000', ["PREPARE TRANSACTION 'a'", 'LISTEN a', 'DECLARE c SCROLL CURSOR FOR SELECT 1', "COMMIT PREPARED 'a'"]],
   ['42501', ['SET ROLE admin', "SET SESSION AUTHORIZATION 'admin'", "SELECT set_config('role', 'admin', false)"]],
   ['22023', ["SET client_encoding = 'LATIN1'", 'SET DateStyle = German', 'SET IntervalStyle = sql_standard']],
   ['22023', ['SET standard_conforming_strings = off', 'SET bytea_output = escape', 'SET extra_float_digits = 0']],
@@ -55,6 +56,14 @@ test.each([
 ])('refuses with %s: %j', async (code, statements) => {
   const { ask } = await open();
   for (const sql of statements) expect(await ask(sql), sql).toEqual([`ERROR ${code}`]);
+});
+
+test('EXECUTE rounds no argument, and runs only queries', async () => {
+  const { client, ask } = await open();
+  expect(await ask('PREPARE a (nope) AS SELECT $1')).toEqual(['ERROR 42704']);
+  expect(await ask('PREPARE a AS FROM stores WHERE id > $1; EXECUTE a(1.5)')).toEqual(['PREPARE', 'ERROR 22P02']);
+  await client.ask(parse('itself', 'EXECUTE itself'), SYNC);
+  expect(await ask('EXECUTE itself')).toEqual(['ERROR 0A000']);
 });
 
 test('refuses FunctionCall, and goes on', async () => {

@@ -32,6 +32,21 @@ export interface Fetch {
   readonly count: number;
 }
 
+export interface Prepare {
+  readonly kind: 'prepare';
+  readonly name: string;
+  readonly query: Excerpt;
+  /** A query with a column of each type that is listed. */
+  readonly types: Excerpt | undefined;
+}
+
+export interface ExecuteCommand {
+  readonly kind: 'execute';
+  readonly name: string;
+  /** A query whose one row holds the arguments. */
+  readonly args: Excerpt | undefined;
+}
+
 export interface SetCommand {
   readonly kind: 'set';
   readonly tag: 'SET' | 'RESET';
@@ -48,6 +63,8 @@ export type Command =
   | Copy
   | Declare
   | Fetch
+  | Prepare
+  | ExecuteCommand
   | SetCommand
   | TransactionCommand
   | { readonly kind: 'show'; readonly name: string }

@@ -1,30 +1,19 @@
-import { errorAt } from '../../../common/errors.js';
 import type { Cursor } from '../../../syntax/cursor.js';
 import type { Interrupts } from '../state/interrupts.js';
 import type { Command } from './command.js';
 import { copyOutputOf, type CopyOption } from './copy-options.js';
-import { partOf, type Excerpt } from './excerpt.js';
-import { findClosing } from './scan.js';
+import type { Excerpt } from './excerpt.js';
+import { parseParenthesized } from './scan.js';
 import { ended, parseList, parseName, parseValue, refusedWrite } from './words.js';
 
 export async function parseCopy(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Command> {
   const leading: CopyOption[] = p.accept('BINARY') ? [['format', 'binary']] : [];
-  const query = p.is('(') ? await parseQuery(p, statement, interrupts) : parseTable(p);
+  const query = p.is('(') ? await parseParenthesized(p, statement, interrupts, 'a query') : parseTable(p);
   if (p.is('FROM')) return refusedWrite('COPY FROM');
   p.expect('TO');
   if (p.token.kind === 'string' || p.is('PROGRAM')) return refusedWrite('COPY to a file or a program');
   p.expect('STDOUT');
   return { kind: 'copy', query, output: copyOutputOf([...leading, ...ended(p, parseOptions(p))]) };
-}
-
-async function parseQuery(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Excerpt> {
-  const closing = await findClosing(statement.sql, interrupts);
-  if (closing === undefined) throw errorAt('syntax', 'This parenthesis is never closed', p.token);
-  p.expect('(');
-  if (p.is(')')) p.expected('a query');
-  const query = partOf(statement, p.token.offset, closing.offset);
-  p.moveTo(closing.end);
-  return query;
 }
 
 function parseTable(p: Cursor): Excerpt {

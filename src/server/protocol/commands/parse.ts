@@ -5,6 +5,7 @@ import type { Command } from './command.js';
 import { located, type Excerpt } from './excerpt.js';
 import { parseCopy } from './parse-copy.js';
 import { parseDeclare, parseFetch } from './parse-cursors.js';
+import { parseExecute, parsePrepare } from './parse-prepared.js';
 import { parseReset, parseSet, parseShow } from './parse-settings.js';
 import { parseBegin, parseEnd, parseSavepointName } from './parse-transactions.js';
 import { cursorOn, findWrite } from './scan.js';
@@ -14,7 +15,7 @@ const WRITES = new Set(
   `INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP GRANT REVOKE COMMENT REASSIGN REFRESH IMPORT EXPORT SECURITY
    VACUUM ANALYZE ANALYSE CLUSTER REINDEX CHECKPOINT NOTIFY ATTACH DETACH INSTALL LOAD`.split(/\s+/),
 );
-const UNSUPPORTED = new Set(['PREPARE', 'EXECUTE', 'LISTEN', 'LOCK', 'DO', 'CALL']);
+const UNSUPPORTED = new Set(['LISTEN', 'LOCK', 'DO', 'CALL']);
 
 export async function parseCommand(statement: Excerpt, state: ConnectionState): Promise<Command> {
   try {
@@ -58,6 +59,10 @@ function parseByVerb(p: Cursor, statement: Excerpt, state: ConnectionState): Com
       return ended(p, parseFetch(p, 'move'));
     case 'CLOSE':
       return ended(p, { kind: 'close', name: parseNameOrAll(p) });
+    case 'PREPARE':
+      return parsePrepare(p, statement, state.interrupts);
+    case 'EXECUTE':
+      return parseExecute(p, statement, state.interrupts);
     case 'DEALLOCATE':
       p.accept('PREPARE');
       return ended(p, { kind: 'deallocate', name: parseNameOrAll(p) });

@@ -1,4 +1,5 @@
 /** What takes a look at every token of a text. The text may be megabytes long, so other connections run meanwhile. */
+import { errorAt } from '../../../common/errors.js';
 import { Cursor } from '../../../syntax/cursor.js';
 import type { Token } from '../../../syntax/lexer.js';
 import { ServerError, SqlState } from '../../errors.js';
@@ -53,9 +54,33 @@ export async function splitStatements(text: string, interrupts: Interrupts): Pro
   return spans.map(({ start, end }) => partOf(whole, start, end));
 }
 
-/** The parenthesis that closes the first one. */
-export function findClosing(sql: string, interrupts: Interrupts): Promise<Token | undefined> {
-  return findToken(sql, interrupts, ({ key }, depth) => key === ')' && depth === 0);
+/** Passes the statement's first parentheses, at which the cursor stands, and gives what is between them. */
+export async function parseParenthesized(
+  p: Cursor,
+  statement: Excerpt,
+  interrupts: Interrupts,
+  content: string,
+): Promise<Excerpt> {
+  const closing = await findToken(statement.sql, interrupts, ({ key }, depth) => key === ')' && depth === 0);
+  if (closing === undefined) throw errorAt('syntax', 'This parenthesis is never closed', p.token);
+  p.expect('(');
+  if (p.is(')')) p.expected(content);
+  const inner = partOf(statement, p.token.offset, closing.offset);
+  p.moveTo(closing.end);
+  return inner;
+}
+
+/** Splits at the commas that are outside parentheses. */
+export async function splitList(sql: string, interrupts: Interrupts): Promise<string[]> {
+  const items: string[] = [];
+  let start = 0;
+  await findToken(sql, interrupts, ({ key, offset, end }, depth) => {
+    if (key !== ',' || depth > 0) return false;
+    items.push(sql.slice(start, offset));
+    start = end;
+    return false;
+  });
+  return [...items, sql.slice(start)];
 }
 
 const MAY_WRITE = /\b(insert|update|delete|merge|create|into)\b/i;

@@ -8,7 +8,7 @@ import { formatAt } from '../wire/requests.js';
 import { BackendQuery } from './backend-query.js';
 import type { Rows } from './rows.js';
 import { needsBlock } from './transactions.js';
-import { transfer } from './transfer.js';
+import { skip } from './transfer.js';
 
 export async function declare(state: ConnectionState, command: Declare, statement: Portal): Promise<void> {
   const { name, query, isBinary, isHeld } = command;
@@ -33,8 +33,8 @@ export async function declare(state: ConnectionState, command: Declare, statemen
 /** The rows that a FETCH asks for. */
 export async function fetch(state: ConnectionState, command: Fetch, formats?: readonly Format[]): Promise<Rows> {
   const source = await open(state, command.name, formats);
-  const { skip, count } = rangeOf(command, source.position);
-  if (skip > 0) await transfer(state, source, skip, 'skip');
+  const { offset, count } = rangeOf(command, source.position);
+  if (offset > 0) await skip(state, source, offset);
   const start = source.position;
   const end = start + count;
   return {
@@ -68,10 +68,10 @@ async function open(state: ConnectionState, name: string, formats: readonly Form
   return cursor.rows;
 }
 
-function rangeOf({ direction, count }: Fetch, position: number): { skip: number; count: number } {
+function rangeOf({ direction, count }: Fetch, position: number): { offset: number; count: number } {
   const distance = direction === 'absolute' ? count - position : count;
   // A distance of 0 asks for the current row again. Before the first there is none.
-  if (distance === 0 && position === 0) return { skip: 0, count: 0 };
+  if (distance === 0 && position === 0) return { offset: 0, count: 0 };
   if (distance <= 0) throw new ServerError(SqlState.objectNotInPrerequisiteState, 'cursor can only scan forward');
-  return direction === 'forward' ? { skip: 0, count } : { skip: distance - 1, count: 1 };
+  return direction === 'forward' ? { offset: 0, count } : { offset: distance - 1, count: 1 };
 }

@@ -33,7 +33,8 @@ async function describeCommand(
   parameterOids: readonly number[],
 ): Promise<StatementDescription> {
   if (command.kind === 'refused') throw new ServerError(command.sqlState, command.message);
-  if ('query' in command) return new BackendQuery(state, command).describe(parameterOids);
+  // The parameters in a PREPARE are those of its EXECUTE.
+  if ('query' in command && command.kind !== 'prepare') return new BackendQuery(state, command).describe(parameterOids);
   return { parameterOids: parameterOids.map((oid) => oid || SCALARS.text.oid), fields: [] };
 }
 

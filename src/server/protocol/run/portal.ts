@@ -13,10 +13,11 @@ import {
 } from '../wire/replies.js';
 import { BackendQuery } from './backend-query.js';
 import { declare, fetch } from './cursors.js';
+import { execute, prepare } from './prepared.js';
 import type { Rows } from './rows.js';
 import { runSet, show, SHOW_ALL_FIELDS, showAll, showFields } from './settings.js';
 import { runTransactionCommand } from './transactions.js';
-import { transfer } from './transfer.js';
+import { skip, transfer } from './transfer.js';
 
 /** The columns that a statement will give, if it gives rows. */
 export function fieldsOf(state: ConnectionState, statement: PreparedStatement): readonly Field[] | undefined {
@@ -26,6 +27,8 @@ export function fieldsOf(state: ConnectionState, statement: PreparedStatement): 
       return described?.fields;
     case 'fetch':
       return state.portals.find(command.name)?.described?.fields;
+    case 'execute':
+      return state.statements.find(command.name)?.described?.fields;
     case 'show':
       return showFields(command.name);
     case 'showAll':
@@ -68,7 +71,7 @@ async function run(state: ConnectionState, portal: Portal): Promise<Rows | strin
     case 'fetch':
       return fetch(state, command, formats);
     case 'move':
-      return `MOVE ${await transfer(state, await fetch(state, command), Infinity, 'skip')}`;
+      return `MOVE ${await skip(state, await fetch(state, command), Infinity)}`;
     case 'close':
       if (command.name === undefined) {
         portals.clear();
@@ -77,6 +80,11 @@ async function run(state: ConnectionState, portal: Portal): Promise<Rows | strin
       portals.get(command.name, 'cursor');
       portals.delete(command.name);
       return 'CLOSE CURSOR';
+    case 'prepare':
+      await prepare(state, command, portal);
+      return 'PREPARE';
+    case 'execute':
+      return execute(state, command, portal);
     case 'deallocate':
       if (command.name === undefined) {
         statements.deleteNamed();

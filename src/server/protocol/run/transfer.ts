@@ -9,7 +9,7 @@ export async function transfer(
   { channel, interrupts }: ConnectionState,
   rows: Rows,
   maxRows: number,
-  action: 'send' | 'skip' = 'send',
+  deliver: (messages: Uint8Array) => void = channel.send.bind(channel),
 ): Promise<number> {
   let count = 0;
   try {
@@ -18,7 +18,7 @@ export async function transfer(
       await interrupts.check();
       const slice = await rows.take(maxRows - count);
       if (slice === undefined) break;
-      if (action === 'send') channel.send(slice.bytes);
+      deliver(slice.bytes);
       count += slice.count;
     }
   } catch (error) {
@@ -27,4 +27,8 @@ export async function transfer(
   }
   rows.settle?.();
   return count;
+}
+
+export function skip(state: ConnectionState, rows: Rows, maxRows: number): Promise<number> {
+  return transfer(state, rows, maxRows, () => undefined);
 }

@@ -119,14 +119,19 @@ function formats(body: Body): Format[] {
 
 function values(body: Body): BoundValue[] {
   const given = formats(body);
-  const contents = body.list(() => {
+  const contents = readValues(body);
+  if (given.length > 1 && given.length !== contents.length)
+    throw protocolViolation(`bind message has ${given.length} parameter formats but ${contents.length} parameters`);
+  return contents.map((bytes, index) => ({ format: formatAt(given, index), bytes }));
+}
+
+/** As Bind and DataRow have them. */
+export function readValues(body: Body): (Uint8Array | null)[] {
+  return body.list(() => {
     const length = body.int32();
     // A copy, or a portal would hold on to all that arrived with its values.
     return length === NULL_LENGTH ? null : new Uint8Array(body.bytes(length));
   });
-  if (given.length > 1 && given.length !== contents.length)
-    throw protocolViolation(`bind message has ${given.length} parameter formats but ${contents.length} parameters`);
-  return contents.map((bytes, index) => ({ format: formatAt(given, index), bytes }));
 }
 
 /** No format means text throughout, and one holds for all. */

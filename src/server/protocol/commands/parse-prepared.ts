@@ -1,0 +1,34 @@
+/** PREPARE and EXECUTE. Their types and arguments are SQL, so each list becomes a query for the backend. */
+import type { Cursor } from '../../../syntax/cursor.js';
+import type { Interrupts } from '../state/interrupts.js';
+import type { Command } from './command.js';
+import { partOf, type Excerpt } from './excerpt.js';
+import { parseParenthesized, splitList } from './scan.js';
+import { ended, parseName, unsupported } from './words.js';
+
+export async function parsePrepare(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Command> {
+  if (p.is('TRANSACTION') && p.peek().kind === 'string') return unsupported('two-phase commit');
+  const name = parseName(p);
+  const listed = p.is('(') ? await parseParenthesized(p, statement, interrupts, 'a type') : undefined;
+  const types = listed && (await splitList(listed.sql, interrupts));
+  p.expect('AS');
+  if (p.atEnd()) p.expected('a query');
+  return {
+    kind: 'prepare',
+    name,
+    query: partOf(statement, p.token.offset),
+    types: types && { sql: `SELECT ${types.map((type) => `CAST(NULL AS ${type})`).join(', ')}` },
+  };
+}
+
+export async function parseExecute(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Command> {
+  const name = parseName(p);
+  const listed = p.is('(') ? await parseParenthesized(p, statement, interrupts, 'an argument') : undefined;
+  return ended(p, { kind: 'execute', name, args: listed && rowOf(listed) });
+}
+
+/** An error in the list keeps its position. */
+function rowOf({ sql, origin }: Excerpt): Excerpt {
+  const opening = 'VALUES (';
+  return { sql: `${opening}${sql})`, origin: origin && { text: origin.text, offset: origin.offset - opening.length } };
+}
