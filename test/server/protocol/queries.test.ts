@@ -47,6 +47,10 @@ test.each([
   ['25006', ['INSERT INTO stores VALUES (1)', 'DROP TABLE stores', 'VACUUM', 'GRANT ALL ON stores TO x']],
   ['25006', ['COPY stores FROM STDIN', "COPY stores TO 'out.csv'", 'COPY (DELETE FROM stores RETURNING id) TO STDOUT']],
   ['25006', ['PREPARE a AS DELETE FROM stores', 'PREPARE a (int) AS INSERT INTO stores VALUES ($1)']],
+  ['25006', ['FROM stores FOR SHARE', 'FROM stores s FOR NO KEY UPDATE OF s', 'FROM (FROM stores FOR KEY SHARE) s']],
+  ['25006', ['(SELECT 1 INTO t)', 'SELECT id INTO TEMP t FROM stores', 'FROM stores LIMIT 1 FOR UPDATE SKIP LOCKED']],
+  ['25006', ['EXPLAIN CREATE TABLE t AS SELECT 1', 'EXPLAIN (ANALYZE) INSERT INTO stores VALUES (1)']],
+  ['25006', ['WITH a AS MATERIALIZED (UPDATE stores SET id = 1) FROM a', 'WITH a AS (SELECT 1) MERGE INTO stores']],
   ['0A000', ["PREPARE TRANSACTION 'a'", 'LISTEN a', 'DECLARE c SCROLL CURSOR FOR SELECT 1', "COMMIT PREPARED 'a'"]],
   ['42501', ['SET ROLE admin', "SET SESSION AUTHORIZATION 'admin'", "SELECT set_config('role', 'admin', false)"]],
   ['22023', ["SET client_encoding = 'LATIN1'", 'SET DateStyle = German', 'SET IntervalStyle = sql_standard']],
@@ -56,6 +60,11 @@ test.each([
 ])('refuses with %s: %j', async (code, statements) => {
   const { ask } = await open();
   for (const sql of statements) expect(await ask(sql), sql).toEqual([`ERROR ${code}`]);
+});
+
+test('a name that looks like a lock is a name', async () => {
+  const { ask } = await open();
+  expect(await ask('SELECT [update + 1 FOR update IN [1, 2]], [share FOR share IN [3]]')).toContain('({2,3}, {3})');
 });
 
 test('EXECUTE rounds no argument, and runs only queries', async () => {

@@ -4,7 +4,8 @@ import type { Command } from './command.js';
 import { copyOutputOf, type CopyOption } from './copy-options.js';
 import type { Excerpt } from './excerpt.js';
 import { parseParenthesized } from './scan.js';
-import { ended, parseList, parseName, parseValue, refusedWrite } from './words.js';
+import { ended, parseList, parseName, parseValue } from './words.js';
+import { refusedWrite } from './writes.js';
 
 export async function parseCopy(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Command> {
   const leading: CopyOption[] = p.accept('BINARY') ? [['format', 'binary']] : [];

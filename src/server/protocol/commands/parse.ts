@@ -8,20 +8,15 @@ import { parseDeclare, parseFetch } from './parse-cursors.js';
 import { parseExecute, parsePrepare } from './parse-prepared.js';
 import { parseReset, parseSet, parseShow } from './parse-settings.js';
 import { parseBegin, parseEnd, parseSavepointName } from './parse-transactions.js';
-import { cursorOn, findWrite } from './scan.js';
-import { ended, parseName, refusedWrite, unsupported } from './words.js';
+import { cursorOn } from './scan.js';
+import { ended, parseName, unsupported } from './words.js';
+import { refusedWrite, WRITE_VERBS } from './writes.js';
 
-const WRITES = new Set(
-  `INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP GRANT REVOKE COMMENT REASSIGN REFRESH IMPORT EXPORT SECURITY
-   VACUUM ANALYZE ANALYSE CLUSTER REINDEX CHECKPOINT NOTIFY ATTACH DETACH INSTALL LOAD`.split(/\s+/),
-);
 const UNSUPPORTED = new Set(['LISTEN', 'LOCK', 'DO', 'CALL']);
 
 export async function parseCommand(statement: Excerpt, state: ConnectionState): Promise<Command> {
   try {
-    const command = await parseByVerb(cursorOn(statement.sql), statement, state);
-    const write = 'query' in command ? await findWrite(command.query.sql, state.interrupts) : undefined;
-    return write === undefined ? command : refusedWrite(write);
+    return await parseByVerb(cursorOn(statement.sql), statement, state);
   } catch (error) {
     throw located(error, statement);
   }
@@ -29,7 +24,7 @@ export async function parseCommand(statement: Excerpt, state: ConnectionState): 
 
 function parseByVerb(p: Cursor, statement: Excerpt, state: ConnectionState): Command | Promise<Command> {
   const verb = p.advance().key;
-  if (WRITES.has(verb)) return refusedWrite(verb);
+  if (WRITE_VERBS.has(verb)) return refusedWrite(verb);
   if (UNSUPPORTED.has(verb)) return unsupported(verb);
   switch (verb) {
     case 'SET':

@@ -82,33 +82,3 @@ export async function splitList(sql: string, interrupts: Interrupts): Promise<st
   });
   return [...items, sql.slice(start)];
 }
-
-const MAY_WRITE = /\b(insert|update|delete|merge|create|into)\b/i;
-const VERBS = new Set(['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'CREATE']);
-const BEFORE_VERB = new Set(['', 'EXPLAIN', 'ANALYZE', 'ANALYSE', 'VERBOSE', ')']);
-const QUERY_STARTS = new Set(['SELECT', 'FROM', 'VALUES', 'TABLE', 'PIVOT', 'UNPIVOT', 'PIVOT_WIDER', 'PIVOT_LONGER']);
-
-/**
- * The write in a statement that starts as a query does, as in `WITH a AS (DELETE ..) SELECT ..` or `SELECT .. INTO t`.
- * The verbs are not reserved, so only their place tells them from names, as in `SELECT max(x) update FROM t`.
- */
-export async function findWrite(sql: string, interrupts: Interrupts): Promise<string | undefined> {
-  if (!MAY_WRITE.test(sql)) return undefined;
-  let [beforeLast, last] = ['', ''];
-  let queryStart: string | undefined;
-  const writes = (key: string, depth: number): boolean => {
-    if (last === '(') return VERBS.has(key) && (beforeLast === 'AS' || beforeLast === 'MATERIALIZED');
-    if (depth > 0) return false;
-    if (queryStart === undefined) return VERBS.has(key) && BEFORE_VERB.has(last);
-    if (key === 'INTO') return queryStart === 'SELECT' && last !== 'AS' && last !== '.';
-    return key === 'UPDATE' && last === 'FOR';
-  };
-  const found = await findToken(sql, interrupts, ({ key, kind }, depth) => {
-    if (writes(key, depth)) return true;
-    if (depth === 0 && QUERY_STARTS.has(key)) queryStart ??= key;
-    [beforeLast, last] = [last, key || kind];
-    return false;
-  });
-  if (found?.key === 'INTO') return 'SELECT INTO';
-  return found && last === 'FOR' ? 'SELECT FOR UPDATE' : found?.key;
-}

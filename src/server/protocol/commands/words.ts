@@ -49,11 +49,6 @@ export function ended<T>(p: Cursor, command: T): T {
   return p.atEnd() ? command : p.expected('the end of the statement');
 }
 
-export function refusedWrite(what: string): Command {
-  const message = `cannot execute ${what}, as this server is read-only`;
-  return { kind: 'refused', sqlState: SqlState.readOnlySqlTransaction, message };
-}
-
 export function unsupported(what: string): Command {
   return { kind: 'refused', sqlState: SqlState.featureNotSupported, message: `${what} is not supported` };
 }

@@ -4,6 +4,7 @@ import type { Client } from '../../client.js';
 import { ServerError, SqlState } from '../../errors.js';
 import type { Query } from '../commands/command.js';
 import { located } from '../commands/excerpt.js';
+import { asRefusedWrite } from '../commands/writes.js';
 import type { QueryLogEntry } from '../log.js';
 import { unknownSetting } from '../settings/settings.js';
 import type { ConnectionState } from '../state/connection-state.js';
@@ -90,8 +91,9 @@ export class BackendQuery implements Rows {
   private async plan<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
-    } catch (error) {
+    } catch (cause) {
       const { query, shown } = this.command;
+      const error = asRefusedWrite(cause, query.sql) ?? cause;
       const isNoTable = error instanceof ServerError && error.sqlState === SqlState.undefinedTable;
       this.close(error);
       throw isNoTable && shown !== undefined ? unknownSetting(shown) : located(error, query);
