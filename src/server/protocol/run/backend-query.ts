@@ -16,7 +16,6 @@ const CANCELLATIONS: readonly string[] = [SqlState.queryCanceled, SqlState.admin
 export class BackendQuery implements Rows {
   fields: readonly Field[] = [];
   position = 0;
-  private readonly client: Client;
   private readonly controller = new AbortController();
   private readonly startTime = performance.now();
   private read: Results['read'] | undefined;
@@ -29,9 +28,8 @@ export class BackendQuery implements Rows {
   constructor(
     private readonly state: ConnectionState,
     private readonly command: Pick<Query, 'query' | 'shown'>,
-  ) {
-    this.client = state.client;
-  }
+    private readonly client: Client = state.client,
+  ) {}
 
   /** Only a failure is logged. Otherwise each run has its entry. */
   describe(parameterOids: readonly number[]): Promise<StatementDescription> {

@@ -13,7 +13,7 @@ import { skip } from './transfer.js';
 export async function declare(state: ConnectionState, command: Declare, statement: Portal): Promise<void> {
   const { name, query, isBinary, isHeld } = command;
   if (!isHeld && !state.transaction.isBlock) throw needsBlock('DECLARE CURSOR');
-  const { values, size } = statement;
+  const { values, size, client } = statement;
   const described = statement.described ?? (await new BackendQuery(state, command).describe([]));
   if (described.parameterOids.length > values.length)
     throw new ServerError(SqlState.undefinedParameter, `there is no parameter $${values.length + 1}`);
@@ -24,6 +24,7 @@ export async function declare(state: ConnectionState, command: Declare, statemen
     described,
     size,
     values,
+    client,
     formats: isBinary ? ['binary'] : [],
     isBinary,
     isHeld,
@@ -55,12 +56,12 @@ export async function fetch(state: ConnectionState, command: Fetch, formats?: re
 
 async function open(state: ConnectionState, name: string, formats: readonly Format[] | undefined): Promise<Rows> {
   const cursor = state.portals.get(name, 'cursor');
-  const { command, described, values } = cursor;
+  const { command, described, values, client } = cursor;
   if (command.kind !== 'query') throw new ServerError(SqlState.invalidCursorName, `portal "${name}" is not a query`);
   if (cursor.rows === undefined) {
     cursor.formats = formats ?? cursor.formats;
     const output: RowOutput = { kind: 'rows', formats: cursor.formats };
-    cursor.rows = await new BackendQuery(state, command).start({ described, values, output });
+    cursor.rows = await new BackendQuery(state, command, client).start({ described, values, output });
     cursor.hasRun = true;
   }
   if (formats && cursor.rows.fields.some((_, index) => formatAt(formats, index) !== formatAt(cursor.formats, index)))

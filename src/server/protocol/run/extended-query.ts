@@ -51,7 +51,7 @@ export function bind(state: ConnectionState, request: Bind): void {
   if (fields && formats.length > 1 && formats.length !== fields.length)
     throw protocolViolation(`bind message has ${formats.length} result formats but query has ${fields.length} columns`);
   const size = values.reduce((sum, { bytes }) => sum + (bytes?.length ?? 0), statement.size);
-  state.portals.add(request.portal, { ...statement, size, values, formats });
+  state.portals.add(request.portal, { ...statement, size, values, formats, client: state.client });
   state.channel.send(replies.BIND_COMPLETE);
 }
 

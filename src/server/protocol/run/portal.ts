@@ -58,11 +58,11 @@ export async function sendRows(state: ConnectionState, { kind }: Command, rows: 
 
 /** Gives the command's rows, or else its tag. */
 async function run(state: ConnectionState, portal: Portal): Promise<Rows | string> {
-  const { command, described, values, formats } = portal;
+  const { command, described, values, formats, client } = portal;
   const { settings, statements, portals } = state;
   switch (command.kind) {
     case 'query':
-      return new BackendQuery(state, command).start({ described, values, output: { kind: 'rows', formats } });
+      return new BackendQuery(state, command, client).start({ described, values, output: { kind: 'rows', formats } });
     case 'copy':
       return `COPY ${await copy(state, command, portal)}`;
     case 'declare':

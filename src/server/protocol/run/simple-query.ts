@@ -21,7 +21,7 @@ export async function runSimpleQuery(state: ConnectionState, text: string): Prom
     const command = await parseCommand(statement, state);
     transaction.checkAllows(command);
     const formats = formatsOf(state, command);
-    const rows = await startPortal(state, { command, size: text.length, values: [], formats });
+    const rows = await startPortal(state, { command, size: text.length, values: [], formats, client: state.client });
     if (rows === undefined) continue;
     channel.send(rowDescription(rows.fields, formats));
     await sendRows(state, command, rows, Infinity);

@@ -1,5 +1,6 @@
 /** A connection's prepared statements and portals. A cursor is a portal that SQL has made. */
 import type { BoundValue, Format, StatementDescription } from '../../backend.js';
+import type { Client } from '../../client.js';
 import { ServerError, SqlState } from '../../errors.js';
 import type { Command } from '../commands/command.js';
 import { limitExceeded, type ServerLimits } from '../limits.js';
@@ -17,6 +18,8 @@ export interface Portal extends PreparedStatement {
   readonly values: readonly BoundValue[];
   /** Those of a cursor are settled by its first FETCH. */
   formats: readonly Format[];
+  /** With the settings under which it was opened, as its query may start much later. */
+  readonly client: Client;
   /** Declared WITH HOLD. */
   readonly isHeld?: boolean;
   /** Declared BINARY. */
