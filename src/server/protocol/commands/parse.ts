@@ -23,6 +23,8 @@ export async function parseCommand(statement: Excerpt, state: ConnectionState): 
 }
 
 function parseByVerb(p: Cursor, statement: Excerpt, state: ConnectionState): Command | Promise<Command> {
+  // Going on would read the next token, which may be a string of megabytes.
+  if (p.is('SELECT')) return { kind: 'query', query: statement };
   const verb = p.advance().key;
   if (WRITE_VERBS.has(verb)) return refusedWrite(verb);
   if (UNSUPPORTED.has(verb)) return unsupported(verb);

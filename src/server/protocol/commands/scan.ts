@@ -1,16 +1,24 @@
 /** What takes a look at every token of a text. The text may be megabytes long, so other connections run meanwhile. */
 import { errorAt } from '../../../common/errors.js';
 import { Cursor } from '../../../syntax/cursor.js';
-import type { Token } from '../../../syntax/lexer.js';
+import type { LexerMode, Token } from '../../../syntax/lexer.js';
 import { ServerError, SqlState } from '../../errors.js';
 import type { Interrupts } from '../state/interrupts.js';
 import { located, partOf, wholeText, type Excerpt } from './excerpt.js';
+import { Skimmer } from './skimmer.js';
 
 const TOKENS_BETWEEN_CHECKS = 2000;
 const MAX_STATEMENTS = 100_000;
+const MODE: LexerMode = {
+  dialect: 'duckdb',
+  backslashEscapes: false,
+  doubleQuotedStrings: false,
+  readVersionedComments: false,
+  anySymbol: true,
+};
 
 export function cursorOn(sql: string): Cursor {
-  return new Cursor(sql, 'duckdb', { anySymbol: true });
+  return new Cursor(sql, MODE.dialect, MODE);
 }
 
 /** The first token that passes a test. A parenthesis has the depth of what is around it. */
@@ -19,14 +27,14 @@ async function findToken(
   interrupts: Interrupts,
   test: (token: Token, depth: number) => boolean,
 ): Promise<Token | undefined> {
-  const p = cursorOn(sql);
-  for (let count = 1, depth = 0; !p.atEnd(); count++) {
-    const { token } = p;
+  const lexer = new Skimmer(sql, MODE);
+  let token = lexer.tokenAt(0);
+  for (let count = 1, depth = 0; token.kind !== 'end'; count++) {
     if (token.key === ')') depth--;
     if (test(token, depth)) return token;
     if (token.key === '(') depth++;
     if (count % TOKENS_BETWEEN_CHECKS === 0) await interrupts.check();
-    p.advance();
+    token = lexer.tokenAt(token.end);
   }
   return undefined;
 }
