@@ -103,7 +103,9 @@ function fractionAt(text: string, clock: number, end: number, typeName: string):
   const start = clock + CLOCK + 1;
   if (end <= start) return 0;
   if (end - start > MICRO_DIGITS) {
-    throw noBinaryForm(typeName, text, 'It has no nanoseconds. Cast the column to drop them, or ask for it as text.');
+    const hint =
+      'It has no nanoseconds. Cast the column to drop them, or ask for text, as JDBC does with prepareThreshold=0.';
+    throw noBinaryForm(typeName, text, hint);
   }
   let micros = numberAt(text, start, end - start);
   for (let digits = end - start; digits < MICRO_DIGITS; digits++) micros *= 10;
