@@ -3,8 +3,6 @@ import { createHmac, hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { ServerError, SqlState } from '../errors.js';
 import type { Verifier } from './verifier.js';
 
-export type { Verifier };
-
 const PLAIN = 'SCRAM-SHA-256';
 const WITH_BINDING = 'SCRAM-SHA-256-PLUS';
 const NONCE_BYTES = 18;
