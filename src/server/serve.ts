@@ -53,7 +53,18 @@ export async function serve<Context = unknown>(options: ServerOptions<Context> =
   const address = await addressOf(host, accounts);
   const backend = await openBackend({ ...ofSession, maxResultBytes });
   try {
-    const listener = await listen({ backend, accounts, host: address, port, tls, limits, maxResultBytes, log });
+    const { dialect } = ofSession;
+    const listener = await listen({
+      backend,
+      accounts,
+      dialect,
+      host: address,
+      port,
+      tls,
+      limits,
+      maxResultBytes,
+      log,
+    });
     const close: Server['close'] = (closing) => listener.close(closing).finally(() => backend.close());
     return { host: listener.host, port: listener.port, close };
   } catch (error) {

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { bug, CoppiceError, messageOf } from '../../common/errors.js';
+import type { Dialect } from '../../syntax/ast.js';
 import type { Accounts } from '../auth/accounts.js';
 import type { Backend } from '../backend.js';
 import { Connections } from './connections.js';
@@ -15,6 +16,8 @@ import { TimeZones } from './settings/time-zones.js';
 export interface ListenOptions {
   readonly backend: Backend;
   readonly accounts: Accounts;
+  /** That of the backend, which decides where a string ends. */
+  readonly dialect?: Dialect | undefined;
   readonly host: string;
   /** 0 takes a free one. */
   readonly port: number;
@@ -60,10 +63,12 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   };
 }
 
-async function serviceOf({ backend, accounts, limits, maxResultBytes, tls, log }: ListenOptions): Promise<Service> {
+async function serviceOf(options: ListenOptions): Promise<Service> {
+  const { backend, accounts, dialect = 'duckdb', limits, maxResultBytes, tls, log } = options;
   return {
     backend,
     accounts,
+    dialect,
     limits: limitsFrom(limits),
     maxResultBytes: maxResultBytes ?? Infinity,
     tls: tls && loadCertificate(tls.cert, tls.key),

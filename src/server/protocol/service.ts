@@ -1,4 +1,5 @@
 import type { SecureContext } from 'node:tls';
+import type { Dialect } from '../../syntax/ast.js';
 import type { Accounts } from '../auth/accounts.js';
 import type { Backend } from '../backend.js';
 import type { ServerLimits } from './limits.js';
@@ -9,6 +10,7 @@ import type { TimeZones } from './settings/time-zones.js';
 export interface Service {
   readonly backend: Backend;
   readonly accounts: Accounts;
+  readonly dialect: Dialect;
   readonly limits: ServerLimits;
   readonly maxResultBytes: number;
   readonly timeZones: TimeZones;

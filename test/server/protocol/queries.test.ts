@@ -1,6 +1,7 @@
 import pg from 'pg';
 import Cursor from 'pg-cursor';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { served } from '../served.js';
 import { CONVERSATIONS, replay } from './conversations.js';
 import { serveShop } from './servers.js';
 import { bind, execute, FLUSH, message, parse, query, SYNC, WireClient } from './wire-client.js';
@@ -65,6 +66,15 @@ test.each([
 test('a name that looks like a lock is a name', async () => {
   const { ask } = await open();
   expect(await ask('SELECT [update + 1 FOR update IN [1, 2]], [share FOR share IN [3]]')).toContain('({2,3}, {3})');
+});
+
+test("a string ends where the server's dialect says, unless a driver wrote it", async () => {
+  const { rows } = await (await served({ dialect: 'spark' })).logIn();
+  expect(await rows(String.raw`SELECT 'it\'s; a', "\";"`)).toEqual([["it's; a", '";']]);
+  await rows('PREPARE a AS SELECT $1');
+  expect(await rows(String.raw`EXECUTE a('\')')`)).toEqual([["')"]]);
+  const ofDriver = String.raw`SELECT nspname FROM pg_namespace WHERE nspname LIKE 'public' ESCAPE '\'`;
+  expect(await rows(ofDriver)).toEqual([['public']]);
 });
 
 test('EXECUTE rounds no argument, and runs only queries', async () => {

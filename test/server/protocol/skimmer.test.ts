@@ -1,14 +1,8 @@
 import { expect, test } from 'vitest';
 import { Skimmer } from '../../../src/server/protocol/commands/skimmer.js';
+import { Cursor } from '../../../src/syntax/cursor.js';
 import { Lexer } from '../../../src/syntax/lexer.js';
 
-const MODE = {
-  dialect: 'duckdb',
-  backslashEscapes: false,
-  doubleQuotedStrings: false,
-  readVersionedComments: false,
-  anySymbol: true,
-} as const;
 const PIECES = ["'", '"', '`', '\\', 'E', ' ', ';', '--'];
 
 function boundsOf(lexer) {
@@ -22,9 +16,13 @@ function boundsOf(lexer) {
   return bounds.join();
 }
 
-test('finds the tokens and errors of the lexer, in every short text', () => {
-  let texts = [''];
-  for (let length = 0; length < 5; length++) texts = texts.flatMap((text) => PIECES.map((piece) => text + piece));
-  const differs = (text) => boundsOf(new Skimmer(text, MODE)) !== boundsOf(new Lexer(text, MODE));
-  expect(texts.filter(differs)).toEqual([]);
-});
+test.each(['duckdb', 'spark'] as const)(
+  'finds the tokens and errors of the lexer of %s, in every short text',
+  (dialect) => {
+    let texts = [''];
+    for (let length = 0; length < 5; length++) texts = texts.flatMap((text) => PIECES.map((piece) => text + piece));
+    const { mode } = new Cursor('', dialect, { anySymbol: true }).lexer;
+    const differs = (text) => boundsOf(new Skimmer(text, dialect)) !== boundsOf(new Lexer(text, mode));
+    expect(texts.filter(differs)).toEqual([]);
+  },
+);

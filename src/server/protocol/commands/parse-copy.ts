@@ -1,15 +1,14 @@
 import type { Cursor } from '../../../syntax/cursor.js';
-import type { Interrupts } from '../state/interrupts.js';
 import type { Command } from './command.js';
 import { copyOutputOf, type CopyOption } from './copy-options.js';
 import type { Excerpt } from './excerpt.js';
-import { parseParenthesized } from './scan.js';
+import { parseParenthesized, type Reading } from './scan.js';
 import { ended, parseList, parseName, parseValue } from './words.js';
 import { refusedWrite } from './writes.js';
 
-export async function parseCopy(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Command> {
+export async function parseCopy(p: Cursor, statement: Excerpt, reading: Reading): Promise<Command> {
   const leading: CopyOption[] = p.accept('BINARY') ? [['format', 'binary']] : [];
-  const query = p.is('(') ? await parseParenthesized(p, statement, interrupts, 'a query') : parseTable(p);
+  const query = p.is('(') ? await parseParenthesized(p, statement, reading, 'a query') : parseTable(p);
   if (p.is('FROM')) return refusedWrite('COPY FROM');
   p.expect('TO');
   if (p.token.kind === 'string' || p.is('PROGRAM')) return refusedWrite('COPY to a file or a program');

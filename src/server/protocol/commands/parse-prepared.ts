@@ -1,16 +1,15 @@
 /** PREPARE and EXECUTE. Their types and arguments are SQL, so each list becomes a query for the backend. */
 import type { Cursor } from '../../../syntax/cursor.js';
-import type { Interrupts } from '../state/interrupts.js';
 import type { Command } from './command.js';
 import { partOf, type Excerpt } from './excerpt.js';
-import { parseParenthesized, splitList } from './scan.js';
+import { parseParenthesized, splitList, type Reading } from './scan.js';
 import { ended, parseName, unsupported } from './words.js';
 
-export async function parsePrepare(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Command> {
+export async function parsePrepare(p: Cursor, statement: Excerpt, reading: Reading): Promise<Command> {
   if (p.is('TRANSACTION') && p.peek().kind === 'string') return unsupported('two-phase commit');
   const name = parseName(p);
-  const listed = p.is('(') ? await parseParenthesized(p, statement, interrupts, 'a type') : undefined;
-  const types = listed && (await splitList(listed.sql, interrupts));
+  const listed = p.is('(') ? await parseParenthesized(p, statement, reading, 'a type') : undefined;
+  const types = listed && (await splitList(listed.sql, reading));
   p.expect('AS');
   if (p.atEnd()) p.expected('a query');
   return {
@@ -21,9 +20,9 @@ export async function parsePrepare(p: Cursor, statement: Excerpt, interrupts: In
   };
 }
 
-export async function parseExecute(p: Cursor, statement: Excerpt, interrupts: Interrupts): Promise<Command> {
+export async function parseExecute(p: Cursor, statement: Excerpt, reading: Reading): Promise<Command> {
   const name = parseName(p);
-  const listed = p.is('(') ? await parseParenthesized(p, statement, interrupts, 'an argument') : undefined;
+  const listed = p.is('(') ? await parseParenthesized(p, statement, reading, 'an argument') : undefined;
   return ended(p, { kind: 'execute', name, args: listed && rowOf(listed) });
 }
 

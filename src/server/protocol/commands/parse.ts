@@ -57,9 +57,9 @@ function parseByVerb(p: Cursor, statement: Excerpt, state: ConnectionState): Com
     case 'CLOSE':
       return ended(p, { kind: 'close', name: parseNameOrAll(p) });
     case 'PREPARE':
-      return parsePrepare(p, statement, state.interrupts);
+      return parsePrepare(p, statement, state);
     case 'EXECUTE':
-      return parseExecute(p, statement, state.interrupts);
+      return parseExecute(p, statement, state);
     case 'DEALLOCATE':
       p.accept('PREPARE');
       return ended(p, { kind: 'deallocate', name: parseNameOrAll(p) });
@@ -69,7 +69,7 @@ function parseByVerb(p: Cursor, statement: Excerpt, state: ConnectionState): Com
       if (!p.accept('*')) parseName(p);
       return ended(p, { kind: 'nothing', tag: verb });
     case 'COPY':
-      return parseCopy(p, statement, state.interrupts);
+      return parseCopy(p, statement, state);
     default:
       return { kind: 'query', query: statement };
   }

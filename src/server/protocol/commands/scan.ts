@@ -1,7 +1,8 @@
 /** What takes a look at every token of a text. The text may be megabytes long, so other connections run meanwhile. */
-import { errorAt } from '../../../common/errors.js';
+import { CoppiceError, errorAt } from '../../../common/errors.js';
+import type { Dialect } from '../../../syntax/ast.js';
 import { Cursor } from '../../../syntax/cursor.js';
-import type { LexerMode, Token } from '../../../syntax/lexer.js';
+import type { Token } from '../../../syntax/lexer.js';
 import { ServerError, SqlState } from '../../errors.js';
 import type { Interrupts } from '../state/interrupts.js';
 import { located, partOf, wholeText, type Excerpt } from './excerpt.js';
@@ -9,25 +10,24 @@ import { Skimmer } from './skimmer.js';
 
 const TOKENS_BETWEEN_CHECKS = 2000;
 const MAX_STATEMENTS = 100_000;
-const MODE: LexerMode = {
-  dialect: 'duckdb',
-  backslashEscapes: false,
-  doubleQuotedStrings: false,
-  readVersionedComments: false,
-  anySymbol: true,
-};
+
+/** A connection, as far as reading its texts goes. */
+export interface Reading {
+  readonly dialect: Dialect;
+  readonly interrupts: Interrupts;
+}
 
 export function cursorOn(sql: string): Cursor {
-  return new Cursor(sql, MODE.dialect, MODE);
+  return new Cursor(sql, 'duckdb', { anySymbol: true });
 }
 
 /** The first token that passes a test. A parenthesis has the depth of what is around it. */
 async function findToken(
   sql: string,
-  interrupts: Interrupts,
+  { dialect, interrupts }: Reading,
   test: (token: Token, depth: number) => boolean,
 ): Promise<Token | undefined> {
-  const lexer = new Skimmer(sql, MODE);
+  const lexer = new Skimmer(sql, dialect);
   let token = lexer.tokenAt(0);
   for (let count = 1, depth = 0; token.kind !== 'end'; count++) {
     if (token.key === ')') depth--;
@@ -40,8 +40,19 @@ async function findToken(
 }
 
 /** The statements that are not empty, each from its first token to its last. */
-export async function splitStatements(text: string, interrupts: Interrupts): Promise<Excerpt[]> {
+export async function splitStatements(text: string, reading: Reading): Promise<Excerpt[]> {
   const whole = wholeText(text);
+  const { dialect, interrupts } = reading;
+  try {
+    return await statementsIn(whole, reading);
+  } catch (error) {
+    if (dialect === 'duckdb' || !(error instanceof CoppiceError)) throw located(error, whole);
+    // Drivers know nothing of the server's dialect, in which their `ESCAPE '\'` is never closed.
+    return splitStatements(text, { dialect: 'duckdb', interrupts });
+  }
+}
+
+async function statementsIn(whole: Excerpt, reading: Reading): Promise<Excerpt[]> {
   const spans: { start: number; end: number }[] = [];
   let current: { start: number; end: number } | undefined;
   const collect = ({ key, offset, end }: Token): boolean => {
@@ -53,12 +64,8 @@ export async function splitStatements(text: string, interrupts: Interrupts): Pro
     }
     return spans.length > MAX_STATEMENTS;
   };
-  try {
-    if (await findToken(text, interrupts, collect))
-      throw new ServerError(SqlState.programLimitExceeded, `a query is limited to ${MAX_STATEMENTS} statements`);
-  } catch (error) {
-    throw located(error, whole);
-  }
+  if (await findToken(whole.sql, reading, collect))
+    throw new ServerError(SqlState.programLimitExceeded, `a query is limited to ${MAX_STATEMENTS} statements`);
   return spans.map(({ start, end }) => partOf(whole, start, end));
 }
 
@@ -66,10 +73,10 @@ export async function splitStatements(text: string, interrupts: Interrupts): Pro
 export async function parseParenthesized(
   p: Cursor,
   statement: Excerpt,
-  interrupts: Interrupts,
+  reading: Reading,
   content: string,
 ): Promise<Excerpt> {
-  const closing = await findToken(statement.sql, interrupts, ({ key }, depth) => key === ')' && depth === 0);
+  const closing = await findToken(statement.sql, reading, ({ key }, depth) => key === ')' && depth === 0);
   if (closing === undefined) throw errorAt('syntax', 'This parenthesis is never closed', p.token);
   p.expect('(');
   if (p.is(')')) p.expected(content);
@@ -79,10 +86,10 @@ export async function parseParenthesized(
 }
 
 /** Splits at the commas that are outside parentheses. */
-export async function splitList(sql: string, interrupts: Interrupts): Promise<string[]> {
+export async function splitList(sql: string, reading: Reading): Promise<string[]> {
   const items: string[] = [];
   let start = 0;
-  await findToken(sql, interrupts, ({ key, offset, end }, depth) => {
+  await findToken(sql, reading, ({ key, offset, end }, depth) => {
     if (key !== ',' || depth > 0) return false;
     items.push(sql.slice(start, offset));
     start = end;

@@ -17,7 +17,7 @@ export async function parse(state: ConnectionState, { name, text, parameterOids 
   // Even if this one fails, so that a later Bind cannot run the one before.
   if (name === UNNAMED) state.statements.delete(name);
   await state.startStatement();
-  const [statement, ...others] = await splitStatements(text, state.interrupts);
+  const [statement, ...others] = await splitStatements(text, state);
   if (others.length > 0)
     throw new ServerError(SqlState.syntaxError, 'cannot insert multiple commands into a prepared statement');
   const command: Command = statement ? await parseCommand(statement, state) : { kind: 'empty' };

@@ -12,7 +12,7 @@ export async function runSimpleQuery(state: ConnectionState, text: string): Prom
   const { channel, transaction } = state;
   state.statements.delete(UNNAMED);
   state.portals.delete(UNNAMED);
-  const statements = await splitStatements(text, state.interrupts);
+  const statements = await splitStatements(text, state);
   if (statements.length === 0) channel.send(EMPTY_QUERY_RESPONSE);
   transaction.isImplicitBlock = statements.length > 1;
 

@@ -1,3 +1,4 @@
+import type { Dialect } from '../../../syntax/ast.js';
 import type { Client } from '../../client.js';
 import { ServerError } from '../../errors.js';
 import type { Service } from '../service.js';
@@ -31,6 +32,10 @@ export class ConnectionState {
     this.statements = new Statements(limits, usage);
     this.portals = new Portals(limits, usage);
     this.transaction = new Transaction(this.settings, this.portals, limits);
+  }
+
+  get dialect(): Dialect {
+    return this.service.dialect;
   }
 
   /** The same object until a setting changes, so a backend can keep what it derives from it. */
