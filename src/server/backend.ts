@@ -5,8 +5,11 @@
 import type { Client } from './client.js';
 
 export interface Backend {
-  /** The zone in which a connection starts, and all that it can be set to. */
-  timeZones(): Promise<{ readonly initial: string; readonly known: readonly string[] }>;
+  /**
+   * Gives the zone in which a connection starts, and all that it can be set to. It alone fails with a `CoppiceError`,
+   * for options that no query could run with.
+   */
+  start(): Promise<{ readonly initial: string; readonly known: readonly string[] }>;
   describe(statement: Statement, client: Client, signal: AbortSignal): Promise<StatementDescription>;
   /** Resolves once the query has its first rows. It goes on as its batches are read, and stops when the signal aborts. */
   execute(execution: Execution, client: Client, signal: AbortSignal): Promise<Results>;

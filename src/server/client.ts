@@ -18,7 +18,7 @@ export interface Client {
   readonly processId: number;
   /** Every setting by its name in lower case, as SHOW gives it. */
   readonly settings: Readonly<Record<string, string>>;
-  /** One of the backend's `timeZones`. */
+  /** One that the backend knows. */
   readonly timeZone: string;
   readonly access: Access;
 }

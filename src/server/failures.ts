@@ -35,7 +35,7 @@ const OF_ENGINE: StateByMessage = [
   [/^Out of Range Error|^Conversion Error: [^"']*out of range/, SqlState.numericValueOutOfRange],
   [/^Conversion Error/, SqlState.invalidTextRepresentation],
   [/^[\w ]+: More than one row returned by a subquery/, SqlState.cardinalityViolation],
-  [/^Out of Memory Error/, SqlState.outOfMemory],
+  [/^Invalid Input Error: relation ".*" does not exist/, SqlState.undefinedTable],
 ];
 
 /** A value that merely looks like a path is withheld too. */
@@ -52,10 +52,12 @@ export function failureFor(error: unknown, audience: Audience): ServerError {
     case 'data':
       return withheld(SqlState.ioError, "A table's data cannot be read", error);
     case 'engine': {
+      if (error.message.startsWith('Out of Memory Error')) return withheld(SqlState.outOfMemory, 'The query ran out of memory', error);
       const state = stateOf(error, OF_ENGINE) ?? SqlState.dataException;
       if (audience.mayMeetHiddenRows || MAY_NAME_A_FILE.test(error.message))
         return withheld(state, 'The engine could not run the query', error);
-      return new ServerError(state, error.message);
+      // DuckDB's advice is of a setting that no client has.
+      return new ServerError(state, state === SqlState.divisionByZero ? 'division by zero' : error.message);
     }
     case 'guard':
       return refusalFor(error, audience);

@@ -39,7 +39,12 @@ class LocalBackend implements Backend {
     this.options = { dialect, timeZone, rowFilters };
   }
 
-  async timeZones(): ReturnType<Backend['timeZones']> {
+  async start(): ReturnType<Backend['start']> {
+    // A row filter that names no table fails every query, and clients are not told why. A catalog may merely be down.
+    await this.session.plan('SELECT 1').catch((error: unknown) => {
+      const isWrongOption = error instanceof CoppiceError && (error.code === 'syntax' || /^\w+ names "/.test(error.message));
+      if (isWrongOption) throw error;
+    });
     return { initial: this.options.timeZone ?? 'UTC', known: await this.session.timeZones() };
   }
 

@@ -1,5 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { CoppiceError, messageOf } from '../common/errors.js';
+import { didYouMean } from '../common/names.js';
+import { OPTION_NAMES } from '../session/misspelt-options.js';
 import type { SessionOptions } from '../session/options.js';
 import { type Accounts, accountsOf, sharedAccount, type User } from './auth/accounts.js';
 import type { Backend } from './backend.js';
@@ -48,7 +50,7 @@ export interface Server {
 export async function serve<Context = unknown>(options: ServerOptions<Context> = {}): Promise<Server> {
   const { host = DEFAULT_HOST, port = DEFAULT_PORT, tls, limits, log = () => undefined, ...rest } = options;
   const { password, users, filterParams, maxResultBytes, ...ofSession } = rest;
-  checkUntrusted(ofSession);
+  checkSessionOptions(ofSession);
   const accounts = accountsFor({ password, users, filterParams, rowFilters: ofSession.rowFilters });
   const address = await addressOf(host, accounts);
   const backend = await openBackend({ ...ofSession, maxResultBytes });
@@ -73,9 +75,14 @@ export async function serve<Context = unknown>(options: ServerOptions<Context> =
   }
 }
 
-/** A session's options may be passed on whole. */
-function checkUntrusted({ allowPaths, fallback }: SessionOptions): void {
-  if (allowPaths || fallback)
+/** A misspelt `password` or `rowFilters` would open the server, so no option is passed over. */
+function checkSessionOptions(options: SessionOptions): void {
+  const unknown = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
+  if (unknown !== undefined) {
+    const advice = didYouMean(unknown, [...OPTION_NAMES, 'host', 'port', 'password', 'users', 'filterParams', 'tls', 'limits', 'log']);
+    throw new CoppiceError('bind', `serve has no option "${unknown}".${advice}`);
+  }
+  if (options.allowPaths || options.fallback)
     throw new CoppiceError(
       'guard',
       'A server has neither allowPaths nor fallback, with which a client could read any file',

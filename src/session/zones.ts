@@ -20,6 +20,8 @@ import { TemporaryObjects } from './temporary.js';
 /** A server's clients choose their zones, and each zone has its own index of every lake. One that is dropped is indexed again. */
 const MAX_OTHER_ZONES = 8;
 
+const NAME_OF_UTC = /^(Etc\/)?(UTC|UCT|Universal|Zulu|Greenwich|GMT([-+]?0)?)$/;
+
 export interface Zone {
   readonly timeZone: string;
   readonly tables: Tables;
@@ -77,7 +79,8 @@ export class Zones {
 
   /** For one of `names`. */
   known(timeZone: string): Zone {
-    if (timeZone === this.home.timeZone) return this.home;
+    const own = this.home.timeZone;
+    if (timeZone === own || (NAME_OF_UTC.test(timeZone) && NAME_OF_UTC.test(own))) return this.home;
     const kept = this.others.get(timeZone);
     if (kept) return kept;
     checkOptions({ timeZone });

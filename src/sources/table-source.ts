@@ -12,7 +12,12 @@ export abstract class TableSource implements Source {
   ) {}
 
   isNamedBy(names: TableNames): boolean {
-    return names.some((parts) => sameName(at(parts, -1), this.declared.name));
+    const { schema, name } = this.declared;
+    // `memory` is the one database, and may stand in the place of any schema.
+    const maySpellSchema = (written: string): boolean => sameName(written, schema) || sameName(written, 'memory');
+    const isInSchema = (parts: readonly string[]): boolean =>
+      parts.length === 1 || [at(parts, -2), parts.slice(0, -1).join('.')].some(maySpellSchema);
+    return names.some((parts) => sameName(at(parts, -1), name) && isInSchema(parts));
   }
 
   identify(): string {

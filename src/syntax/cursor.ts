@@ -91,7 +91,7 @@ export class Cursor {
   }
 
   /** Parses an expression that an alias may follow. */
-  beforeAlias<T>(item: () => T): T {
+  beforeAlias(item: () => Expr): Expr {
     const outer = this.bracketsAtItem;
     this.bracketsAtItem = this.openBrackets;
     const result = item();

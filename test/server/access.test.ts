@@ -37,6 +37,10 @@ describe('logging in', () => {
     [{ password: '' }, /cannot be empty/],
     [{ allowPaths: true }, /neither allowPaths nor fallback/],
     [{ fallback: true }, /neither allowPaths nor fallback/],
+    [{ pasword: 'x' }, /no option "pasword". Did you mean "password"/],
+    [{ ssl: {} }, /no option "ssl"/],
+    [{ rowFilters: { secrt: 'false' } }, /rowFilters names "secrt", which is no table/],
+    [{ rowFilters: { t: 'a = = 1' }, isolate: true }, /Expected an expression/],
     [{ users: {} }, /an entry for each user/],
     [{ users: [ada] }, /an entry for each user/],
     [{ users: { ada }, password: 'x' }, /either one password or users/],
@@ -110,7 +114,7 @@ describe('a user with row filters', () => {
       message: expect.stringContaining("TimeZone = 'UTC'"),
     });
     expect(await rows('SELECT count(*) FROM stores')).toEqual([['4']]);
-    await rows('RESET TimeZone');
+    await rows("SET TimeZone = 'Etc/UTC'");
     expect(await rows(sql, [0])).toEqual(before);
   });
 });
@@ -165,6 +169,7 @@ describe('a user with a list of tables', () => {
       'FROM memory.#',
       "FROM '#'",
       'FROM hr.#',
+      'FROM open.#',
       'DESCRIBE #',
       'SUMMARIZE #',
       'EXPLAIN FROM #',

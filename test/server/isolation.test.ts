@@ -30,7 +30,7 @@ async function openIsolated(options = {}) {
 test('rows and errors are those of the local backend', async () => {
   const [local, isolated] = [openLocalBackend({ cache: false }), await openIsolated()];
   onTestFinished(() => local.close());
-  expect(await isolated.timeZones()).toEqual(await local.timeZones());
+  expect(await isolated.start()).toEqual(await local.start());
   const sql = 'SELECT range, range::TEXT FROM range(10000) WHERE range > $1';
   const values = [{ format: 'text', bytes: Buffer.from('7') }];
   expect(await run(isolated, sql, { values })).toEqual(await run(local, sql, { values }));

@@ -31,6 +31,14 @@ describe("PostgreSQL's forms", () => {
     ['16777217::float', 16777217],
     ["'x'::name", 'x'],
     ['7 / 2', 3.5],
+    ["'\\x616263'::bytea", 'abc'],
+    ["['\\x00ff' = unhex('00ff'), unhex('00ff') IN ('\\x00FF', '\\x'), length('\\x00ff') = 6]", [true, true, true]],
+    ["'170141183460469231731687303715884105727'::numeric", '170141183460469231731687303715884105727'],
+    [`'{"a/b":[1,{"c":"x"}]}'::json #>> '{a/b,1,c}' = 'x'`, true],
+    [`'{"a":["x"]}'::json #> ARRAY['a', '0']`, '"x"'],
+    [`[json_extract_path_text('{"a":{"b":1}}', 'a', 'b'), json_extract_path_text('{"a":1}', 'a', NULL)]`, ['1', null]],
+    ["[substring('a12' FROM '[0-9(]+'), substring('a12' FROM 'a(.)'), substring('a' FROM 'b'), substring('abc' FROM 2)]", ['12', '1', null, 'bc']],
+    ["date_bin('15 minutes', TIMESTAMP '2023-01-01 00:20:00', '2001-01-01 00:02:00')", '2023-01-01 00:17:00'],
   ])('%s', async (expression, expected) => {
     expect(await open().rows(`SELECT ${expression}`)).toEqual([[expected]]);
   });
@@ -82,6 +90,10 @@ describe("PostgreSQL's forms", () => {
     ['SELECT "public"."stores"."id", lake.public.stores.id FROM lake.public.stores WHERE id = 1', [[1, 1]]],
     ['SELECT public.stores.* FROM stores WHERE id = 1', [[1, 'south']]],
     ['WITH stores AS (SELECT 9) FROM stores', [[9]]],
+    ['SELECT "source"."count", max FROM (SELECT count(*), max(id) FROM stores) AS "source"', [['4', 3]]],
+    ['WITH c AS (SELECT min(id) FROM stores) SELECT min FROM c', [[0]]],
+    ['SELECT max FROM (SELECT max(id), 7 AS max FROM stores)', [[7]]],
+    ['SELECT country, count(*) FROM sales GROUP BY 1 ORDER BY count DESC LIMIT 1', [['US', '102']]],
   ])('%s', async (sql, expected) => {
     expect(await open().rows(sql)).toEqual(expected);
   });

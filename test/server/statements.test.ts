@@ -39,6 +39,10 @@ test('parameters may be arrays, limits and results', async () => {
   ]);
 });
 
+test('a JSON path may be a parameter', async () => {
+  expect(await (await open()).rows(`SELECT '{"a":[7]}'::json #>> $1`, [['a', '0']])).toEqual([['7']]);
+});
+
 test('a value that is none of its type is an error, and is not rounded', async () => {
   const { failure } = await open();
   expect(await failure('SELECT count(*) FROM sales WHERE store_id > $1', ['1.5'])).toMatchObject({ code: '22P02' });

@@ -5,7 +5,6 @@ import { bindFrom } from '../../bind/from.js';
 import { findName } from '../../bind/name.js';
 import { Definitions } from '../../catalog/definitions.js';
 import { memoize } from '../../common/collections.js';
-import { memberAt } from '../../common/json.js';
 import { foldCase } from '../../common/names.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Result } from '../../plan/operators.js';
@@ -40,16 +39,16 @@ export class SystemCatalog implements SystemTables {
   readonly schemas = SYSTEM_SCHEMAS;
 
   /** The binder takes `unnest(x)` apart itself where it is a whole item of a select list, and asks only about the `x`. */
-  private readonly unnested: ReadonlySet<unknown>;
+  private readonly unnested: ReadonlySet<ast.Expr>;
   /** Of the literals that are cast to `regclass` or its kin, for the error if one names no object. */
   private readonly offsets = new Map<string, number>();
 
   constructor(
     private readonly client: Client,
-    selectItems: Iterable<unknown>,
+    selectItems: Iterable<ast.Expr>,
   ) {
     this.unnested = new Set(
-      Array.from(selectItems, (item) => memberAt(item, 'name') === 'unnest' && memberAt(item, 'args', '0')),
+      [...selectItems].flatMap((item) => (item.kind === 'call' && item.name === 'unnest' ? item.args.slice(0, 1) : [])),
     );
   }
 

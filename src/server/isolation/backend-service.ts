@@ -6,7 +6,7 @@ import type { Client } from '../client.js';
 import { openLocalBackend } from '../local-backend.js';
 
 export type BackendMethods = {
-  timeZones: Method<undefined, Awaited<ReturnType<Backend['timeZones']>>>;
+  start: Method<undefined, Awaited<ReturnType<Backend['start']>>>;
   describe: Method<{ readonly statement: Statement; readonly client: Client }, StatementDescription>;
   execute: Method<{ readonly execution: Execution; readonly client: Client }, Omit<Results, 'batches'>, EncodedRows>;
 };
@@ -15,7 +15,7 @@ export async function openBackendService(setup: Setup): Promise<Service<BackendM
   const backend = openLocalBackend(await optionsOf(setup));
   return {
     methods: {
-      timeZones: async () => ({ head: await backend.timeZones() }),
+      start: async () => ({ head: await backend.start() }),
       describe: async ({ statement, client }, signal) => ({ head: await backend.describe(statement, client, signal) }),
       async execute({ execution, client }, signal) {
         const { batches, ...head } = await backend.execute(execution, client, signal);

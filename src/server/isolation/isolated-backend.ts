@@ -12,12 +12,12 @@ import type { BackendMethods } from './backend-service.js';
 export async function isolatedBackend(options: SessionOptions): Promise<Backend> {
   const pool = new Pool<BackendMethods>(poolOptionsOf(options, 'dist/server/isolation/backend-main.js'));
   const { timeout } = options;
-  const { head: timeZones } = await pool.call('timeZones', undefined).catch(async (error: unknown) => {
+  const { head: timeZones } = await pool.call('start', undefined).catch(async (error: unknown) => {
     await pool.close();
     throw error;
   });
   return {
-    timeZones: () => Promise.resolve(timeZones),
+    start: () => Promise.resolve(timeZones),
     async describe(statement, client, signal) {
       try {
         checkPlainData(client.access, 'access');

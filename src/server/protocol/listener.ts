@@ -72,7 +72,7 @@ async function serviceOf(options: ListenOptions): Promise<Service> {
     limits: limitsFrom(limits),
     maxResultBytes: maxResultBytes ?? Infinity,
     tls: tls && loadCertificate(tls.cert, tls.key),
-    timeZones: new TimeZones(await backend.timeZones()),
+    timeZones: new TimeZones(await backend.start()),
     log(entry) {
       try {
         log(entry);

@@ -62,7 +62,9 @@ export function withAllDigits(value: Expr, isTry = false): Expr {
   const written = type.kind === 'VARCHAR' ? constantOf(value) : undefined;
   const digits = typeof written === 'string' && /^-?(\d+\.?\d*|\.\d+)$/.test(written) ? written : undefined;
   const exact = digits === undefined ? undefined : bindNumber(digits.includes('.') ? digits : `${digits}.`);
-  return exact?.type.kind === 'DECIMAL' ? exact : cast(value, WIDE_DECIMAL, isTry);
+  if (exact?.type.kind === 'DECIMAL') return exact;
+  // The largest integers have a digit more than any decimal.
+  return digits !== undefined && !digits.includes('.') ? bindNumber(digits) : cast(value, WIDE_DECIMAL, isTry);
 }
 
 export function listWithAllDigits(list: Expr, at: Located, isTry = false): Expr {

@@ -31,7 +31,14 @@ const ARITHMETIC = words('+ - * / % ^');
 class ClientLexer extends Lexer {
   override tokenAt(from: number): ClientToken {
     const token = super.tokenAt(from);
-    return Object.assign(this.qualifiedFunction(token) ?? this.qualifiedOperator(token) ?? token, MARK);
+    return Object.assign(this.qualifiedFunction(token) ?? this.qualifiedOperator(token) ?? this.pathOperator(token) ?? token, MARK);
+  }
+
+  /** `#>` and `#>>` are parsed as `->>` is, and their text tells them from it. */
+  private pathOperator(hash: Token): Token | undefined {
+    if (hash.key !== '#' || this.source[hash.end] !== '>') return undefined;
+    const text = this.source[hash.end + 1] === '>' ? '#>>' : '#>';
+    return { ...hash, key: '->>', text, end: hash.offset + text.length };
   }
 
   /** The `f` of `pg_catalog.f(`. */
@@ -69,7 +76,7 @@ export class ClientCursor extends Cursor {
   readonly words = new Set<string>();
   readonly quotedNames = new Set<string>();
   /** The expressions that are a whole item of a select list. */
-  readonly selectItems = new Set<unknown>();
+  readonly selectItems = new Set<ast.Expr>();
 
   constructor(source: string, dialect: ast.Dialect) {
     super(source, dialect);
@@ -84,7 +91,7 @@ export class ClientCursor extends Cursor {
     return token;
   }
 
-  override beforeAlias<T>(item: () => T): T {
+  override beforeAlias(item: () => ast.Expr): ast.Expr {
     const parsed = super.beforeAlias(item);
     this.selectItems.add(parsed);
     return parsed;

@@ -25,14 +25,16 @@ import { SystemCatalog } from '../catalog/system-catalog.js';
 import type { Client } from '../client.js';
 import type { PostgresType } from '../values/types.js';
 import { bindWithArrayLiteral } from './array-literals.js';
+import { ByteaLiterals } from './bytea-literals.js';
 import { bindCast } from './casts.js';
 import { ConnectionFunctions } from './connection-functions.js';
 import { ClientCursor, isClients, isClientsCall } from './cursor.js';
 import { bindFunctionInFrom } from './function-in-from.js';
 import { formOf } from './functions.js';
-import { labelsOf } from './labels.js';
+import { bindJsonPath } from './json-paths.js';
+import { innerLabelsOf, itemOrderedBy, labelsOf, relabelled } from './labels.js';
 import { bindTypedParameter } from './parameters.js';
-import { isSystemSchema, TableNames } from './table-names.js';
+import { isSystemSchema, namesCte, TableNames } from './table-names.js';
 import { isRestricted } from './visibility.js';
 
 const DEFAULT_COLLATIONS = words('default pg_catalog.default pg_catalog.c pg_catalog.posix');
@@ -50,8 +52,10 @@ export class PostgresFrontEnd implements FrontEnd {
   readonly isRestricted: boolean;
   readonly systemTables: SystemCatalog;
   readonly extension: BinderExtension = {
-    bindExpr: (expr, context) =>
-      (isClients(expr.at) ? this.bindClients(expr, context) : undefined) ?? bindByKind(expr, context),
+    bindExpr: (expr, context) => {
+      if (!isClients(expr.at)) return bindByKind(expr, context);
+      return this.byteaLiterals.adjust(expr, this.bindClients(expr, context) ?? bindByKind(expr, context));
+    },
     bindFrom: (table, env) => this.bindTable(table, env),
   };
   /** Where they are the catalog's own, such as `oid`: the types of the columns, and of the parameters by position. */
@@ -64,6 +68,8 @@ export class PostgresFrontEnd implements FrontEnd {
   private readonly readsOnlyCatalog: boolean;
   private readonly names: TableNames;
   private readonly connection: ConnectionFunctions;
+  private readonly byteaLiterals = new ByteaLiterals();
+  private innerLabels: ReadonlyMap<string, string> | undefined;
 
   constructor(
     private readonly written: ClientStatement,
@@ -131,7 +137,7 @@ export class PostgresFrontEnd implements FrontEnd {
       case 'parameter':
         return bindTypedParameter(expr, this.written.parameterTypes?.[Number(expr.text) - 1], context.env);
       case 'name':
-        return this.bindBareFunction(expr, context);
+        return this.bindBareFunction(expr, context) ?? this.bindLabel(expr, context);
       case 'call':
         return this.bindCall(expr, context);
       case 'cast':
@@ -159,11 +165,18 @@ export class PostgresFrontEnd implements FrontEnd {
     return value && (findName(name, context) ?? value);
   }
 
+  private bindLabel(name: ast.Name, context: Context): Expr | undefined {
+    const item = itemOrderedBy(name, this.statement.query);
+    return item && (findName(name, context) ?? this.extension.bindExpr(item, context));
+  }
+
   private bindCall(written: ast.Call, context: Context): Expr | undefined {
     const { name, args, at } = written;
     // Drivers write `my\_table` to find one table. On other tables, LIKE has no escape unless it names one.
     const escaping = this.readsOnlyCatalog ? LIKE_WITH_ESCAPE.get(name) : undefined;
     if (escaping) return bindByKind(call(at, escaping, ...args, atom(at, 'string', '\\')), context);
+    if (isClients(at) && at.key === '->>' && at.text.startsWith('#'))
+      return bindJsonPath(at.text === '#>' ? 'json' : 'text', written, context);
     if (!isClientsCall(written)) return undefined;
     if (name === 'generate_series' && this.cursor.selectItems.has(written))
       return bindByKind(call(at, 'unnest', { ...written }), context);
@@ -172,6 +185,8 @@ export class PostgresFrontEnd implements FrontEnd {
   }
 
   private bindTable(table: ast.TableRef, env: Environment): Source {
+    if (isClients(table.at) && (table.kind === 'derived' || namesCte(table, env)))
+      return relabelled(bindTableRef(table, env), (this.innerLabels ??= innerLabelsOf(this.cursor.selectItems)));
     if (table.kind === 'table') return this.names.bind(table, env);
     if (table.kind !== 'tableFunction' || !isClients(table.at)) return bindTableRef(table, env);
     if (isUsersOwn(table.call, env)) return bindTableRef(table, env);

@@ -5,8 +5,9 @@ import { bindByKind } from '../../bind/expression.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import { bindToChar, parsingAs } from './date-formats.js';
+import { extractingPath } from './json-paths.js';
 import { expand } from './template.js';
-import { bindFormat, quotedIdentifier, quotedLiteral } from './text-functions.js';
+import { bindFormat, bindSubstring, quotedIdentifier, quotedLiteral } from './text-functions.js';
 
 export type Form = (call: ast.Call, context: Context) => Expr;
 
@@ -39,6 +40,7 @@ const TEMPLATES = {
   'array_remove/2': 'list_filter(_1, lambda _element: _element IS DISTINCT FROM _2)',
   '_pg_expandarray/1': "unnest(list_transform(_1, lambda _element, _index: {'x': _element, 'n': _index::INTEGER}))",
 
+  'date_bin/3': 'time_bucket(_1::INTERVAL, _2, cast_to_type(_3, _2))',
   'every/1': 'bool_and(_1)',
   'to_jsonb/1': 'to_json(_1)',
   'clock_timestamp/0': 'now()',
@@ -100,6 +102,11 @@ const FORMS = {
   'to_date/2': parsingAs('DATE'),
   'to_timestamp/2': parsingAs('TIMESTAMPTZ'),
   make_interval: makeInterval,
+  json_extract_path: extractingPath('json'),
+  jsonb_extract_path: extractingPath('json'),
+  json_extract_path_text: extractingPath('text'),
+  jsonb_extract_path_text: extractingPath('text'),
+  'substring/2': bindSubstring,
   json_build_object: sameAs('json_object'),
   jsonb_build_object: sameAs('json_object'),
   json_build_array: sameAs('json_array'),

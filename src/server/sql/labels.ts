@@ -1,10 +1,15 @@
 /** Programs read a column by its label, so a result is labelled as PostgreSQL would: `count`, and not `count_star()`. */
-import { foldCase } from '../../common/names.js';
+import type { Source } from '../../bind/context.js';
+import { Scope } from '../../bind/scope.js';
+import { at, zip } from '../../common/collections.js';
+import { allNamed, foldCase, sameName } from '../../common/names.js';
 import type * as ast from '../../syntax/ast.js';
 import { labelOf } from '../../syntax/label.js';
 import { isClients } from './cursor.js';
 
 const NAMELESS = '?column?';
+/** A column keeps the case that it has in its table. */
+const KEEPS_LABEL: readonly ast.Expr['kind'][] = ['name', 'star', 'columns'];
 
 const TYPE_LABELS = new Map(
   Object.entries({
@@ -28,11 +33,34 @@ export function labelsOf(query: ast.Query, quotedNames: ReadonlySet<string>): Ma
   const labels = new Map<string, string>();
   for (const { expr, alias } of itemsOf(query)) {
     if (alias !== undefined) labels.set(alias, quotedNames.has(alias) ? alias : foldCase(alias));
-    // A column keeps the case that it has in its table.
-    else if (!['name', 'star', 'columns'].includes(expr.kind))
+    else if (!KEEPS_LABEL.includes(expr.kind))
       labels.set(labelOf(expr), nameOf(expr) ?? fallbackOf(expr));
   }
   return labels;
+}
+
+/** The same for the items of subqueries, so that a tool which wraps a query finds the columns that it was told of. */
+export function innerLabelsOf(items: Iterable<ast.Expr>): Map<string, string> {
+  const computed = [...items].filter(({ kind }) => !KEEPS_LABEL.includes(kind));
+  return new Map(computed.flatMap((expr) => {
+    const name = nameOf(expr);
+    return name === undefined ? [] : [[labelOf(expr), name] as const];
+  }));
+}
+
+/** A label that two columns would share stays DuckDB's. */
+export function relabelled({ plan, scope }: Source, labels: ReadonlyMap<string, string>): Source {
+  const table = at(scope.tables, 0);
+  const wanted = table.fields.map((field) => ({ ...field, name: labels.get(field.name) ?? field.name }));
+  const fields = zip(table.fields, wanted).map(([field, other]) => (allNamed(wanted, other.name).length > 1 ? field : other));
+  return { plan, scope: Scope.of({ ...table, fields }) };
+}
+
+/** The item that `count` stands for in the last `ORDER BY count` of a query. */
+export function itemOrderedBy(name: ast.Name, { body, orderBy = [] }: ast.Query): ast.Expr | undefined {
+  if (body.kind !== 'select' || !orderBy.some(({ expr }) => expr === name)) return undefined;
+  const items = body.items.filter(({ expr, alias }) => alias === undefined && sameName(nameOf(expr) ?? '', name.parts.join('.')));
+  return items.length === 1 ? items[0]?.expr : undefined;
 }
 
 function itemsOf({ body }: ast.Query): readonly ast.SelectItem[] {
@@ -66,12 +94,12 @@ function nameOf(expr: ast.Expr): string | undefined {
   }
 }
 
-function nameOfCall({ name, args: [first], at }: ast.Call): string | undefined {
+function nameOfCall({ name, args: [first], at: token }: ast.Call): string | undefined {
   if (name === '[]') return first && nameOf(first);
   if (name === 'list_value') return 'array';
   if (name === 'timezone' || name === 'row') return name;
-  const isWord = isClients(at) && at.kind !== 'symbol' && !['LIKE', 'ILIKE', 'SIMILAR', 'IN'].includes(at.key);
-  return isWord ? foldCase(at.text) : undefined;
+  const isWord = isClients(token) && token.kind !== 'symbol' && !['LIKE', 'ILIKE', 'SIMILAR', 'IN'].includes(token.key);
+  return isWord ? foldCase(token.text) : undefined;
 }
 
 function fallbackOf(expr: ast.Expr): string {

@@ -25,6 +25,10 @@ function entrySpelt(parts: Parts): Entry {
   return { schema: parts.slice(0, -1).join('.'), name: at(parts, -1) };
 }
 
+export function namesCte(table: ast.TableRef, env: Environment): boolean {
+  return table.kind === 'table' && table.parts.length === 1 && cteNames(env).some((name) => sameName(name, at(table.parts, 0)));
+}
+
 export class TableNames {
   /** Whether a view has read a table that the client may not name. */
   readsHidden = false;
@@ -48,8 +52,7 @@ export class TableNames {
 
   bind(table: ast.TableName, env: Environment): Source {
     const { parts } = table;
-    const isCte = parts.length === 1 && cteNames(env).some((name) => sameName(name, at(parts, 0)));
-    if (isCte) return bindTableRef(table, env);
+    if (namesCte(table, env)) return bindTableRef(table, env);
     // A view reads what its author could. A macro has no rights of its own, as its caller can redefine its names.
     if (!isClients(table.at) && env.expanding.some((definition) => 'query' in definition)) {
       this.readsHidden ||= !this.resolveInDefinition(parts, env);

@@ -1,6 +1,7 @@
 /** PostgreSQL's functions that quote and format. */
 import { applyFunction } from '../../bind/coerce.js';
 import { type Context, fail, unsupported } from '../../bind/context.js';
+import { bindByKind } from '../../bind/expression.js';
 import { text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
@@ -39,4 +40,12 @@ export function bindFormat(call: ast.Call, context: Context): Expr {
     parts.push(expand(template, { ...call, args: [value] }, context));
   }
   return applyFunction('concat', parts, call.at);
+}
+
+/** With text in the place of a position, it gives what the pattern's first group matches, or else what the pattern does. */
+export function bindSubstring(call: ast.Call, context: Context): Expr {
+  const pattern = call.args[1];
+  if (pattern?.kind !== 'string') return bindByKind(call, context);
+  const hasGroup = /\((?!\?)/.test(pattern.text.replace(/\\.|\[\^?\]?[^\]]*\]/gs, ''));
+  return expand(`if(regexp_matches(_1, _2), regexp_extract(_1, _2, ${hasGroup ? 1 : 0}), NULL)`, call, context);
 }

@@ -45,24 +45,24 @@ export function encodeResults(batches: AsyncIterable<Row[]>, result: ResultShape
   return encodeBatches(batches, layoutOf(columnsOf(result), result.output, result.settings));
 }
 
+/** A batch is what a slow reader holds in the server's memory, so one of wide rows is cut short. */
+const BATCH_BYTES = 1e6;
+
 async function* encodeBatches(batches: AsyncIterable<Row[]>, layout: Layout): AsyncGenerator<EncodedRows> {
   const out = new Writer();
+  const ends: number[] = [];
+  const take = (): EncodedRows => ({ bytes: out.take(), ends: Uint32Array.from(ends.splice(0)) });
   layout.writeHeader?.(out);
   for await (const rows of batches) {
-    if (rows.length > 0) yield encodeBatch(rows, layout, out);
+    for (const row of rows) {
+      layout.writeRow(out, row);
+      ends.push(out.length);
+      if (out.length >= BATCH_BYTES) yield take();
+    }
+    if (ends.length > 0) yield take();
   }
   layout.writeTrailer?.(out);
-  if (out.length > 0) yield encodeBatch([], layout, out);
-}
-
-function encodeBatch(rows: readonly Row[], layout: Layout, out: Writer): EncodedRows {
-  const ends = new Uint32Array(rows.length);
-  let index = 0;
-  for (const row of rows) {
-    layout.writeRow(out, row);
-    ends[index++] = out.length;
-  }
-  return { bytes: out.take(), ends };
+  if (out.length > 0) yield take();
 }
 
 function columnsOf({ types, fields }: ResultShape): Column[] {

@@ -37,7 +37,7 @@ export function scriptedBackend() {
   }
   return {
     runs,
-    timeZones: async () => ({ initial: 'UTC', known: ['UTC'] }),
+    start: async () => ({ initial: 'UTC', known: ['UTC'] }),
     describe: async ({ parameterOids }) => ({ parameterOids, fields: FIELDS }),
     async execute({ sql }, client, signal) {
       if (sql === 'broken') throw new TypeError('at /secret/path');
