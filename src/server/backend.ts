@@ -25,6 +25,8 @@ export interface Statement {
 
 export interface StatementDescription {
   readonly parameterOids: readonly number[];
+  /** The positions of those that the query compares with nanoseconds, for which there is no OID. */
+  readonly nanosecondParameters?: readonly number[];
   readonly fields: readonly Field[];
 }
 

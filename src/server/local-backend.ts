@@ -8,16 +8,18 @@ import type { QueryOptions, SessionOptions } from '../session/options.js';
 import type { Cursor } from '../session/session.js';
 import type { Backend, Execution, Field, Results, Statement, StatementDescription } from './backend.js';
 import type { Client } from './client.js';
-import { ServerError, SqlState } from './errors.js';
+import type { ServerError } from './errors.js';
 import { failureFor } from './failures.js';
+import { oidsOfRun, withInferredTypes } from './parameter-types.js';
 import { PostgresFrontEnd } from './sql/front-end.js';
 import { isRestricted } from './sql/visibility.js';
 import { decodeParameter, parameterTypeOf } from './values/parameters.js';
 import { changedResultType, encodeResults, fieldsOf, typeNamed } from './values/results.js';
-import { postgresTypeOf, SCALARS } from './values/types.js';
+import { SCALARS } from './values/types.js';
 
 /** Each holds plans, and so the lists of files that those were made on. One that is dropped is prepared again. */
 const MAX_PREPARED = 200;
+const MAX_KEPT_LENGTH = 50_000;
 
 interface Prepared<Kind extends FrontEndStatement = TypedStatement> {
   readonly frontEnd: PostgresFrontEnd;
@@ -42,7 +44,8 @@ class LocalBackend implements Backend {
   async start(): ReturnType<Backend['start']> {
     // A row filter that names no table fails every query, and clients are not told why. A catalog may merely be down.
     await this.session.plan('SELECT 1').catch((error: unknown) => {
-      const isWrongOption = error instanceof CoppiceError && (error.code === 'syntax' || /^\w+ names "/.test(error.message));
+      const isWrongOption =
+        error instanceof CoppiceError && (error.code === 'syntax' || /^\w+ names "/.test(error.message));
       if (isWrongOption) throw error;
     });
     return { initial: this.options.timeZone ?? 'UTC', known: await this.session.timeZones() };
@@ -56,10 +59,11 @@ class LocalBackend implements Backend {
   ): Promise<StatementDescription> {
     try {
       const first = await this.prepare({ sql, parameterOids: given }, client, signal);
-      const parameterOids = withInferred(given, first);
+      const types = withInferredTypes(given, first.statement.parameters, first.frontEnd.catalogTypes.parameters);
+      const { parameterOids } = types;
       const isAsGiven = parameterOids.every((oid, i) => oid === given[i]);
       const { statement, frontEnd } = isAsGiven ? first : await this.prepare({ sql, parameterOids }, client, signal);
-      return { parameterOids, fields: fieldsFor(statement, frontEnd, parameterOids) };
+      return { ...types, fields: fieldsFor(statement, frontEnd, parameterOids) };
     } catch (error) {
       throw this.failure(error, sql, client);
     }
@@ -67,12 +71,15 @@ class LocalBackend implements Backend {
 
   async execute(execution: Execution, client: Client, signal: AbortSignal): Promise<Results> {
     const { sql, described, values, output } = execution;
-    const { frontEnd, statement } = await this.toRun(execution, client, signal).catch((error: unknown) => {
-      throw this.failure(error, sql, client);
-    });
+    const parameterOids = described ? oidsOfRun(described, values) : [];
+    const { frontEnd, statement } = await this.toRun({ sql, parameterOids }, !described, client, signal).catch(
+      (error: unknown) => {
+        throw this.failure(error, sql, client);
+      },
+    );
     const failure = (error: unknown): ServerError => this.failure(error, sql, client, frontEnd);
     try {
-      const params = zip(described?.parameterOids ?? [], values).map(([oid, value]) => decodeParameter(oid, value));
+      const params = zip(parameterOids, values).map(([oid, value]) => decodeParameter(oid, value));
       const cursor = await statement.start({ ...optionsFor(client, signal), params });
       const types = cursor.columns.map(({ type }) => typeNamed(type));
       const current = fieldsFor(cursor, frontEnd, []);
@@ -95,17 +102,19 @@ class LocalBackend implements Backend {
     return this.session.close();
   }
 
+  /** A simple query runs once, and `set_config` needs its values, so neither is prepared. */
   private async toRun(
-    { sql, described }: Execution,
+    statement: Statement,
+    isSimple: boolean,
     client: Client,
     signal: AbortSignal,
   ): Promise<Prepared<FrontEndStatement>> {
-    const statement = { sql, parameterOids: described?.parameterOids ?? [] };
-    const kept = this.prepared.get(keyOf(statement, client));
-    const prepared = described && (kept ?? (await this.prepare(statement, client, signal)));
-    if (prepared && !prepared.frontEnd.changesSettings) return prepared;
+    if (!isSimple) {
+      const prepared = this.prepared.get(keyOf(statement, client)) ?? (await this.prepare(statement, client, signal));
+      if (!prepared.frontEnd.changesSettings) return prepared;
+    }
     const frontEnd = this.frontEndFor(statement, client);
-    return { frontEnd, statement: this.session.statementFor(frontEnd, sql) };
+    return { frontEnd, statement: this.session.statementFor(frontEnd, statement.sql) };
   }
 
   /** A statement that was prepared before keeps its plans, unless its tables have changed. */
@@ -120,7 +129,7 @@ class LocalBackend implements Backend {
       const { columns } = await untyped.plan(optionsFor(client, signal));
       return { ...untyped, parameters: [], columns };
     });
-    this.prepared.set(key, { frontEnd, statement });
+    if (key.length <= MAX_KEPT_LENGTH) this.prepared.set(key, { frontEnd, statement });
     return { frontEnd, statement };
   }
 
@@ -152,20 +161,6 @@ function optionsFor({ access: { filterParams = {}, context } }: Client, signal: 
 /** A plan may hold anything that a query can ask of its connection. */
 function keyOf({ sql, parameterOids }: Statement, { user, database, processId, timeZone, settings }: Client): string {
   return JSON.stringify([user, database, processId, timeZone, settings, parameterOids, sql]);
-}
-
-function withInferred(given: readonly number[], { statement: { parameters }, frontEnd }: Prepared): number[] {
-  const named = parameters.find(({ name }) => !/^\d/.test(name));
-  if (named)
-    throw new ServerError(SqlState.undefinedParameter, `There is no parameter $${named.name}. Number them: $1, $2.`);
-  return Array.from({ length: Math.max(given.length, parameters.length) }, (_, i) => {
-    const oid = given[i] ?? 0;
-    if (parameterTypeOf(oid)) return oid;
-    const type = typeNamed(parameters[i]?.type ?? 'VARCHAR');
-    const inferred = frontEnd.catalogTypes.parameters.get(i) ?? postgresTypeOf(type);
-    // A struct is sent as JSON, and read from DuckDB's own text.
-    return inferred === SCALARS.json && type.kind !== 'JSON' ? SCALARS.text.oid : inferred.oid;
-  });
 }
 
 /** With a numeric parameter, a column's scale follows from each run's values. */

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Catalog, Planner } from '../../../src/index.js';
-import { type Server, startMariaDb, startPostgres } from './servers.js';
+import { startPostgres } from '../../../scripts/postgres-server.js';
+import { type Server, startMariaDb } from './servers.js';
 
 const schemaOf = (name: string): string => readFileSync(new URL(name, import.meta.url), 'utf8');
 

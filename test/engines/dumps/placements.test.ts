@@ -2,7 +2,8 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Catalog } from '../../../src/index.js';
 import { kept } from '../../prune/tables.js';
-import { type Server, startMariaDb, startPostgres } from './servers.js';
+import { startPostgres } from '../../../scripts/postgres-server.js';
+import { type Server, startMariaDb } from './servers.js';
 
 /** A type, and values of it. On the usual ones a key that prunes must be exact, and on the odd ones only sound. */
 interface Sample {

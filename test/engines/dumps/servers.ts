@@ -1,7 +1,7 @@
-/** Debian's PostgreSQL and MariaDB, each in a folder of its own and reachable only through a socket in that folder. */
+/** Debian's MariaDB, in a folder of its own and reachable only through a socket in that folder. */
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { vi } from 'vitest';
@@ -14,7 +14,7 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-/** Neither server runs as root. */
+/** It does not run as root. */
 const NOBODY = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
 
 function ownFolder(): string {
@@ -42,19 +42,6 @@ async function serve(program: string, args: string[], folder: string, clients: O
     throw error;
   }
   return { ...clients, stop };
-}
-
-export function startPostgres(): Promise<Server> {
-  const newest = Math.max(...readdirSync('/usr/lib/postgresql').map(Number));
-  const bin = `/usr/lib/postgresql/${newest}/bin`;
-  const folder = ownFolder();
-  const setup = ['-D', 'data', '-U', 'postgres', '-A', 'trust', '--no-sync', '--locale=C.UTF-8'];
-  execFileSync(`${bin}/initdb`, setup, { ...NOBODY, cwd: folder });
-  const client: Server['client'] = (program, args, input) =>
-    run(`${bin}/${program}`, ['-h', folder, '-U', 'postgres', ...args], input);
-  const sql: Server['sql'] = (script) => client('psql', ['-qAtX', '-F', '\t', '-v', 'ON_ERROR_STOP=1'], script);
-  const args = ['-D', 'data', '-F', '-k', folder, '-c', 'listen_addresses=', '-c', 'timezone=UTC'];
-  return serve(`${bin}/postgres`, args, folder, { client, sql });
 }
 
 export function startMariaDb(): Promise<Server> {

@@ -1,14 +1,11 @@
 /** The same DDL is given to PostgreSQL and to Coppice. Debian's psql and JDBC driver must then print the same for both. */
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { SYSTEM_RELATIONS } from '../../../src/server/catalog/relations.js';
 import { type Server as Coppice, serve } from '../../../src/server/index.js';
-import { type Server, startPostgres } from '../dumps/servers.js';
+import { startPostgres } from '../../../scripts/postgres-server.js';
 
 const DDL = `
   CREATE TABLE stores (id INT PRIMARY KEY, region TEXT UNIQUE);
@@ -24,7 +21,7 @@ const DDL = `
 const OURS = "IN ('public', 'hr')";
 const STAFF_KEY = `pg_index WHERE indrelid = 'hr."Staff"'::regclass AND indisprimary`;
 
-let postgres: Server;
+let postgres;
 let coppice: Coppice;
 
 beforeAll(async () => {
@@ -124,17 +121,8 @@ async function askJdbc(port: number): Promise<string[]> {
   return stdout.split('\n\n');
 }
 
-/** The driver speaks only TCP, and PostgreSQL listens only on its socket. */
-async function portOfPostgres(): Promise<number> {
-  const folder = postgres.sql('SHOW unix_socket_directories').trim();
-  const relay = createServer((client) => pipeline(client, connect(`${folder}/.s.PGSQL.5432`), client, () => undefined));
-  onTestFinished(() => void relay.close());
-  await once(relay.listen(0, '127.0.0.1'), 'listening');
-  return (relay.address() as AddressInfo).port;
-}
-
 test("JDBC's metadata calls and prepared statements", async () => {
-  const expected = await askJdbc(await portOfPostgres());
+  const expected = await askJdbc(postgres.port);
   expect(expected.filter((answer) => answer.includes('FAILED'))).toEqual([]);
   expect(await askJdbc(coppice.port)).toEqual(expected);
 });

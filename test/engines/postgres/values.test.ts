@@ -10,11 +10,11 @@ import { SCALARS } from '../../../src/server/values/types.js';
 import { copied, copyOutput, tupleAt, valuesOf } from '../../server/encoded.js';
 import { open } from '../../support/open.js';
 import { errorOf } from '../../support/oracle.js';
-import { type Server, startPostgres } from '../dumps/servers.js';
+import { startPostgres } from '../../../scripts/postgres-server.js';
 import { MALFORMED, type Sample, SAMPLES } from './samples.js';
 
 const BINARY_HEADER_LENGTH = 19;
-let postgres: Server;
+let postgres;
 let folder: string;
 
 beforeAll(async () => {

@@ -1,6 +1,6 @@
 /**
  * Each line of conversations.txt that starts with `>` is sent, and the next holds what PostgreSQL 15 answers.
- * `_` is the unnamed statement or portal. With UPDATE_FIXTURES=1, test/engines/dumps/protocol.test.ts records the answers.
+ * `_` is the unnamed statement or portal. With UPDATE_FIXTURES=1, test/engines/postgres/protocol.test.ts records the answers.
  */
 import { readFileSync } from 'node:fs';
 import * as wire from './wire-client.js';

@@ -77,6 +77,16 @@ test("a string ends where the server's dialect says, unless a driver wrote it", 
   expect(await rows(ofDriver)).toEqual([['public']]);
 });
 
+test.each([
+  ['TIMESTAMP_NS', '2024-03-31 02:30:00.123456789'],
+  ['TIMESTAMPTZ_NS', '2024-03-31 02:30:00.123456789+02'],
+  ['TIME_NS', '02:30:00.123456789'],
+])('a parameter keeps the digits of a %s', async (type, value) => {
+  const { client } = await open();
+  const sql = `SELECT count(*) FROM (SELECT '${value}'::${type} AS t) WHERE t = $1`;
+  expect(await client.ask(parse('', sql), bind('', '', [value]), execute(''), SYNC)).toContain('(1)');
+});
+
 test('EXECUTE rounds no argument, and runs only queries', async () => {
   const { client, ask } = await open();
   expect(await ask('PREPARE a (nope) AS SELECT $1')).toEqual(['ERROR 42704']);

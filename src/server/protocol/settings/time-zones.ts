@@ -11,7 +11,7 @@ export class TimeZones {
   readonly initial: string;
   private readonly byLowerCase: ReadonlyMap<string, string>;
 
-  constructor({ initial, known }: Awaited<ReturnType<Backend['timeZones']>>) {
+  constructor({ initial, known }: Awaited<ReturnType<Backend['start']>>) {
     this.initial = initial;
     this.byLowerCase = new Map([...known, initial].map((name) => [name.toLowerCase(), name]));
   }

@@ -2,16 +2,16 @@
 import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { CONVERSATIONS, CONVERSATIONS_FILE, replay } from '../../server/protocol/conversations.js';
-import { type Server, startPostgres } from './servers.js';
+import { startPostgres } from '../../../scripts/postgres-server.js';
 
-let server: Server;
+let server;
 let address;
 
 beforeAll(async () => {
   server = await startPostgres();
   server.sql(`CREATE TABLE stores AS SELECT i AS id, (ARRAY['north', 'south', 'east'])[i + 1] AS region FROM generate_series(0, 3) i;
     CREATE TABLE sales AS SELECT i::bigint AS id FROM generate_series(100, 399) i`);
-  address = { path: `${server.sql('SHOW unix_socket_directories').trim()}/.s.PGSQL.5432` };
+  address = { host: '127.0.0.1', port: server.port };
 });
 afterAll(() => server?.stop());
 
