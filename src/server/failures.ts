@@ -52,7 +52,8 @@ export function failureFor(error: unknown, audience: Audience): ServerError {
     case 'data':
       return withheld(SqlState.ioError, "A table's data cannot be read", error);
     case 'engine': {
-      if (error.message.startsWith('Out of Memory Error')) return withheld(SqlState.outOfMemory, 'The query ran out of memory', error);
+      if (error.message.startsWith('Out of Memory Error'))
+        return withheld(SqlState.outOfMemory, 'The query ran out of memory', error);
       const state = stateOf(error, OF_ENGINE) ?? SqlState.dataException;
       if (audience.mayMeetHiddenRows || MAY_NAME_A_FILE.test(error.message))
         return withheld(state, 'The engine could not run the query', error);

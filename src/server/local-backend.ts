@@ -33,6 +33,8 @@ export function openLocalBackend(options: SessionOptions): Backend {
 class LocalBackend implements Backend {
   private readonly session: LocalSession;
   private readonly prepared = new QuickLRU<string, Prepared>({ maxSize: MAX_PREPARED });
+  /** Drivers parse an unnamed statement for each run. Its `parameters` stay the same object until it is typed anew. */
+  private readonly descriptions = new WeakMap<TypedStatement['parameters'], StatementDescription>();
   private readonly options: Pick<SessionOptions, 'dialect' | 'timeZone' | 'rowFilters'>;
 
   constructor(options: SessionOptions) {
@@ -59,11 +61,16 @@ class LocalBackend implements Backend {
   ): Promise<StatementDescription> {
     try {
       const first = await this.prepare({ sql, parameterOids: given }, client, signal);
-      const types = withInferredTypes(given, first.statement.parameters, first.frontEnd.catalogTypes.parameters);
+      const { parameters } = first.statement;
+      const earlier = this.descriptions.get(parameters);
+      if (earlier) return earlier;
+      const types = withInferredTypes(given, parameters, first.frontEnd.catalogTypes.parameters);
       const { parameterOids } = types;
       const isAsGiven = parameterOids.every((oid, i) => oid === given[i]);
       const { statement, frontEnd } = isAsGiven ? first : await this.prepare({ sql, parameterOids }, client, signal);
-      return { ...types, fields: fieldsFor(statement, frontEnd, parameterOids) };
+      const description = { ...types, fields: fieldsFor(statement, frontEnd, parameterOids) };
+      this.descriptions.set(parameters, description);
+      return description;
     } catch (error) {
       throw this.failure(error, sql, client);
     }

@@ -79,7 +79,17 @@ export async function serve<Context = unknown>(options: ServerOptions<Context> =
 function checkSessionOptions(options: SessionOptions): void {
   const unknown = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
   if (unknown !== undefined) {
-    const advice = didYouMean(unknown, [...OPTION_NAMES, 'host', 'port', 'password', 'users', 'filterParams', 'tls', 'limits', 'log']);
+    const advice = didYouMean(unknown, [
+      ...OPTION_NAMES,
+      'host',
+      'port',
+      'password',
+      'users',
+      'filterParams',
+      'tls',
+      'limits',
+      'log',
+    ]);
     throw new CoppiceError('bind', `serve has no option "${unknown}".${advice}`);
   }
   if (options.allowPaths || options.fallback)

@@ -84,7 +84,7 @@ export async function planQuery(request: Request, opening?: Opening): Promise<Qu
 
 /** The same way, as far as binding. */
 export async function prepareQuery(request: Request): Promise<Preparation> {
-  const { planning, snapshots } = begin(request);
+  const { planning, snapshots } = begin(request, { isOnlyTyped: true });
   for (;;) {
     try {
       const preparation = await planning.prepare(await snapshots.catalog(), snapshots);
@@ -96,11 +96,11 @@ export async function prepareQuery(request: Request): Promise<Preparation> {
   }
 }
 
-function begin(request: Request): { planning: Planning; snapshots: Snapshots } {
+function begin(request: Request, { isOnlyTyped = false } = {}): { planning: Planning; snapshots: Snapshots } {
   const { tables, store, options } = request;
   throwIfCancelled(options.signal);
   const planning = planningOf(request);
-  return { planning, snapshots: new Snapshots(tables, planning.naming, options.signal, store) };
+  return { planning, snapshots: new Snapshots(tables, planning.naming, options.signal, store, isOnlyTyped) };
 }
 
 export function planningOf({ sql, tables, aids, options }: Request): Planning {

@@ -64,6 +64,7 @@ export class Snapshots {
     private readonly signal?: AbortSignal,
     /** Absent for a query that must do without it. */
     private store?: Store,
+    private readonly isOnlyTyped = false,
   ) {
     this.discoverer = new Discoverer(tables, signal);
     this.ruleLookUps = new RuleLookUps(tables);
@@ -235,7 +236,8 @@ export class Snapshots {
   }
 
   private async snapshotOf(source: Source, names: TableNames): Promise<Snapshot> {
-    return this.taken.get(source) ?? source.snapshot({ names, isRetry: this.retries > 0, signal: this.signal });
+    const { isOnlyTyped, signal } = this;
+    return this.taken.get(source) ?? source.snapshot({ names, isRetry: this.retries > 0, isOnlyTyped, signal });
   }
 
   private async extend(next: (snapshot: Snapshot) => Promise<Snapshot>): Promise<void> {

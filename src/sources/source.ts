@@ -45,6 +45,8 @@ export interface SnapshotRequest {
   readonly names: TableNames;
   /** Whether an earlier snapshot of this query did not hold, so that nothing may be taken on trust. */
   readonly isRetry: boolean;
+  /** Whether the query is only being prepared, and so will ask for no files. */
+  readonly isOnlyTyped?: boolean;
   readonly signal?: AbortSignal;
 }
 

@@ -93,6 +93,14 @@ test('a named statement sees new files, and fails rather than send another colum
   expect((await rows(`${all} AND $1`, [true]))[0]).toContain('new');
 });
 
+test('an unnamed statement is described anew once its table has changed', async () => {
+  const { rows, tables } = await open();
+  const sql = 'SELECT * FROM stores WHERE id = $1';
+  for (let run = 0; run < 2; run++) expect(await rows(sql, [1])).toEqual([[1, 'south']]);
+  await writeParquet(tables.stores, 'SELECT 1.5::DOUBLE AS id');
+  expect(await rows(sql, [1.5])).toEqual([[1.5]]);
+});
+
 test('a named statement follows the settings of its connection', async () => {
   const { client, rows } = await open();
   const text = "SELECT current_setting('application_name'), TIMESTAMPTZ '2023-01-01 00:00:00+00'::text";

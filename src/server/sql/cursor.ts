@@ -31,7 +31,10 @@ const ARITHMETIC = words('+ - * / % ^');
 class ClientLexer extends Lexer {
   override tokenAt(from: number): ClientToken {
     const token = super.tokenAt(from);
-    return Object.assign(this.qualifiedFunction(token) ?? this.qualifiedOperator(token) ?? this.pathOperator(token) ?? token, MARK);
+    return Object.assign(
+      this.qualifiedFunction(token) ?? this.qualifiedOperator(token) ?? this.pathOperator(token) ?? token,
+      MARK,
+    );
   }
 
   /** `#>` and `#>>` are parsed as `->>` is, and their text tells them from it. */

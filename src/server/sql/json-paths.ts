@@ -12,12 +12,20 @@ import { asList } from './array-literals.js';
 /** A NULL key makes it NULL. */
 const POINTER = `list_reduce(_keys, lambda _pointer, _key: _pointer || '/' || replace(replace(_key, '~', '~0'), '/', '~1'), '')`;
 
-export function bindJsonPath(result: 'json' | 'text', { args: [document, path], at }: ast.Call, context: Context): Expr {
+export function bindJsonPath(
+  result: 'json' | 'text',
+  { args: [document, path], at }: ast.Call,
+  context: Context,
+): Expr {
   if (!document || !path) return fail(at, 'A JSON path needs a document and its keys');
   const keys = castTo(asList(bindExpr(path, context), at), listType(VARCHAR));
   const locals = new Map([['_keys', { kind: 'argument', bind: () => keys } as const]]);
   const pointer = bindByKind(parsedTemplate(POINTER), { ...context, locals, groupingKey: undefined });
-  return applyFunction(result === 'json' ? 'json_extract' : 'json_extract_string', [bindExpr(document, context), pointer], at);
+  return applyFunction(
+    result === 'json' ? 'json_extract' : 'json_extract_string',
+    [bindExpr(document, context), pointer],
+    at,
+  );
 }
 
 export function extractingPath(result: 'json' | 'text'): (written: ast.Call, context: Context) => Expr {

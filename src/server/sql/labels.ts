@@ -33,8 +33,7 @@ export function labelsOf(query: ast.Query, quotedNames: ReadonlySet<string>): Ma
   const labels = new Map<string, string>();
   for (const { expr, alias } of itemsOf(query)) {
     if (alias !== undefined) labels.set(alias, quotedNames.has(alias) ? alias : foldCase(alias));
-    else if (!KEEPS_LABEL.includes(expr.kind))
-      labels.set(labelOf(expr), nameOf(expr) ?? fallbackOf(expr));
+    else if (!KEEPS_LABEL.includes(expr.kind)) labels.set(labelOf(expr), nameOf(expr) ?? fallbackOf(expr));
   }
   return labels;
 }
@@ -42,24 +41,30 @@ export function labelsOf(query: ast.Query, quotedNames: ReadonlySet<string>): Ma
 /** The same for the items of subqueries, so that a tool which wraps a query finds the columns that it was told of. */
 export function innerLabelsOf(items: Iterable<ast.Expr>): Map<string, string> {
   const computed = [...items].filter(({ kind }) => !KEEPS_LABEL.includes(kind));
-  return new Map(computed.flatMap((expr) => {
-    const name = nameOf(expr);
-    return name === undefined ? [] : [[labelOf(expr), name] as const];
-  }));
+  return new Map(
+    computed.flatMap((expr) => {
+      const name = nameOf(expr);
+      return name === undefined ? [] : [[labelOf(expr), name] as const];
+    }),
+  );
 }
 
 /** A label that two columns would share stays DuckDB's. */
 export function relabelled({ plan, scope }: Source, labels: ReadonlyMap<string, string>): Source {
   const table = at(scope.tables, 0);
   const wanted = table.fields.map((field) => ({ ...field, name: labels.get(field.name) ?? field.name }));
-  const fields = zip(table.fields, wanted).map(([field, other]) => (allNamed(wanted, other.name).length > 1 ? field : other));
+  const fields = zip(table.fields, wanted).map(([field, other]) =>
+    allNamed(wanted, other.name).length > 1 ? field : other,
+  );
   return { plan, scope: Scope.of({ ...table, fields }) };
 }
 
 /** The item that `count` stands for in the last `ORDER BY count` of a query. */
 export function itemOrderedBy(name: ast.Name, { body, orderBy = [] }: ast.Query): ast.Expr | undefined {
   if (body.kind !== 'select' || !orderBy.some(({ expr }) => expr === name)) return undefined;
-  const items = body.items.filter(({ expr, alias }) => alias === undefined && sameName(nameOf(expr) ?? '', name.parts.join('.')));
+  const items = body.items.filter(
+    ({ expr, alias }) => alias === undefined && sameName(nameOf(expr) ?? '', name.parts.join('.')),
+  );
   return items.length === 1 ? items[0]?.expr : undefined;
 }
 

@@ -26,7 +26,11 @@ function entrySpelt(parts: Parts): Entry {
 }
 
 export function namesCte(table: ast.TableRef, env: Environment): boolean {
-  return table.kind === 'table' && table.parts.length === 1 && cteNames(env).some((name) => sameName(name, at(table.parts, 0)));
+  return (
+    table.kind === 'table' &&
+    table.parts.length === 1 &&
+    cteNames(env).some((name) => sameName(name, at(table.parts, 0)))
+  );
 }
 
 export class TableNames {

@@ -31,7 +31,7 @@ export interface LakeState {
   readonly confirmation?: Promise<LakeState>;
 }
 
-export type Attempt = Pick<SnapshotRequest, 'isRetry' | 'signal'>;
+export type Attempt = Pick<SnapshotRequest, 'isRetry' | 'isOnlyTyped' | 'signal'>;
 
 export class LakeIndex {
   latest: LakeState | undefined;

@@ -25,7 +25,8 @@ export class WholeIndexer implements Indexer {
   async begin(): Promise<LakeState> {
     const { latest, setting } = this.index;
     // A query is mostly like the one before, so after one that reached every folder, they are checked during planning.
-    if (latest && checkedWhole.delete(this.index)) this.precheck = setting.storage.precheck?.(entriesOf(latest.tree));
+    if (latest && !this.attempt.isOnlyTyped && checkedWhole.delete(this.index))
+      this.precheck = setting.storage.precheck?.(entriesOf(latest.tree));
     return latest ?? this.check(undefined, EVERYWHERE);
   }
 
