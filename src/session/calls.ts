@@ -4,7 +4,7 @@ import { CoppiceError } from '../common/errors.js';
 import { sessionClosed, throwIfCancelled } from '../common/cancellation.js';
 
 /** A longer delay would make `setTimeout` fire at once. */
-const MAX_DELAY = 2 ** 31 - 1;
+export const MAX_DELAY = 2 ** 31 - 1;
 
 /** When to give a call up. Several parts of one call, as the planning and reading of a cursor, share it. */
 export interface Deadline {

@@ -1,7 +1,6 @@
 import type { SkippedStatement } from '../catalog/definitions.js';
 import type { TableStatistics } from '../catalog/statistics.js';
 import type { VersionDescription } from '../catalog/versions.js';
-import { untilCancelled } from '../common/cancellation.js';
 import { CoppiceError } from '../common/errors.js';
 import { checkOptions, type PlanOptions, withQueryOptions } from '../planner/options.js';
 import type { Query } from '../planner/query.js';
@@ -34,6 +33,7 @@ import type {
   Session,
 } from './session.js';
 import type { Advice } from './suggest.js';
+import { StatementQueue } from './statement-queue.js';
 import { create, drop, type Executed, type ExecuteOptions, NOTHING_READ } from './statements.js';
 import type { Tables } from './tables.js';
 import { Storages } from '../storage/open.js';
@@ -51,7 +51,7 @@ export class LocalSession<Context = unknown> implements Session<Context> {
   private readonly zones: Zones;
   /** The one in which the next query runs. */
   private zone: Zone;
-  private lastStatement: Promise<unknown> = Promise.resolve();
+  private readonly statements = new StatementQueue();
   private readonly calls: Calls;
   private readonly kept: KeptTables;
   private closed: Promise<void> | undefined;
@@ -113,9 +113,7 @@ export class LocalSession<Context = unknown> implements Session<Context> {
   execute(sql: string, options: ExecuteOptions<Context> = {}): Promise<Executed> {
     return this.call(options, (signal) => {
       const statement = parseSessionStatement(sql, this.options.dialect);
-      const done = untilCancelled(this.lastStatement, signal).then(() => this.carryOut(statement, options, signal));
-      this.lastStatement = Promise.allSettled([this.lastStatement, done]).then(() => undefined);
-      return done;
+      return this.statements.add(() => this.carryOut(statement, options, signal), signal);
     });
   }
 

@@ -37,7 +37,10 @@ describe("PostgreSQL's forms", () => {
     [`'{"a/b":[1,{"c":"x"}]}'::json #>> '{a/b,1,c}' = 'x'`, true],
     [`'{"a":["x"]}'::json #> ARRAY['a', '0']`, '"x"'],
     [`[json_extract_path_text('{"a":{"b":1}}', 'a', 'b'), json_extract_path_text('{"a":1}', 'a', NULL)]`, ['1', null]],
-    ["[substring('a12' FROM '[0-9(]+'), substring('a12' FROM 'a(.)'), substring('a' FROM 'b'), substring('abc' FROM 2)]", ['12', '1', null, 'bc']],
+    [
+      "[substring('a12' FROM '[0-9(]+'), substring('a12' FROM 'a(.)'), substring('a' FROM 'b'), substring('abc' FROM 2)]",
+      ['12', '1', null, 'bc'],
+    ],
     ["date_bin('15 minutes', TIMESTAMP '2023-01-01 00:20:00', '2001-01-01 00:02:00')", '2023-01-01 00:17:00'],
   ])('%s', async (expression, expected) => {
     expect(await open().rows(`SELECT ${expression}`)).toEqual([[expected]]);

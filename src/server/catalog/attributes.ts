@@ -5,11 +5,9 @@ import { CoppiceError } from '../../common/errors.js';
 import { definitionsIn } from '../../planner/catalog.js';
 import type { Listing } from '../../session/front-end.js';
 import { describeListed } from '../../session/listed-relations.js';
-import { Cursor } from '../../syntax/cursor.js';
-import { resolveTypeName } from '../../syntax/resolve-type.js';
-import { parseTypeName } from '../../syntax/type-name.js';
 import { type SqlType, VARCHAR } from '../../types/type.js';
 import { asText } from '../../types/value.js';
+import { typeNamed } from '../values/results.js';
 import type { Relation } from './directory.js';
 import { type CatalogType, catalogTypeOf, sqlTypeOf } from './types.js';
 
@@ -61,5 +59,5 @@ async function columnsOf(definition: Table | View, listing: Listing): Promise<re
 }
 
 function typeDescribedAs(text: string): SqlType {
-  return text === 'UNKNOWN' ? VARCHAR : resolveTypeName(parseTypeName(new Cursor(text, 'duckdb')));
+  return text === 'UNKNOWN' ? VARCHAR : typeNamed(text);
 }

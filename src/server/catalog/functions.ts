@@ -1,14 +1,14 @@
 /** The functions that read the catalog. */
 import { castTo } from '../../bind/coerce.js';
-import { type Context, fail, type Local } from '../../bind/context.js';
+import { type Context, fail } from '../../bind/context.js';
 import { bindExpr } from '../../bind/expression.js';
-import { parsedTemplate } from '../../bind/macro.js';
 import { at, words } from '../../common/collections.js';
 import { call, caseWhen, cast, FALSE, integer, isNotNull, literal, text } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import { BIGINT, BOOLEAN, INTEGER, listType, type SqlType, VARCHAR } from '../../types/type.js';
 import { quoteIdentifier } from '../sql/keywords.js';
+import { expandOver } from '../sql/template.js';
 import { indexDefinition, keyDefinition, referenceDefinition, shortestName, viewDefinition } from './definitions.js';
 import { type Lookup, lookUp } from './lookups.js';
 import { asObjectName, CLASSES, OBJECT_NAMES, type ObjectNames, oidOf, ROLES, SCHEMAS, TYPES } from './object-names.js';
@@ -29,13 +29,6 @@ export function bindCatalogCall(written: ast.Call, context: Context): Expr | und
     args.map((arg) => bindExpr(arg, context)),
     context,
   );
-}
-
-/** Binds a piece of DuckDB's SQL, in which `_1`, `_2` .. stand for expressions that are bound already. */
-function expand(sql: string, args: readonly Expr[], context: Context): Expr {
-  const locals = new Map<string, Local>(args.map((arg, i) => [`_${i + 1}`, { kind: 'argument', bind: () => arg }]));
-  const env = { ...context.env, extension: undefined };
-  return bindExpr(parsedTemplate(sql), { ...context, env, locals, groupingKey: undefined });
 }
 
 const TYPE_NAME: Lookup = {
@@ -108,9 +101,9 @@ const INDEX_COLUMN: Lookup = {
 function bindIndexDefinition([index, position, isPretty]: readonly Expr[], context: Context): Expr {
   const oid = oidOf(index ?? literal(null, INTEGER), CLASSES);
   if (!position || !isPretty) return lookUp(INDEX_DEFINITION, oid);
-  const column = lookUp(INDEX_COLUMN, expand(`_1 || '/' || _2::INTEGER`, [oid, position], context));
+  const column = lookUp(INDEX_COLUMN, expandOver(`_1 || '/' || _2::INTEGER`, [oid, position], context));
   const parts = [position, isPretty, column, lookUp(PRETTY_INDEX_DEFINITION, oid), lookUp(INDEX_DEFINITION, oid)];
-  return expand('CASE WHEN _1::INTEGER <> 0 THEN _3 WHEN _2::BOOLEAN THEN _4 ELSE _5 END', parts, context);
+  return expandOver('CASE WHEN _1::INTEGER <> 0 THEN _3 WHEN _2::BOOLEAN THEN _4 ELSE _5 END', parts, context);
 }
 
 const ROLE_NAME: Lookup = {
@@ -134,9 +127,9 @@ function privilege(name: string, granted: string, names?: ObjectNames, objectArg
   const bind: CatalogFunction['bind'] = (args, context) => {
     const [user, object] = [args.at(-objectArgs - 2), at(args, -objectArgs - 1)];
     const isOwn = user ? lookUp(IS_OWN_ROLE, oidOf(user, ROLES)) : literal(true, BOOLEAN);
-    const isKnown = exists ? lookUp(exists, oidOf(object, names)) : expand('_1 IS NOT NULL', [object], context);
+    const isKnown = exists ? lookUp(exists, oidOf(object, names)) : expandOver('_1 IS NOT NULL', [object], context);
     const isGranted = `regexp_matches(_3::VARCHAR, '(?i)(^|,) *(${granted}) *(,|$)')`;
-    return expand(`CASE WHEN _1 AND _2 THEN ${isGranted} END`, [isOwn, isKnown, at(args, -1)], context);
+    return expandOver(`CASE WHEN _1 AND _2 THEN ${isGranted} END`, [isOwn, isKnown, at(args, -1)], context);
   };
   return [name, { arity: [objectArgs + 1, objectArgs + 2], bind }];
 }
@@ -174,7 +167,7 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<s
     {
       arity: [2, 2],
       bind: (args, context) =>
-        expand(WITH_MODIFIER, [lookUp(TYPE_NAME, at(args, 0)), castTo(at(args, 1), INTEGER)], context),
+        expandOver(WITH_MODIFIER, [lookUp(TYPE_NAME, at(args, 0)), castTo(at(args, 1), INTEGER)], context),
     },
   ],
   ['pg_get_indexdef', { arity: [1, 3], bind: bindIndexDefinition }],
@@ -201,7 +194,8 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<s
     'pg_has_role',
     {
       arity: [2, 3],
-      bind: (args, context) => expand('coalesce(_1, false)', [lookUp(IS_OWN_ROLE, oidOfRole(at(args, -2)))], context),
+      bind: (args, context) =>
+        expandOver('coalesce(_1, false)', [lookUp(IS_OWN_ROLE, oidOfRole(at(args, -2)))], context),
     },
   ],
 
@@ -231,7 +225,7 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map<s
   ),
   [
     'pg_partition_ancestors',
-    { arity: [1, 1], bind: (_, context) => expand('unnest(_1)', [nullOf(listType(CLASSES.nameOf.type))], context) },
+    { arity: [1, 1], bind: (_, context) => expandOver('unnest(_1)', [nullOf(listType(CLASSES.nameOf.type))], context) },
   ],
 ]);
 

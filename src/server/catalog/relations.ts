@@ -5,7 +5,7 @@ import { words } from '../../common/collections.js';
 import { INFORMATION_SCHEMA } from '../../session/information-schema/definitions.js';
 import type { Value } from '../../types/value.js';
 import { CATALOG_TABLES, CATALOG_VIEWS, INFORMATION_VIEWS, SHOW_VIEWS } from './columns.js';
-import { type CatalogType, sqlTypeOf, typeNamed } from './types.js';
+import { type CatalogType, sqlTypeOf, catalogTypeNamed } from './types.js';
 
 export const PG_CATALOG = 'pg_catalog';
 
@@ -43,7 +43,7 @@ const FROZEN_TRANSACTION = 2;
 export function parseColumns(list: string): { name: string; type: CatalogType }[] {
   return [...words(list)].map((column) => {
     const [name = column, type = 'text'] = column.split(':');
-    return { name, type: typeNamed(type.replace(/(.*)\[\]/, '_$1')) };
+    return { name, type: catalogTypeNamed(type.replace(/(.*)\[\]/, '_$1')) };
   });
 }
 
@@ -58,8 +58,8 @@ function systemRelation(schema: string, name: string, list: string, oid?: number
     oid === undefined
       ? []
       : [
-          { name: 'tableoid', type: typeNamed('oid'), fallback: oid },
-          { name: 'xmin', type: typeNamed('oid'), fallback: FROZEN_TRANSACTION },
+          { name: 'tableoid', type: catalogTypeNamed('oid'), fallback: oid },
+          { name: 'xmin', type: catalogTypeNamed('oid'), fallback: FROZEN_TRANSACTION },
         ];
   return { table, columns, hiddenColumns, oid, isListed: !(name in SHOW_VIEWS) };
 }

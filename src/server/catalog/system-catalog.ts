@@ -22,7 +22,7 @@ import { markOf } from './marked-types.js';
 import { asObjectName, OBJECT_NAMES } from './object-names.js';
 import { PG_CATALOG, SYSTEM_DEFINITIONS } from './relations.js';
 import { bindCatalogTableFunction, TABLES_AS_FUNCTIONS } from './table-functions.js';
-import { asList, callOverLists, withVectorsAsLists } from './vectors.js';
+import { vectorAsList, callOverLists, withVectorsAsLists } from './vectors.js';
 
 export const SYSTEM_SCHEMAS: readonly string[] = [PG_CATALOG, INFORMATION_SCHEMA];
 
@@ -72,7 +72,7 @@ export class SystemCatalog implements SystemTables {
   }
 
   bindExpr(expr: ast.Expr, context: Context): Expr | undefined {
-    const overLists = this.unnested.has(expr) ? asList(expr, context) : withVectorsAsLists(expr, context);
+    const overLists = this.unnested.has(expr) ? vectorAsList(expr, context) : withVectorsAsLists(expr, context);
     if (overLists) return bindExpr(overLists, context);
     if (expr.kind === 'call') return bindCatalogCall(expr, context);
     if (expr.kind === 'inList') return bindNamesInList(expr, context);

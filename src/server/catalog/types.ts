@@ -66,7 +66,7 @@ export const CATALOG_TYPES: readonly CatalogType[] = [
 
 const BY_NAME = new Map(CATALOG_TYPES.map((type) => [type.name, type]));
 
-export function typeNamed(name: string): CatalogType {
+export function catalogTypeNamed(name: string): CatalogType {
   return BY_NAME.get(name) ?? bug(`There is no type ${name} in the catalog`);
 }
 
@@ -113,7 +113,7 @@ export const OPERATOR_CLASSES: ReadonlyMap<string, number> = new Map(
 
 /** The type that a client is told of. */
 export function catalogTypeOf(type: t.SqlType): { type: CatalogType; modifier: number } {
-  return { type: typeNamed(markOf(type) ?? postgresTypeOf(type).name), modifier: modifierOf(type) };
+  return { type: catalogTypeNamed(markOf(type) ?? postgresTypeOf(type).name), modifier: modifierOf(type) };
 }
 
 const HELD_AS: Readonly<Record<string, t.SqlType>> = {

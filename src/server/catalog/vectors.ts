@@ -13,15 +13,15 @@ const TAKES_SUBSCRIPTS = /^(\[\]|array_slice|list_slice)$/;
 
 /** The same expression over lists, if it uses a vector as an array. */
 export function withVectorsAsLists(expr: ast.Expr, context: Context): ast.Expr | undefined {
-  if (expr.kind === 'cast') return expr.type.kind === 'list' ? asList(expr, context) : undefined;
+  if (expr.kind === 'cast') return expr.type.kind === 'list' ? vectorAsList(expr, context) : undefined;
   if (expr.kind === 'call') return callOverLists(expr, context);
-  const source = expr.kind === 'any' && asList(expr.source, context);
+  const source = expr.kind === 'any' && vectorAsList(expr.source, context);
   return source ? { ...expr, source } : undefined;
 }
 
 export function callOverLists(written: ast.Call, context: Context): ast.Call | undefined {
   const { name, args, at } = written;
-  const lists = TAKES_ARRAY.test(name) ? args.map((arg) => asList(arg, context)) : [];
+  const lists = TAKES_ARRAY.test(name) ? args.map((arg) => vectorAsList(arg, context)) : [];
   if (!lists.some(Boolean)) return undefined;
   const [vector] = lists;
   const one = atom(at, 'number', '1');
@@ -31,10 +31,10 @@ export function callOverLists(written: ast.Call, context: Context): ast.Call | u
 }
 
 /** A cast to an array type keeps the first subscript. */
-export function asList(expr: ast.Expr, context: Context): ast.Expr | undefined {
+export function vectorAsList(expr: ast.Expr, context: Context): ast.Expr | undefined {
   const { at } = expr;
   if (expr.kind === 'cast' && expr.type.kind === 'list') {
-    const input = asList(expr.input, context);
+    const input = vectorAsList(expr.input, context);
     return input && { ...expr, input };
   }
   const found = expr.kind === 'name' && findName(expr, context);

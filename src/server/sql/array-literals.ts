@@ -14,7 +14,7 @@ import { parseArrayText } from '../values/parameters.js';
 const ARRAY_OPERATORS = words('@> <@ &&');
 
 /** The list that a constant text spells, or else the expression as it is. */
-export function asList(value: Expr, at: Located): Expr {
+export function listSpeltBy(value: Expr, at: Located): Expr {
   const written = value.type.kind === 'VARCHAR' ? constantOf(value) : undefined;
   if (typeof written !== 'string' || !written.trimStart().startsWith('{')) return value;
   const members = parseArrayText(written).map((member) => (member === null ? literal(null, NULL) : text(member)));
@@ -24,7 +24,7 @@ export function asList(value: Expr, at: Located): Expr {
 export function bindWithArrayLiteral(expr: ast.Expr, context: Context): Expr | undefined {
   const { at } = expr;
   if (expr.kind === 'any' && isBraced(expr.source)) {
-    const list = asList(bindExpr(expr.source, context), at);
+    const list = listSpeltBy(bindExpr(expr.source, context), at);
     return compareWithElements(expr.operator, bindExpr(expr.input, context), list, at, context);
   }
   if (expr.kind === 'comparison' && [expr.left, expr.right].some(isBraced))
@@ -43,6 +43,6 @@ function isBraced(expr: ast.Expr): boolean {
 function bindOperands(left: ast.Expr, right: ast.Expr, context: Context): [Expr, Expr] {
   const [first, second] = [bindExpr(left, context), bindExpr(right, context)];
   const beside = (value: Expr, { type }: Expr): Expr =>
-    type.kind === 'LIST' && value.type.kind === 'VARCHAR' ? castTo(asList(value, left.at), type) : value;
+    type.kind === 'LIST' && value.type.kind === 'VARCHAR' ? castTo(listSpeltBy(value, left.at), type) : value;
   return [beside(first, second), beside(second, first)];
 }

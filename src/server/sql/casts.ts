@@ -8,7 +8,7 @@ import { cast, isLiteral } from '../../expr/build.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import * as t from '../../types/type.js';
-import { asList } from './array-literals.js';
+import { listSpeltBy } from './array-literals.js';
 
 /** For a number without a declared precision, where nothing tells how many digits it needs. */
 const WIDE_DECIMAL = t.decimalType(t.MAX_DECIMAL_WIDTH, 15);
@@ -31,7 +31,7 @@ export function bindCast(written: ast.Cast, context: Context): Expr {
   const { input, isTry, at } = written;
   const type = inDuckDb(written.type);
   if (type.kind === 'list') {
-    const list = asList(bindExpr(input, context), at);
+    const list = listSpeltBy(bindExpr(input, context), at);
     if (isAnyNumeric(type.element)) return listWithAllDigits(list, at, isTry);
     const target = bindType(type, context.env);
     return isTry ? cast(list, target, true) : castTo(list, target);

@@ -1,16 +1,16 @@
 /** `#>` and `#>>`, and the functions of the same meaning. Their path is an array of keys, where DuckDB takes a JSON pointer. */
 import { applyFunction, castTo } from '../../bind/coerce.js';
 import { type Context, fail } from '../../bind/context.js';
-import { bindByKind, bindExpr } from '../../bind/expression.js';
-import { parsedTemplate } from '../../bind/macro.js';
+import { bindExpr } from '../../bind/expression.js';
 import type { Expr } from '../../expr/expr.js';
 import type * as ast from '../../syntax/ast.js';
 import { call } from '../../syntax/nodes.js';
 import { listType, VARCHAR } from '../../types/type.js';
-import { asList } from './array-literals.js';
+import { listSpeltBy } from './array-literals.js';
+import { expandOver } from './template.js';
 
 /** A NULL key makes it NULL. */
-const POINTER = `list_reduce(_keys, lambda _pointer, _key: _pointer || '/' || replace(replace(_key, '~', '~0'), '/', '~1'), '')`;
+const POINTER = `list_reduce(_1, lambda _pointer, _key: _pointer || '/' || replace(replace(_key, '~', '~0'), '/', '~1'), '')`;
 
 export function bindJsonPath(
   result: 'json' | 'text',
@@ -18,9 +18,8 @@ export function bindJsonPath(
   context: Context,
 ): Expr {
   if (!document || !path) return fail(at, 'A JSON path needs a document and its keys');
-  const keys = castTo(asList(bindExpr(path, context), at), listType(VARCHAR));
-  const locals = new Map([['_keys', { kind: 'argument', bind: () => keys } as const]]);
-  const pointer = bindByKind(parsedTemplate(POINTER), { ...context, locals, groupingKey: undefined });
+  const keys = castTo(listSpeltBy(bindExpr(path, context), at), listType(VARCHAR));
+  const pointer = expandOver(POINTER, [keys], context);
   return applyFunction(
     result === 'json' ? 'json_extract' : 'json_extract_string',
     [bindExpr(document, context), pointer],

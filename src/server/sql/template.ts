@@ -1,7 +1,7 @@
 import { constantOf } from '../../bind/coerce.js';
-import { type Context, fail, unsupported } from '../../bind/context.js';
+import { type Context, fail, type Local, unsupported } from '../../bind/context.js';
 import { bindExpr } from '../../bind/expression.js';
-import { expandShorthand } from '../../bind/macro.js';
+import { expandShorthand, parsedTemplate } from '../../bind/macro.js';
 import { CoppiceError, errorAt } from '../../common/errors.js';
 import type { Expr } from '../../expr/expr.js';
 import { reasonIn } from '../../session/own-sql.js';
@@ -20,6 +20,13 @@ export function expand(template: string, call: ast.Call, context: Context): Expr
       ? error
       : errorAt('bind', `${call.name} cannot take these arguments: ${reason}`, call.at);
   }
+}
+
+/** The same for arguments that are bound already. */
+export function expandOver(template: string, args: readonly Expr[], context: Context): Expr {
+  const locals = new Map<string, Local>(args.map((arg, i) => [`_${i + 1}`, { kind: 'argument', bind: () => arg }]));
+  const env = { ...context.env, extension: undefined };
+  return bindExpr(parsedTemplate(template), { ...context, env, locals, groupingKey: undefined });
 }
 
 /** An argument that decides what the call is translated to. */

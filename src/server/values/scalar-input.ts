@@ -5,11 +5,15 @@ import { ServerError, SqlState } from '../errors.js';
 import { invalidBinary, invalidText, numberOutOfRange } from './errors.js';
 import type { Reader } from './reader.js';
 
-export function parseBoolean(text: string): boolean {
-  const word = text.trim();
+export function booleanOf(word: string): boolean | undefined {
   if (/^(t|tr|tru|true|y|ye|yes|on|1)$/i.test(word)) return true;
-  if (/^(f|fa|fal|fals|false|n|no|of|off|0)$/i.test(word)) return false;
-  throw invalidText('boolean', text);
+  return /^(f|fa|fal|fals|false|n|no|of|off|0)$/i.test(word) ? false : undefined;
+}
+
+export function parseBoolean(text: string): boolean {
+  const value = booleanOf(text.trim());
+  if (value === undefined) throw invalidText('boolean', text);
+  return value;
 }
 
 /** DuckDB's cast would round `1.5`, and read `1e3` and `0x10`. */

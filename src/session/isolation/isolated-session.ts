@@ -2,7 +2,6 @@ import { isAbsolute, join } from 'node:path';
 import type { SkippedStatement } from '../../catalog/definitions.js';
 import type { TableStatistics } from '../../catalog/statistics.js';
 import type { VersionDescription } from '../../catalog/versions.js';
-import { untilCancelled } from '../../common/cancellation.js';
 import type { PlanOptions } from '../../planner/options.js';
 import type { Signature } from '../../planner/prepared/signature.js';
 import type { Query } from '../../planner/query.js';
@@ -24,6 +23,7 @@ import type {
   PreparedStatement,
   Session,
 } from '../session.js';
+import { StatementQueue } from '../statement-queue.js';
 import type { Executed, ExecuteOptions } from '../statements.js';
 import type { Advice } from '../suggest.js';
 import type { Verification } from '../verify.js';
@@ -52,8 +52,8 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
   private skipped: readonly SkippedStatement[] = [];
   private state: SharedState = { settings: { version: 0, views: new Map() }, statistics: {} };
   /** They wait their turn here, and their time runs meanwhile. */
-  private readonly statements = new Calls();
-  private lastStatement: Promise<unknown> = Promise.resolve();
+  private readonly statements = new StatementQueue();
+  private readonly statementCalls = new Calls();
 
   private constructor(options: SessionOptions<Context>) {
     this.pool = new Pool(poolOptionsOf(options, 'dist/session/isolation/session-main.js'));
@@ -103,15 +103,13 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
 
   async execute(sql: string, options: ExecuteOptions<Context> = {}): Promise<Executed> {
     const input = { sql, options: { ...sendable(options), planOnly: options.planOnly } };
-    return this.statements.run({ ...this.limitsOf(options), startedAt: performance.now() }, (signal) => {
-      const done = untilCancelled(this.lastStatement, signal).then(async () => {
-        const { executed, settings } = (await this.pool.call('execute', input, { signal })).head;
-        this.share({ settings });
-        return executed;
-      });
-      this.lastStatement = Promise.allSettled([this.lastStatement, done]).then(() => undefined);
-      return done;
-    });
+    const carryOut = async (signal: AbortSignal): Promise<Executed> => {
+      const { executed, settings } = (await this.pool.call('execute', input, { signal })).head;
+      this.share({ settings });
+      return executed;
+    };
+    const deadline = { ...this.limitsOf(options), startedAt: performance.now() };
+    return this.statementCalls.run(deadline, (signal) => this.statements.add(() => carryOut(signal), signal));
   }
 
   stream(sql: string, options: QueryOptions<Context> = {}): AsyncIterable<Row[]> {
@@ -184,7 +182,7 @@ export class IsolatedSession<Context = unknown> implements Session<Context> {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.statements.close(), this.pool.close()]);
+    await Promise.all([this.statementCalls.close(), this.pool.close()]);
   }
 
   private async planned(statement: Statement, options: QueryOptions & PlanOptions): Promise<Query> {

@@ -14,7 +14,7 @@ import {
   functionOfType,
   OPERATOR_CLASSES,
   TYPE_FUNCTIONS,
-  typeNamed,
+  catalogTypeNamed,
 } from '../types.js';
 import { PendingRows, type Row, type RowSources } from './row.js';
 
@@ -145,7 +145,7 @@ export const CATALOG_ROWS: RowSources<keyof typeof CATALOG_TABLES | keyof typeof
       opcname: `${type}_ops`,
       opcnamespace: catalogSchema,
       opcowner: role.oid,
-      opcintype: typeNamed(type).oid,
+      opcintype: catalogTypeNamed(type).oid,
       opcdefault: true,
     })),
   pg_collation: ({ role }) =>
@@ -312,7 +312,7 @@ function typeRow(type: CatalogType): Row {
 
 function rowTypeRow({ rowTypeOid, name, schema, oid }: Relation): Row {
   return {
-    ...typeRow(typeNamed('record')),
+    ...typeRow(catalogTypeNamed('record')),
     oid: rowTypeOid,
     typname: name,
     typnamespace: schema.oid,

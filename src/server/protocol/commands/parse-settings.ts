@@ -1,4 +1,5 @@
 import type { Cursor } from '../../../syntax/cursor.js';
+import { quoteIdentifier } from '../../sql/keywords.js';
 import type { SettingChange, Settings } from '../settings/settings.js';
 import type { Command } from './command.js';
 import type { Excerpt } from './excerpt.js';
@@ -46,11 +47,7 @@ function parseTarget(p: Cursor): string {
 
 function parseValues(p: Cursor, name: string): string {
   const values = parseList(p, () => parseValue(p));
-  return (name === 'search_path' ? values.map(quoteSchema) : values).join(', ');
-}
-
-function quoteSchema(name: string): string {
-  return /^[a-z_][a-z\d_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
+  return (name === 'search_path' ? values.map(quoteIdentifier) : values).join(', ');
 }
 
 function parseZone(p: Cursor): string | undefined {

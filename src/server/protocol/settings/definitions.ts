@@ -3,9 +3,9 @@ import { sameName } from '../../../common/names.js';
 import { ServerError, SqlState } from '../../errors.js';
 import type { ServerLimits } from '../limits.js';
 import type { TimeZones } from './time-zones.js';
-import { anyText, boolean, duration, encoding, integer, memory, oneOf, type Reader } from './values.js';
+import { anyText, boolean, duration, encoding, integer, memory, oneOf, type SettingReader } from './values.js';
 
-export interface Environment {
+export interface SettingContext {
   readonly user: string;
   readonly timeZones: TimeZones;
   readonly limits: ServerLimits;
@@ -14,9 +14,9 @@ export interface Environment {
 export interface Definition {
   /** As SHOW and ParameterStatus spell it. */
   readonly name: string;
-  readonly initial: string | ((environment: Environment) => string);
+  readonly initial: string | ((context: SettingContext) => string);
   /** Absent where the setting cannot be changed. */
-  readonly read?: ((text: string, environment: Environment, current: string) => string | undefined) | undefined;
+  readonly read?: ((text: string, context: SettingContext, current: string) => string | undefined) | undefined;
   readonly description: string;
   /** For a value that is refused. */
   readonly hint?: string;
@@ -38,7 +38,7 @@ function fixed(name: string, initial: Definition['initial'], description: string
 
 /** A setting that clients set to the one value that is honoured. */
 function only(name: string, value: string, description: string): Definition {
-  const read: Reader = (text) => (sameName(boolean(text) ?? text, value) ? value : undefined);
+  const read: SettingReader = (text) => (sameName(boolean(text) ?? text, value) ? value : undefined);
   return setting(name, value, read, description, `Only "${value}" is supported.`);
 }
 
@@ -52,7 +52,7 @@ const DATE_ORDERS = new Map(
 );
 
 /** The order only concerns dates such as 01/02/03, which are not read in any order. */
-function readDateStyle(text: string, _: Environment, current: string): string | undefined {
+function readDateStyle(text: string, _: SettingContext, current: string): string | undefined {
   const words = text.split(',').map((word) => word.trim().toUpperCase());
   const orders = new Set(words.filter((word) => word !== 'ISO').map((word) => DATE_ORDERS.get(word)));
   if (orders.size > 1 || orders.has(undefined)) return undefined;
@@ -60,7 +60,7 @@ function readDateStyle(text: string, _: Environment, current: string): string | 
   return order === undefined ? current : `ISO, ${order}`;
 }
 
-function readOwnName(text: string, { user }: Environment): string {
+function readOwnName(text: string, { user }: SettingContext): string {
   if (text === user) return text;
   throw new ServerError(SqlState.insufficientPrivilege, `permission denied to act as "${text}"`);
 }
@@ -123,7 +123,7 @@ const UNREPORTED: readonly Definition[] = [
   setting(
     'role',
     'none',
-    (text, environment) => (text === 'none' ? text : readOwnName(text, environment)),
+    (text, context) => (text === 'none' ? text : readOwnName(text, context)),
     'The current role.',
   ),
   setting('client_min_messages', 'notice', messageLevel, 'The least severe messages that are sent.'),

@@ -1,7 +1,7 @@
 /** The settings of one connection. Names are in lower case throughout. */
 import { isDeepStrictEqual } from 'node:util';
 import { ServerError, SqlState } from '../../errors.js';
-import { DEFINITIONS, REPORTED, TRANSACTION_MODES, type Environment } from './definitions.js';
+import { DEFINITIONS, REPORTED, TRANSACTION_MODES, type SettingContext } from './definitions.js';
 import { millisecondsOf } from './values.js';
 
 type Values = Readonly<Record<string, string>>;
@@ -37,12 +37,12 @@ export class Settings {
   private reported: Values = {};
 
   constructor(
-    private readonly environment: Environment,
+    private readonly context: SettingContext,
     startup: readonly (readonly [string, string])[],
   ) {
     const defaults = [...DEFINITIONS].map(([name, { initial }]): [string, string] => [
       name,
-      typeof initial === 'string' ? initial : initial(environment),
+      typeof initial === 'string' ? initial : initial(context),
     ]);
     this.values = Object.fromEntries(defaults);
     for (const [given, value] of startup) {
@@ -146,7 +146,7 @@ export class Settings {
     }
     if (!definition.read)
       throw new ServerError(SqlState.cantChangeRuntimeParam, `parameter "${name}" cannot be changed`);
-    const value = definition.read(text, this.environment, this.get(name));
+    const value = definition.read(text, this.context, this.get(name));
     if (value !== undefined) return value;
     const message = `invalid value for parameter "${definition.name}": "${text}"`;
     throw new ServerError(SqlState.invalidParameterValue, message, { hint: definition.hint });

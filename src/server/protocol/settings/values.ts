@@ -1,7 +1,8 @@
 /** How the kinds of setting read a value. Each gives it as SHOW does, or undefined if it is not valid. */
+import { booleanOf } from '../../values/scalar-input.js';
 import { MAX_INT32 } from '../limits.js';
 
-export type Reader = (text: string) => string | undefined;
+export type SettingReader = (text: string) => string | undefined;
 
 /** From the largest unit to the smallest. */
 type Units = Readonly<Record<string, number>>;
@@ -9,11 +10,12 @@ type Units = Readonly<Record<string, number>>;
 const MILLISECONDS: Units = { d: 86_400_000, h: 3_600_000, min: 60_000, s: 1000, ms: 1, us: 0.001 };
 const KILOBYTES: Units = { TB: 2 ** 30, GB: 2 ** 20, MB: 2 ** 10, kB: 1, B: 2 ** -10 };
 
-export const anyText: Reader = (text) => text;
+export const anyText: SettingReader = (text) => text;
 
-export const boolean: Reader = (text) => {
-  if (/^(on|t|tr|tru|true|y|ye|yes|1)$/i.test(text)) return 'on';
-  return /^(off?|f|fa|fal|fals|false|no?|0)$/i.test(text) ? 'off' : undefined;
+export const boolean: SettingReader = (text) => {
+  const value = booleanOf(text);
+  if (value === undefined) return undefined;
+  return value ? 'on' : 'off';
 };
 
 /** SQL_ASCII asks for no conversion, which is UTF-8 too. */
@@ -23,11 +25,11 @@ export function encoding(text: string): string | undefined {
   return name === 'UTF8' || name === 'UNICODE' ? 'UTF8' : undefined;
 }
 
-export function oneOf(...choices: string[]): Reader {
+export function oneOf(...choices: string[]): SettingReader {
   return (text) => choices.find((choice) => choice === text.toLowerCase());
 }
 
-export function integer(min: number, max: number): Reader {
+export function integer(min: number, max: number): SettingReader {
   return (text) => {
     const value = /^[-+]?\d+$/.test(text.trim()) ? Number(text) : NaN;
     return value >= min && value <= max ? String(value) : undefined;
@@ -41,7 +43,7 @@ export function millisecondsOf(text: string): number {
   return amountOf(text, MILLISECONDS) ?? 0;
 }
 
-function quantity(units: Units): Reader {
+function quantity(units: Units): SettingReader {
   return (text) => {
     const amount = amountOf(text, units);
     if (amount === undefined) return undefined;

@@ -1,6 +1,7 @@
 /** A connection's first packets: encryption, the protocol's version, and then who asks or what to cancel. */
 import { ServerError, SqlState } from '../../errors.js';
 import { isLoopback } from '../../loopback.js';
+import { booleanOf } from '../../values/scalar-input.js';
 import type { Service } from '../service.js';
 import { Body, protocolViolation } from '../wire/body.js';
 import type { Channel } from '../wire/channel.js';
@@ -83,7 +84,7 @@ function readStartup(channel: Channel, version: number, body: Body): Startup {
   const { user = '', database = '', options = '', replication = 'off', ...rest } = Object.fromEntries(parameters);
   if (user === '')
     throw new ServerError(SqlState.invalidAuthorizationSpecification, 'no user name specified in startup packet');
-  if (!/^(off|false|no|0)$/i.test(replication))
+  if (booleanOf(replication) !== false)
     throw new ServerError(SqlState.featureNotSupported, 'replication is not supported');
   const settings = [...settingsIn(options), ...Object.entries(rest)];
   return { kind: 'startup', user, database: database || user, settings };

@@ -1,6 +1,7 @@
 /** The messages of a client that has logged in. */
 import type { BoundValue, Format } from '../../backend.js';
 import { ServerError, SqlState } from '../../errors.js';
+import { NULL_LENGTH } from '../../values/binary-output.js';
 import { limitExceeded, type ServerLimits } from '../limits.js';
 import { Body, protocolViolation } from './body.js';
 import type { Channel } from './channel.js';
@@ -63,7 +64,6 @@ const KINDS: Readonly<Record<string, Request['kind']>> = {
 
 /** A message's length counts its own bytes. */
 export const LENGTH_BYTES = 4;
-const NULL_LENGTH = -1;
 
 export async function readFrame(channel: Channel, limits: ServerLimits): Promise<Frame> {
   const header = new Body(await channel.read(1 + LENGTH_BYTES));

@@ -4,11 +4,13 @@ export class KeepAlive {
   private waiting = 0;
 
   async during<T>(work: Promise<T>): Promise<T> {
-    if (++this.waiting === 1) this.timer.ref();
+    this.waiting++;
+    this.timer.ref();
     try {
       return await work;
     } finally {
-      if (--this.waiting === 0) this.timer.unref();
+      this.waiting--;
+      if (this.waiting === 0) this.timer.unref();
     }
   }
 

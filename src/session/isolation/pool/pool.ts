@@ -2,13 +2,11 @@
 import { setMaxListeners } from 'node:events';
 import { sessionClosed, throwIfCancelled } from '../../../common/cancellation.js';
 import { CoppiceError } from '../../../common/errors.js';
+import { MAX_DELAY } from '../../calls.js';
 import { Call, type CallOptions } from './call.js';
 import { KeepAlive } from './keep-alive.js';
 import { Scheduler } from './scheduler.js';
 import type { BatchOf, HeadOf, InputOf, Methods } from './service.js';
-
-/** A longer delay would make `setTimeout` fire at once. */
-const MAX_DELAY = 2 ** 31 - 1;
 
 export interface PoolOptions {
   /** The module that calls `serveParent`. */

@@ -47,7 +47,8 @@ let outbox: Uint8Array[] = [];
 
 /** A short result's head, batch and end go in one write, as each write wakes the parent. */
 function send(message: ToParent): void {
-  if (outbox.push(encode(message)) > 1) return;
+  outbox.push(encode(message));
+  if (outbox.length > 1) return;
   process.nextTick(() => {
     const messages = outbox;
     outbox = [];
