@@ -86,6 +86,8 @@ describe("PostgreSQL's forms", () => {
     ['SELECT * FROM current_schema()', [['public']]],
     ['SELECT s FROM pg_catalog.generate_subscripts([7, 8], 1) s', [['1'], ['2']]],
     ['SELECT generate_series(1, 2)', [['1'], ['2']]],
+    ['SELECT generate_series(1, 2) ORDER BY generate_series(1, 2) DESC', [['2'], ['1']]],
+    ['SELECT generate_series(1, 2) ORDER BY generate_series DESC', [['2'], ['1']]],
     ['SELECT len(generate_series(1, 2))', [['2']]],
     ['SELECT (information_schema._pg_expandarray([7, 8])).n', [[1], [2]]],
     ['SELECT x, n FROM information_schema._pg_expandarray([7])', [[7, 1]]],

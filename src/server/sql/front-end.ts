@@ -15,6 +15,7 @@ import { foldCase } from '../../common/names.js';
 import type { Expr } from '../../expr/expr.js';
 import type { FrontEnd } from '../../session/front-end.js';
 import type * as ast from '../../syntax/ast.js';
+import { labelOf } from '../../syntax/label.js';
 import { atom, call } from '../../syntax/nodes.js';
 import { isExplain } from '../../syntax/session-statement.js';
 import { parseStatementAt, type Statement } from '../../syntax/statement.js';
@@ -178,10 +179,18 @@ export class PostgresFrontEnd implements FrontEnd {
     if (isClients(at) && at.key === '->>' && at.text.startsWith('#'))
       return bindJsonPath(at.text === '#>' ? 'json' : 'text', written, context);
     if (!isClientsCall(written)) return undefined;
-    if (name === 'generate_series' && this.cursor.selectItems.has(written))
-      return bindByKind(call(at, 'unnest', { ...written }), context);
+    if (name === 'generate_series' && this.isSelected(written, context)) {
+      const asDuckDbs = { ...written, at: { source: at.source, offset: at.offset } };
+      return bindByKind(call(at, 'unnest', asDuckDbs), context);
+    }
     const general = written.dialect === 'duckdb' ? formOf(written) : undefined;
     return (formOf(written, this.connection.forms) ?? general)?.(written, context);
+  }
+
+  /** Whether it is a whole item of a select list, or ORDER BY repeats one. */
+  private isSelected(expr: ast.Expr, { clause }: Context): boolean {
+    const { selectItems } = this.cursor;
+    return selectItems.has(expr) || (clause === 'ORDER BY' && [...selectItems].map(labelOf).includes(labelOf(expr)));
   }
 
   private bindTable(table: ast.TableRef, env: Environment): Source {
