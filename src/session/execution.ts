@@ -45,7 +45,7 @@ export function startRowsWithin(maxBytes: number | undefined): Run<AsyncIterable
   };
 }
 
-export async function* asBatch(rows: Row[]): AsyncIterable<Row[]> {
+async function* asBatch(rows: Row[]): AsyncIterable<Row[]> {
   if (rows.length > 0) yield Promise.resolve(rows);
 }
 

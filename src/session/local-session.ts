@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import type { SkippedStatement } from '../catalog/definitions.js';
 import type { TableStatistics } from '../catalog/statistics.js';
 import type { VersionDescription } from '../catalog/versions.js';
@@ -8,7 +9,7 @@ import { analyzeTables } from './analyze.js';
 import { Calls, type Deadline } from './calls.js';
 import { Engines } from '../engines/open.js';
 import { batchesWithin, collectWithin } from '../engines/result-size.js';
-import { asBatch, fetchRowsWithin, startRowsWithin } from './execution.js';
+import { fetchRowsWithin, startRowsWithin } from './execution.js';
 import type { FrontEnd, FrontEndStatement } from './front-end.js';
 import { KeptTables } from './kept-tables.js';
 import { descriptionOf, planQuery, runQuery } from './loop.js';
@@ -265,7 +266,7 @@ export class LocalSession<Context = unknown> implements Session<Context> {
         return Object.assign(descriptionOf(outcome), { batches });
       } catch (error) {
         const { columns, scans, hints, fallback, rows } = await this.fallenBack(error, request);
-        return { columns, scans, hints, fallback, batches: asBatch(rows) };
+        return { columns, scans, hints, fallback, batches: Readable.from(rows.length > 0 ? [rows] : []) };
       }
     });
   }
