@@ -50,7 +50,6 @@ export const SqlState = {
   adminShutdown: '57P01',
   cannotConnectNow: '57P03',
   idleSessionTimeout: '57P05',
-  systemError: '58000',
   ioError: '58030',
   internalError: 'XX000',
 } as const;
@@ -75,5 +74,17 @@ export class ServerError extends Error {
     readonly details: ErrorDetails = {},
   ) {
     super(message);
+  }
+}
+
+/** The same batches, but a failure among them is thrown as a client may be told of it. */
+export async function* reporting<T>(
+  batches: AsyncIterable<T>,
+  failure: (error: unknown) => ServerError,
+): AsyncIterable<T> {
+  try {
+    yield* batches;
+  } catch (error) {
+    throw failure(error);
   }
 }

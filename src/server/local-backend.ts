@@ -8,7 +8,7 @@ import type { QueryOptions, SessionOptions } from '../session/options.js';
 import type { Cursor } from '../session/session.js';
 import type { Backend, Execution, Field, Results, Statement, StatementDescription } from './backend.js';
 import type { Client } from './client.js';
-import type { ServerError } from './errors.js';
+import { reporting, type ServerError } from './errors.js';
 import { failureFor } from './failures.js';
 import { oidsOfRun, withInferredTypes } from './parameter-types.js';
 import { PostgresFrontEnd } from './sql/front-end.js';
@@ -149,14 +149,6 @@ class LocalBackend implements Backend {
     const hasSecrets = isRestricted(access) || Object.keys(this.options.rowFilters ?? {}).length > 0;
     const mayMeetHiddenRows = access.context !== undefined || (frontEnd?.readsHiddenTables ?? isRestricted(access));
     return failureFor(error, { sql, access, hasSecrets, mayMeetHiddenRows });
-  }
-}
-
-async function* reporting<T>(batches: AsyncIterable<T>, failure: (error: unknown) => ServerError): AsyncIterable<T> {
-  try {
-    yield* batches;
-  } catch (error) {
-    throw failure(error);
   }
 }
 

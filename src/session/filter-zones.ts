@@ -22,18 +22,18 @@ function dependsOnZone(barrier: Barrier): boolean {
   // A file may store an instant where the table has a date, and it is converted in the query's zone.
   const converted = new Set<Expr>(
     findAll(barrier, 'Scan').flatMap(({ table, columns }) =>
-      columns.filter(({ source }) => storedTypesOf(table, source).some(isZoned)).map(({ column }) => column),
+      columns.filter(({ source }) => storedTypesOf(table, source).some(holdsZonedType)).map(({ column }) => column),
     ),
   );
   const holdsInstant = (expr: Expr): boolean =>
-    isZoned(expr.type) || converted.has(expr) || isEnginesOwn(expr) || operandsOf(expr).some(holdsInstant);
+    holdsZonedType(expr.type) || converted.has(expr) || isEnginesOwn(expr) || operandsOf(expr).some(holdsInstant);
   return [...operatorsOf(barrier)].some((operator) =>
     [...expressionsOf(operator), ...callsOf(operator).flatMap(({ call }) => call.args)].some(holdsInstant),
   );
 }
 
 /** It also finds one inside a list or a struct. */
-function isZoned({ name }: SqlType): boolean {
+function holdsZonedType({ name }: SqlType): boolean {
   return /WITH TIME ZONE|TIMESTAMPTZ/.test(name);
 }
 

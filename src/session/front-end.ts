@@ -41,8 +41,8 @@ export interface TypedStatement extends FrontEndStatement, Signature {}
 export interface SystemTables {
   /** No source is asked for a table in these. */
   readonly schemas: readonly string[];
-  /** The catalog for a query that has these names. It is the listing's own if the query needs no system table. */
-  catalogFor(names: TableNames, listing: Listing): Catalog | Promise<Catalog>;
+  /** The catalog for a query that has these names. It is `own` if the query needs no system table. */
+  catalogFor(names: TableNames, own: Catalog): Catalog;
   fill(plan: Result, listing: Listing): Promise<Result>;
 }
 

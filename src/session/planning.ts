@@ -129,7 +129,7 @@ export class Planning {
   }
 
   private async catalogFrom(own: Catalog, snapshots: Snapshots): Promise<Catalog> {
-    const catalog = await this.systemTables.catalogFor(tablesNamedBy(this.statement, own), this.listingOf(own));
+    const catalog = this.systemTables.catalogFor(tablesNamedBy(this.statement, own), own);
     // A column that only a new file has would change the result, wherever that file is.
     if (mayReadAnyColumn(this.statement, catalog)) await snapshots.requireAllColumns();
     return catalog;

@@ -47,7 +47,7 @@ const functionOf = memoize((lookup: Lookup): SqlFunction => {
   return fn;
 });
 
-export function keyTypeOf({ ignores }: Lookup): SqlType {
+function keyTypeOf({ ignores }: Lookup): SqlType {
   return ignores ? VARCHAR : INTEGER;
 }
 

@@ -133,7 +133,7 @@ export const OBJECT_NAMES: ReadonlyMap<string, ObjectNames> = new Map([
 ]);
 
 /** The OID behind a value such as a `regclass`. */
-export function oidBehind(value: Expr): Expr | undefined {
+function oidBehind(value: Expr): Expr | undefined {
   const names = OBJECT_NAMES.get(markOf(value.type) ?? '');
   if (!names) return undefined;
   const printed = asLookup(value);

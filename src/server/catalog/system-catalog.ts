@@ -63,8 +63,8 @@ export class SystemCatalog implements SystemTables {
     return isNeeded ? [[INFORMATION_SCHEMA, 'tables']] : [];
   }
 
-  catalogFor(names: TableNames, { catalog }: Listing): Catalog {
-    return names.some(isSystemName) ? withSystemTables(catalog) : catalog;
+  catalogFor(names: TableNames, own: Catalog): Catalog {
+    return names.some(isSystemName) ? withSystemTables(own) : own;
   }
 
   fill(plan: Result, listing: Listing): Promise<Result> {
@@ -88,7 +88,7 @@ export class SystemCatalog implements SystemTables {
   }
 }
 
-function isSystemName(parts: readonly string[]): boolean {
+export function isSystemName(parts: readonly string[]): boolean {
   const [name = '', schema] = parts.map(foldCase).reverse();
   return schema === undefined ? SystemCatalog.has(name) : SYSTEM_SCHEMAS.includes(schema);
 }

@@ -138,7 +138,7 @@ export function sqlTypeOf({ name, element }: CatalogType): t.SqlType {
 const WITH_UNDERSCORE =
   /^(json|xml|point|cidr|macaddr|inet|date|time|interval|bit|varbit|numeric|record|void|uuid|.*trigger)/;
 
-export const TYPE_FUNCTION_ROLES = ['in', 'out', 'recv', 'send'] as const;
+const TYPE_FUNCTION_ROLES = ['in', 'out', 'recv', 'send'] as const;
 
 /** Clients tell an array type by its function `array_in` or `array_recv`. */
 export function functionOfType({ name, element }: CatalogType, role: (typeof TYPE_FUNCTION_ROLES)[number]): string {

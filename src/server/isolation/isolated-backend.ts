@@ -4,8 +4,8 @@ import { checkPlainData } from '../../session/isolation/pool/plain-data.js';
 import { Pool } from '../../session/isolation/pool/pool.js';
 import { poolOptionsOf } from '../../session/isolation/setup.js';
 import type { SessionOptions } from '../../session/options.js';
-import type { Backend, EncodedRows } from '../backend.js';
-import { ServerError, SqlState } from '../errors.js';
+import type { Backend } from '../backend.js';
+import { reporting, ServerError, SqlState } from '../errors.js';
 import type { BackendMethods } from './backend-service.js';
 
 /** It waits for the first child, so that a bad option fails here, with its `CoppiceError`. */
@@ -34,21 +34,13 @@ export async function isolatedBackend(options: SessionOptions): Promise<Backend>
           { execution, client },
           { signal, timeout, essenceOf: ({ fields, assignments }) => [fields, assignments] },
         );
-        return { ...head, batches: reporting(batches) };
+        return { ...head, batches: reporting(batches, asServerError) };
       } catch (error) {
         throw asServerError(error);
       }
     },
     close: () => pool.close(),
   };
-}
-
-async function* reporting(batches: AsyncIterable<EncodedRows>): AsyncIterable<EncodedRows> {
-  try {
-    yield* batches;
-  } catch (error) {
-    throw asServerError(error);
-  }
 }
 
 /** A child's backend fails with a `ServerError`, which arrives with its name and fields. Any other error is the pool's. */

@@ -26,7 +26,7 @@ export interface ServerLimits {
 export type LimitOptions = { readonly [Name in keyof ServerLimits]?: number | undefined };
 
 /** The limits of a server that is given none. */
-export const DEFAULT_LIMITS: ServerLimits = Object.freeze({
+const DEFAULT_LIMITS: ServerLimits = Object.freeze({
   connections: 200,
   pendingConnections: 200,
   loginTimeout: 10_000,

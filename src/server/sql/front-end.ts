@@ -22,7 +22,7 @@ import { parseStatementAt, type Statement } from '../../syntax/statement.js';
 import type { SqlType } from '../../types/type.js';
 import type { Assignment } from '../backend.js';
 import { markedAs, sentTypeOf } from '../catalog/marked-types.js';
-import { SystemCatalog } from '../catalog/system-catalog.js';
+import { isSystemName, SystemCatalog } from '../catalog/system-catalog.js';
 import type { Client } from '../client.js';
 import type { PostgresType } from '../values/types.js';
 import { bindWithArrayLiteral } from './array-literals.js';
@@ -35,7 +35,7 @@ import { formOf } from './functions.js';
 import { bindJsonPath } from './json-paths.js';
 import { innerLabelsOf, itemOrderedBy, labelsOf, relabelled } from './labels.js';
 import { bindTypedParameter } from './parameters.js';
-import { isSystemSchema, namesCte, TableNames } from './table-names.js';
+import { namesCte, TableNames } from './table-names.js';
 import { isRestricted } from './visibility.js';
 
 const DEFAULT_COLLATIONS = words('default pg_catalog.default pg_catalog.c pg_catalog.posix');
@@ -224,9 +224,7 @@ function read({ sql, dialect = 'duckdb' }: ClientStatement): { cursor: ClientCur
 function readsOnlyCatalog({ tableNames, query }: Statement): boolean {
   const ctes = new Set(query.ctes?.map(({ name }) => foldCase(name)));
   const tables = tableNames.filter((parts) => !ctes.has(foldCase(parts.join('.'))));
-  const isSystemTable = (parts: readonly string[]): boolean =>
-    parts.length === 1 ? SystemCatalog.has(parts.join()) : isSystemSchema(parts.at(-2));
-  return tables.length > 0 && tables.every(isSystemTable);
+  return tables.length > 0 && tables.every(isSystemName);
 }
 
 function isUsersOwn({ name }: ast.Call, { definitions, schema }: Environment): boolean {

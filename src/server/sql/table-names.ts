@@ -17,7 +17,7 @@ import { isVisible, PUBLIC_SCHEMA, schemaNameOf, searchPathOf } from './visibili
 
 type Parts = readonly string[];
 
-export function isSystemSchema(schema: string | undefined): boolean {
+function isSystemSchema(schema: string | undefined): boolean {
   return SYSTEM_SCHEMAS.some((system) => sameName(system, schema ?? ''));
 }
 

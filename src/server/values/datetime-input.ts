@@ -95,7 +95,7 @@ export function readTimeWithZone(input: Reader): string {
 }
 
 /** The microseconds of a fraction of a second. PostgreSQL rounds a half to the even one. */
-export function roundedMicros(seconds: number): bigint {
+function roundedMicros(seconds: number): bigint {
   return BigInt(roundToEven(seconds * Number(MICROS_PER_SECOND)));
 }
 

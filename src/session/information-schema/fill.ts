@@ -29,7 +29,7 @@ export const INFORMATION_SCHEMA_TABLES: SystemTables = {
 };
 
 /** A user's own table of such a name comes first. */
-function withInformationSchema(names: TableNames, { catalog }: Listing): Catalog {
+function withInformationSchema(names: TableNames, catalog: Catalog): Catalog {
   if (!names.some((parts) => sameName(parts.at(-2) ?? '', INFORMATION_SCHEMA))) return catalog;
   return catalogOf(new Definitions(informationSchema(), definitionsIn(catalog)));
 }
